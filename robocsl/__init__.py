@@ -1,0 +1,1 @@
+"""Decide what to sense when sensing costs time."""

@@ -1,0 +1,35 @@
+"""The entry point: gathers the commands, and turns errors into messages and exit statuses."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from robocsl.cli import commands
+from robocsl.core.errors import HardwareError, RobocslError
+
+BAD_INPUT = 2
+HARDWARE_FAULT = 3
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback(help="Decide what to sense when sensing costs time.")(lambda: None)
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+        app.command(module.name)(command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        build_app()(arguments, prog_name="robocsl")
+    except RobocslError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(HARDWARE_FAULT if isinstance(error, HardwareError) else BAD_INPUT)

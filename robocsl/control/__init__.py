@@ -1,0 +1,1 @@
+"""The robot's lifecycle and control loop."""

@@ -1,0 +1,126 @@
+"""What is known of one case: its readings, where the sensor stands, the time, who is waiting."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from robocsl.core.task import START, Measurement, Task
+
+Value = float | str | None
+"""A number, a category, or None: nothing was there (no echo, or a gap in a table)."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The result of one measurement. A failed one has no values, but its time is charged."""
+
+    measurement: str
+    values: Mapping[str, Value]
+    seconds: float = 0.0
+    """The whole time taken, travel included."""
+    travel_seconds: float = 0.0
+    failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Queue:
+    """The cases waiting behind this one."""
+
+    length: int = 0
+    mean_wait: float = 0.0
+
+
+@dataclass(frozen=True)
+class Case:
+    task: Task
+    readings: tuple[Reading, ...] = ()
+    place: str = START
+    elapsed: float = 0.0
+    """Seconds since the case arrived, its wait included."""
+    queue: Queue = field(default_factory=Queue)
+
+    @cached_property
+    def values(self) -> dict[str, Value]:
+        """The latest value of each feature measured so far."""
+        return {name: value for r in self.readings for name, value in r.values.items()}
+
+    @cached_property
+    def taken(self) -> frozenset[str]:
+        return frozenset(r.measurement for r in self.readings if r.failure is None)
+
+    @cached_property
+    def failed(self) -> frozenset[str]:
+        return frozenset(r.measurement for r in self.readings if r.failure is not None)
+
+    @property
+    def price(self) -> float:
+        """The weighted price of the readings so far. A failed one is paid for too."""
+        tried = [self.task.by_name[r.measurement] for r in self.readings]
+        return self.task.weights.price * sum(m.price_after(tried[:i]) for i, m in enumerate(tried))
+
+    def after(self, reading: Reading) -> "Case":
+        place = self.task.by_name[reading.measurement].place
+        # Without travel, a failure means that the sensor never set off.
+        arrived = reading.failure is None or reading.travel_seconds > 0
+        return replace(
+            self,
+            readings=(*self.readings, reading),
+            place=place if place is not None and arrived else self.place,
+            elapsed=self.elapsed + reading.seconds,
+        )
+
+    def steps_to(self, measurement: Measurement) -> list[Measurement]:
+        """The prerequisites still to be taken, in order, then the measurement itself."""
+        steps: dict[str, Measurement] = {}
+
+        def visit(step: Measurement) -> None:
+            for name in step.requires:
+                if name not in self.taken and name not in steps:
+                    visit(self.task.by_name[name])
+            steps[step.name] = step
+
+        visit(measurement)
+        return list(steps.values())
+
+    def imagine(self, measurement: Measurement) -> "Case":
+        """The case once the measurement has taken its expected time, values unknown."""
+        case = self
+        for step in self.steps_to(measurement):
+            case = case._imagine_step(step)
+        return case
+
+    def cost(self, measurement: Measurement) -> float:
+        """The weighted price plus the expected rise in weighted time cost, from here and now.
+
+        Prerequisites are included. The cost is infinite if the measurement is unavailable:
+        blocked, failed for this case, or taken already and not repeatable.
+        """
+        if measurement.name in self.taken and not measurement.repeatable:
+            return math.inf
+        *prerequisites, _ = self.steps_to(measurement)
+        case, total = self, 0.0
+        for step in prerequisites:
+            total += case._step_cost(step)
+            if total == math.inf:
+                return total
+            case = case._imagine_step(step)
+        return total + case._step_cost(measurement)
+
+    def _imagine_step(self, step: Measurement) -> "Case":
+        travel = self.task.travel_seconds(self.place, step)
+        return self.after(Reading(step.name, {}, travel + step.duration.expected, travel))
+
+    def _step_cost(self, step: Measurement) -> float:
+        task = self.task
+        travel = task.travel_seconds(self.place, step)
+        if step.name in self.failed or travel == math.inf:
+            return math.inf
+        if task.time_cost.is_linear:
+            rise = task.time_cost.scale * (travel + step.duration.expected)
+        else:
+            seconds, probabilities = step.duration.outcomes
+            rises = task.time_cost(self.elapsed + travel + seconds) - task.time_cost(self.elapsed)
+            rise = float(rises @ probabilities)
+        price = step.price_after([task.by_name[r.measurement] for r in self.readings])
+        return task.weights.price * price + task.weights.time * rise

@@ -1,0 +1,115 @@
+"""How long a measurement takes, in seconds."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+
+from robocsl.core.arrays import Floats
+from robocsl.core.errors import InputError, require_non_negative
+
+Rounding = Literal["nearest", "down"]
+
+_SHIFT = {"down": 0.0, "nearest": 0.5}
+_TAIL_SDS = 5
+
+
+@dataclass(frozen=True)
+class Discrete:
+    """One of a few durations, each with its probability."""
+
+    seconds: tuple[float, ...]
+    probabilities: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        for seconds, probability in zip(self.seconds, self.probabilities, strict=True):
+            require_non_negative("a duration", seconds)
+            require_non_negative("a probability", probability)
+        total = sum(self.probabilities)
+        if not math.isclose(total, 1, rel_tol=1e-6):
+            raise InputError(f"duration probabilities must sum to 1, not {total:g}")
+
+    @cached_property
+    def outcomes(self) -> tuple[Floats, Floats]:
+        """Seconds and probabilities, for taking expectations."""
+        probabilities = np.array(self.probabilities, float)
+        return np.array(self.seconds, float), probabilities / probabilities.sum()
+
+    @cached_property
+    def expected(self) -> float:
+        return float(np.dot(*self.outcomes))
+
+    def draw(self, rng: np.random.Generator) -> float:
+        if len(self.seconds) == 1:
+            return self.seconds[0]
+        return float(rng.choice(self.outcomes[0], p=self.outcomes[1]))
+
+    def on_grid(self, step: float, rounding: Rounding) -> Floats:
+        """The probability of taking 0, 1, 2... time steps."""
+        seconds, probabilities = self.outcomes
+        steps = np.floor(seconds / step + _SHIFT[rounding] + 1e-9).astype(int)
+        return np.bincount(steps, probabilities).astype(float)
+
+
+@dataclass(frozen=True)
+class Normal:
+    """A normal duration; a negative draw is zero."""
+
+    mean: float
+    sd: float
+
+    def __post_init__(self) -> None:
+        require_non_negative("a duration's mean", self.mean)
+        require_non_negative("a duration's sd", self.sd)
+
+    @cached_property
+    def outcomes(self) -> tuple[Floats, Floats]:
+        """Seconds and probabilities, for taking expectations."""
+        scores = np.linspace(-_TAIL_SDS, _TAIL_SDS, 201)
+        density = np.exp(-(scores**2) / 2)
+        return np.maximum(self.mean + self.sd * scores, 0), density / density.sum()
+
+    @cached_property
+    def expected(self) -> float:
+        return float(np.dot(*self.outcomes))
+
+    def draw(self, rng: np.random.Generator) -> float:
+        return max(0.0, float(rng.normal(self.mean, self.sd)))
+
+    def on_grid(self, step: float, rounding: Rounding) -> Floats:
+        """The probability of taking 0, 1, 2... time steps."""
+        if self.sd == 0:
+            return fixed(self.mean).on_grid(step, rounding)
+        below = NormalDist(self.mean, self.sd).cdf
+        last = math.ceil((self.mean + _TAIL_SDS * self.sd) / step)
+        edges = [below((k + 1 - _SHIFT[rounding]) * step) for k in range(last)]
+        return np.diff(edges, prepend=0.0, append=1.0)
+
+
+Duration = Discrete | Normal
+
+
+def fixed(seconds: float) -> Discrete:
+    """A duration that never varies."""
+    return Discrete((seconds,), (1.0,))
+
+
+def recorded(seconds: Iterable[float]) -> Discrete:
+    """The distribution of some timed runs.
+
+    >>> recorded([2, 4, 4, 4]).expected
+    3.5
+    """
+    counts = dict(sorted(Counter(seconds).items()))
+    if not counts:
+        raise InputError("give at least one recorded duration")
+    total = sum(counts.values())
+    return Discrete(tuple(counts), tuple(count / total for count in counts.values()))
+
+
+INSTANT = fixed(0.0)

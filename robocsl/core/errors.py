@@ -1,0 +1,37 @@
+"""The errors that robocsl raises on purpose. Each message names the cause and the fix."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MOST_CHOICES_SHOWN = 12
+
+
+class RobocslError(Exception):
+    """Base of every deliberate error."""
+
+
+class InputError(RobocslError, ValueError):
+    """An option, file or argument that cannot be used."""
+
+
+class HardwareError(RobocslError):
+    """The robot, or the link to it, has failed."""
+
+
+def describe_unknown(kind: str, name: str, choices: Iterable[str]) -> str:
+    """Word a refusal so that it leads to a valid choice.
+
+    >>> describe_unknown("learner", "cs-id4", ["cs-id3", "tcsc"])
+    "unknown learner 'cs-id4'; did you mean 'cs-id3'? Choose from: cs-id3, tcsc"
+    """
+    valid = list(choices)
+    close = get_close_matches(name, valid, n=1)
+    hint = f"; did you mean {close[0]!r}?" if close else "."
+    shown = valid[:_MOST_CHOICES_SHOWN] + ["..."] * (len(valid) > _MOST_CHOICES_SHOWN)
+    return f"unknown {kind} {name!r}{hint} Choose from: {', '.join(shown)}"
+
+
+def require_non_negative(what: str, value: float) -> None:
+    """Refuse a negative, infinite or NaN amount."""
+    if not 0 <= value < float("inf"):
+        raise InputError(f"{what} must be a finite number, 0 or more, not {value}")

@@ -1,0 +1,116 @@
+"""The one loop that joins any decider to any source."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+from robocsl.core.case import Case, Queue, Reading, Value
+from robocsl.core.costs import Bill
+from robocsl.core.task import Measurement
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A label, or None to ask the operator."""
+
+    label: str | None
+
+
+ASK = Decision(None)
+
+
+@dataclass(frozen=True)
+class Example:
+    """One lesson: all that was read of a case, what was decided, and what was right."""
+
+    readings: tuple[Reading, ...]
+    decision: str | None
+    label: str
+
+    @cached_property
+    def values(self) -> dict[str, Value]:
+        return {name: value for r in self.readings for name, value in r.values.items()}
+
+
+class Decider(Protocol):
+    def act(self, case: Case) -> Measurement | Decision:
+        """Measure this, or decide that. Never a measurement whose `case.cost` is infinite."""
+
+
+class Learner(Decider, Protocol):
+    def study(self, case: Case, example: Example) -> Measurement | None:
+        """Now that the label is known, one more measurement to learn from, if any is wanted."""
+
+    def learn(self, example: Example) -> None:
+        """Keep the lesson. Replaying the same examples in order rebuilds the same learner."""
+
+
+Source = Callable[[Measurement], Reading]
+"""Carries a measurement out: the robot, a row of a table, or a user's own function."""
+
+Waiting = Callable[[], Queue]
+"""Tells who is waiting now."""
+
+
+def decide(
+    decider: Decider, source: Source, case: Case, waiting: Waiting | None = None
+) -> tuple[Case, str | None]:
+    """Measure until the decider decides. Gives the case then, and the label (None: it asks)."""
+    while True:
+        case = _with_queue(case, waiting)
+        action = decider.act(case)
+        if isinstance(action, Decision):
+            nobody_to_ask = action.label is None and case.task.ask_cost is None
+            return case, case.task.safest_label if nobody_to_ask else action.label
+        case = _take(action, source, case)
+
+
+def teach(
+    learner: Learner,
+    source: Source,
+    decided: Case,
+    decision: str | None,
+    label: str,
+    waiting: Waiting | None = None,
+) -> tuple[Example, Bill]:
+    """Give the learner the label and the extra readings it wants, and settle the case's bill.
+
+    The deadline is for deciding, so the extra readings cannot miss it.
+    """
+    task = decided.task
+    if task.time_cost.penalty:
+        task = replace(task, time_cost=task.time_cost.without_deadline())
+    case = replace(decided, task=task)
+    while True:
+        case = _with_queue(case, waiting)
+        example = Example(case.readings, decision, label)
+        wanted = learner.study(case, example)
+        if wanted is None:
+            break
+        case = _take(wanted, source, case)
+    learner.learn(example)
+    due = bill(decided, decision, label)
+    extra = float(task.time_cost(case.elapsed) - task.time_cost(decided.elapsed))
+    return example, Bill(due.error, case.price, due.time + task.weights.time * extra)
+
+
+def bill(decided: Case, decision: str | None, label: str) -> Bill:
+    """What the case has cost by its decision."""
+    task = decided.task
+    error = (task.ask_cost or 0.0) if decision is None else task.error_cost(label, decision)
+    time = float(task.time_cost(decided.elapsed))
+    return Bill(task.weights.error * error, decided.price, task.weights.time * time)
+
+
+def _with_queue(case: Case, waiting: Waiting | None) -> Case:
+    return case if waiting is None else replace(case, queue=waiting())
+
+
+def _take(measurement: Measurement, source: Source, case: Case) -> Case:
+    for step in case.steps_to(measurement):
+        reading = source(step)
+        case = case.after(reading)
+        if reading.failure is not None:
+            break
+    return case

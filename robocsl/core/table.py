@@ -1,0 +1,67 @@
+"""Fully measured cases, and the problems that are posed on them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robocsl.core.arrays import Ints
+from robocsl.core.case import Reading, Value
+from robocsl.core.durations import Rounding
+from robocsl.core.loop import Source
+from robocsl.core.task import Measurement, Task
+
+Column = NDArray[Any]
+"""Floats with NaN for gaps, or objects: text with None for gaps."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: Mapping[str, Column]
+    labels: Column
+    groups: Column | None = None
+    """Rows with the same group stay together in any validation split."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: Ints) -> "Table":
+        return Table(
+            {name: column[rows] for name, column in self.columns.items()},
+            self.labels[rows],
+            None if self.groups is None else self.groups[rows],
+        )
+
+    def value(self, feature: str, row: int) -> Value:
+        value: Value = self.columns[feature].item(row)
+        return None if value != value else value
+
+    def source(self, row: int, rng: np.random.Generator) -> Source:
+        """Measure one row, drawing how long each measurement takes."""
+
+        def measure(measurement: Measurement) -> Reading:
+            values = {feature: self.value(feature, row) for feature in measurement.features}
+            return Reading(measurement.name, values, measurement.duration.draw(rng))
+
+        return measure
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a table becomes a decision process."""
+
+    model: Literal["auto", "counts"] = "auto"
+    smoothing: float = 1.0
+    bins: int = 3
+    time_step: float | None = None
+    """None halves the step until nothing is gained."""
+    rounding: Rounding = "nearest"
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    task: Task
+    table: Table
+    settings: Settings = field(default_factory=Settings)

@@ -1,0 +1,109 @@
+"""What can be measured and decided, and on what terms."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+
+from robocsl.core.arrays import Floats
+from robocsl.core.costs import ErrorCost, TimeCost, Weights
+from robocsl.core.durations import INSTANT, Duration
+from robocsl.core.errors import InputError, describe_unknown, require_non_negative
+
+START = "start"
+"""The place where a case begins."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One action, paid for once, that reveals one or more features."""
+
+    name: str
+    features: tuple[str, ...] = ()
+    """By default, one feature of the same name."""
+    price: float = 0.0
+    duration: Duration = INSTANT
+    group: str | None = None
+    group_price: float | None = None
+    """The price once another member of the group has been measured."""
+    requires: tuple[str, ...] = ()
+    place: str | None = None
+    """Where the sensor must stand; None for anywhere."""
+    repeatable: bool = False
+    """Whether a second reading has fresh noise, and so may be worth taking."""
+
+    def __post_init__(self) -> None:
+        if not self.features:
+            object.__setattr__(self, "features", (self.name,))
+        require_non_negative(f"the price of {self.name}", self.price)
+        require_non_negative(f"the group price of {self.name}", self.group_price or 0)
+
+    def price_after(self, taken: Sequence["Measurement"]) -> float:
+        if self.group is None or self.group_price is None:
+            return self.price
+        return self.group_price if any(m.group == self.group for m in taken) else self.price
+
+
+@dataclass(frozen=True)
+class Task:
+    """The terms on which one case is decided. Every case carries its own, so they may change."""
+
+    measurements: tuple[Measurement, ...]
+    labels: tuple[str, ...]
+    error_cost: ErrorCost = field(default_factory=ErrorCost)
+    time_cost: TimeCost = field(default_factory=TimeCost)
+    weights: Weights = field(default_factory=Weights)
+    ask_cost: float | None = None
+    """The cost of asking an operator instead of deciding; None if there is nobody to ask."""
+    travel: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    """Expected seconds from one place to another. A pair that is absent has no route."""
+
+    def __post_init__(self) -> None:
+        if not self.labels:
+            raise InputError("a task needs at least one label")
+        _refuse_repeats("measurement", [m.name for m in self.measurements])
+        _refuse_repeats("feature", [f for m in self.measurements for f in m.features])
+        for measurement in self.measurements:
+            for name in measurement.requires:
+                if name not in self.by_name:
+                    problem = describe_unknown("measurement", name, self.by_name)
+                    raise InputError(f"{measurement.name} requires an {problem}")
+        try:
+            TopologicalSorter({m.name: m.requires for m in self.measurements}).prepare()
+        except CycleError as error:
+            circle = " -> ".join(error.args[1])
+            raise InputError(f"`requires` is circular ({circle}); remove one link") from None
+
+    @cached_property
+    def by_name(self) -> dict[str, Measurement]:
+        return {m.name: m for m in self.measurements}
+
+    @cached_property
+    def by_feature(self) -> dict[str, Measurement]:
+        """Every feature, in order, with the measurement that reveals it."""
+        return {feature: m for m in self.measurements for feature in m.features}
+
+    def travel_seconds(self, place: str, measurement: Measurement) -> float:
+        """The time to get from `place` to where the measurement is taken; infinite if blocked."""
+        if measurement.place is None or measurement.place == place:
+            return 0.0
+        return self.travel.get((place, measurement.place), float("inf"))
+
+    def loss(self, actual: Sequence[str]) -> Floats:
+        """Weighted error costs: a row for each of `actual`, a column for each of `labels`."""
+        costs = [[self.error_cost(truth, guess) for guess in self.labels] for truth in actual]
+        return self.weights.error * np.array(costs, float).reshape(len(actual), len(self.labels))
+
+    @cached_property
+    def safest_label(self) -> str:
+        """The best guess when every label is as likely as any other."""
+        return self.labels[int(self.loss(self.labels).sum(axis=0).argmin())]
+
+
+def _refuse_repeats(kind: str, names: list[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{kind} {name!r} is given {count} times; keep one")

@@ -1,0 +1,54 @@
+"""The one way in for text files, and the one way out."""
+
+import codecs
+import os
+import tempfile
+from pathlib import Path
+
+from robocsl.core.errors import InputError
+
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    """Read UTF-8, UTF-16 or Windows-1252, with any line ending."""
+    try:
+        with path.open("rb") as file:
+            # The size is asked first to refuse quickly; the read is bounded too, for pipes.
+            too_large = os.fstat(file.fileno()).st_size > most_bytes
+            data = b"" if too_large else file.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
+    if too_large or len(data) > most_bytes:
+        raise InputError(f"{path} is larger than the limit of {most_bytes >> 20} MiB")
+    text = _decode(data)
+    if text is None or "\0" in text:
+        raise InputError(f"{path} is not a text file; save it as UTF-8 text")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str | None:
+    for encoding in ["utf-16"] if data.startswith(_UTF16_MARKS) else ["utf-8-sig", "cp1252"]:
+        try:
+            return data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+    return None
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a file in one step, so that a crash or a full disk leaves the old one whole."""
+    try:
+        if path.exists() and not path.is_file():
+            path.write_text(text, "utf-8")  # a pipe or a device must not be replaced
+            return
+        target = path.resolve()
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".robocsl-") as folder:
+            draft = Path(folder, target.name)
+            with draft.open("w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""Hardware interfaces, the limit gate, codecs and serial drivers."""

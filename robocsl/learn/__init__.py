@@ -1,0 +1,1 @@
+"""Learners, and the probability models that the planner searches."""

@@ -1,0 +1,1 @@
+"""The time- and cost-sensitive decision process, its search and its policies."""

@@ -1,0 +1,1 @@
+"""Kinematics, navigation, and the sensing and grasp procedures."""

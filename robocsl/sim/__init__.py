@@ -1,0 +1,1 @@
+"""The simulated world and the devices that emulate a robot in it."""

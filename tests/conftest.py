@@ -1,0 +1,45 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from robocsl.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data and reference code, which is not part of the project."""
+    folder = Path(os.environ.get("ROBOCSL_SHARED", Path(__file__).parents[2] / "shared"))
+    if not (folder / "problems").is_dir():
+        pytest.skip(f"no public data at {folder}; set ROBOCSL_SHARED")
+    return folder
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def robocsl(capsys):
+    """Run the command line in this process."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return Result(stopped.value.code, *capsys.readouterr())
+
+    return run
