@@ -1,0 +1,137 @@
+"""The keys of a problem file."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
+
+from robocsl.core import durations
+from robocsl.core.costs import TimeCost
+from robocsl.files.documents import Schema
+from robocsl.files.tables import Style
+
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+"""A list, or one name by itself."""
+
+_AMOUNT = TypeAdapter[float](Annotated[float, Field(ge=0, allow_inf_nan=False)])
+_MATRIX = TypeAdapter[dict[str, dict[str, float]]](
+    dict[str, dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]]]
+)
+
+
+class _Entries(Schema):
+    """A key with nothing after it has no entries."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _allow_nothing(cls, data: Any) -> Any:
+        return {} if data is None else data
+
+
+class NormalKeys(Schema):
+    mean: NonNegativeFloat
+    sd: NonNegativeFloat
+
+
+class DurationKeys(Schema):
+    table: dict[NonNegativeFloat, NonNegativeFloat] | None = None
+    normal: NormalKeys | None = None
+    recorded: tuple[NonNegativeFloat, ...] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if [self.table, self.normal, self.recorded].count(None) != 2:
+            raise ValueError("give a number of seconds, or one of `table`, `normal` and `recorded`")
+        self.build()
+        return self
+
+    def build(self) -> durations.Duration:
+        if self.normal is not None:
+            return durations.Normal(self.normal.mean, self.normal.sd)
+        if self.table is not None:
+            return durations.Discrete(tuple(self.table), tuple(self.table.values()))
+        return durations.recorded(self.recorded or ())
+
+
+class MeasurementKeys(_Entries):
+    columns: Annotated[Names, Field(min_length=1)] | None = None
+    price: NonNegativeFloat = 0.0
+    duration: DurationKeys = DurationKeys(recorded=(0.0,))
+    group: str | None = None
+    group_price: NonNegativeFloat | None = None
+    requires: Names = ()
+
+    @field_validator("duration", mode="before")
+    @classmethod
+    def _allow_seconds(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"recorded": [_AMOUNT.validate_python(value)]}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.group_price is not None and self.group is None:
+            raise ValueError("`group_price` needs a `group`; name one")
+        return self
+
+
+class PowerKeys(Schema):
+    scale: NonNegativeFloat = 1.0
+    exponent: NonNegativeFloat = 1.0
+
+
+class DeadlineKeys(Schema):
+    after: NonNegativeFloat
+    penalty: NonNegativeFloat
+
+
+class TimeCostKeys(_Entries):
+    power: PowerKeys = PowerKeys(scale=0)
+    deadline: DeadlineKeys = DeadlineKeys(after=0, penalty=0)
+    points: tuple[tuple[NonNegativeFloat, NonNegativeFloat], ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.build()
+        return self
+
+    def build(self) -> TimeCost:
+        power, deadline = self.power, self.deadline
+        return TimeCost(power.scale, power.exponent, deadline.after, deadline.penalty, self.points)
+
+
+class WeightKeys(_Entries):
+    error: NonNegativeFloat = 1.0
+    time: NonNegativeFloat = 1.0
+    price: NonNegativeFloat = 1.0
+
+
+class ProblemKeys(Style):
+    data: str | None = None
+    measurements: Annotated[dict[str, MeasurementKeys], Field(min_length=1)]
+    error_cost: float | dict[str, dict[str, float]]
+    time_cost: TimeCostKeys = TimeCostKeys()
+    weights: WeightKeys = WeightKeys()
+    split_by: str | None = None
+    categorical: Names = ()
+    model: Literal["auto", "counts"] = "auto"
+    smoothing: NonNegativeFloat = 1.0
+    bins: Annotated[int, Field(ge=2)] = 3
+    time_step: PositiveFloat | None = None
+    rounding: durations.Rounding = "nearest"
+
+    @field_validator("error_cost", mode="plain")
+    @classmethod
+    def _number_or_matrix(cls, value: Any) -> Any:
+        """Chosen by hand, since a union's error would name both forms."""
+        return (_MATRIX if isinstance(value, dict) and value else _AMOUNT).validate_python(value)
+
+    @field_validator("time_step", mode="before")
+    @classmethod
+    def _allow_auto(cls, value: Any) -> Any:
+        return None if value == "auto" else value

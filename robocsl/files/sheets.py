@@ -1,0 +1,156 @@
+"""The shape of a CSV: its delimiter, its header, and the text of its columns."""
+
+import csv
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from robocsl.core.errors import InputError, describe_unknown
+from robocsl.files.text import read_text
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+MOST_BYTES = 512 << 20
+MOST_COLUMNS = 10_000
+MOST_TITLE_LINES = 100
+
+_DELIMITERS = ",;\t| "
+_CELLS_A_BATCH = 20_000
+
+
+def fold(text: str) -> str:
+    """What is left of a text without its case and padding."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _fold_name(name: str) -> str:
+    return fold(name.replace("_", " "))
+
+
+class Sheet:
+    """A table as text. Its header is the early row that holds most of the `wanted` names."""
+
+    def __init__(self, path: Path, wanted: Sequence[str], columns: Sequence[str] = ()) -> None:
+        self.path = path
+        self.lines: list[int] = []
+        """The line on which each row starts."""
+        text = read_text(path, MOST_BYTES).split("\n")
+        if not any(line.strip() for line in text):
+            raise InputError(f"{path} is empty; it needs a header and rows")
+        self.delimiter, self.header, start = self._find_header(text, wanted, columns)
+        if len(self.header) > MOST_COLUMNS:
+            raise InputError(f"{path} has more than the limit of {MOST_COLUMNS:,} columns")
+        self._places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.header):
+            self._places.setdefault(_fold_name(name), []).append(place)
+        # A string a cell would take ten times the file's size, so cells are kept joined.
+        self._batches: list[list[str]] = []
+        rows = self._rows(text, start)
+        while batch := list(islice(rows, _CELLS_A_BATCH // len(self.header))):
+            self._batches.append(["\0".join(cells) for cells in zip(*batch, strict=False)])
+        if not self.lines:
+            raise InputError(f"{path} has no rows below its header")
+
+    def __contains__(self, name: str) -> bool:
+        return _fold_name(name) in self._places
+
+    def place(self, name: str) -> int:
+        """Which column has this name. Case and padding count only to tell two apart."""
+        places = self._places.get(_fold_name(name), [])
+        if not places:
+            raise InputError(f"{self.path}: {describe_unknown('column', name, self.header)}")
+        exact = [place for place in places if self.header[place] == name]
+        if len(exact or places) > 1:
+            raise InputError(f"{self.path}: several columns are named {name!r}; rename all but one")
+        return (exact or places)[0]
+
+    def matching(self, pattern: str) -> list[str]:
+        """The names that fit a pattern such as `tap.*`."""
+        folded = _fold_name(pattern)
+        return [name for name in self.header if name and fnmatchcase(_fold_name(name), folded)]
+
+    def cells(self, name: str) -> list[str]:
+        place = self.place(name)
+        return "\0".join(batch[place] for batch in self._batches).split("\0")
+
+    def refusal(self, row: int, column: str, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {self.lines[row]}, column {column}: {problem}")
+
+    def _find_header(
+        self, text: list[str], wanted: Sequence[str], columns: Sequence[str]
+    ) -> tuple[str, list[str], int]:
+        """The delimiter, the column names, and the number of lines above the first row."""
+        names = {_fold_name(name) for name in wanted}
+        first = next(number for number, line in enumerate(text) if line.strip())
+        top = text[first : first + MOST_TITLE_LINES + 1]
+        best, widths = (0, ",", [""], 0), []
+        for delimiter in _DELIMITERS:
+            for end, row in _records(top, delimiter):
+                found = len(names.intersection(map(_fold_name, row[: MOST_COLUMNS + 1])))
+                if found > best[0]:
+                    best = (found, delimiter, _trimmed(row), first + end)
+                widths.append((delimiter, len(row) if delimiter != " " else len(_trimmed(row))))
+                if found == len(names):
+                    return best[1:]
+        if columns and best[0] <= len(names) / 2:
+            delimiter = max(_DELIMITERS, key=lambda d: widths.count((d, len(columns))))
+            return delimiter, list(columns), 0
+        if not best[0]:
+            raise InputError(
+                f"{self.path}: found no header that names {wanted[0]!r} or any other wanted "
+                "column; add one, or name the table's columns under `columns` in the problem file"
+            )
+        return best[1:]
+
+    def _rows(self, text: list[str], start: int) -> Iterator[list[str]]:
+        width, end = len(self.header), start
+        first_name = self.header[0]
+        reader = _reader(islice(text, start, None), self.delimiter)
+        try:
+            for row in reader:
+                line, end = end + 1, start + reader.line_num
+                if end > line:  # an unclosed quote would swallow the rows below it
+                    list(_reader(text[line - 1 : end], self.delimiter, strict=True))
+                if not any(map(str.strip, row)):
+                    continue
+                if row[0].strip() == first_name and _trimmed(row) == self.header:
+                    continue
+                if len(row) < width or any(map(str.strip, row[width:])):
+                    if row[0].startswith("#"):
+                        continue
+                    raise InputError(
+                        f"{self.path}, line {line}: {len(row)} cells where there are {width} "
+                        f"columns; mend the row, and quote any cell that holds {self.delimiter!r}"
+                    )
+                self.lines.append(line)
+                yield row
+        except csv.Error as error:
+            line = end + 1 if start + reader.line_num > end else line
+            raise InputError(
+                f"{self.path}, line {line}: {error}; look for a quote that is never closed"
+            ) from None
+
+
+def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> "Reader":
+    ended = (line + "\n" for line in lines)
+    return csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _records(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each record with its last line, as far as this delimiter makes sense of them."""
+    reader = _reader(lines, delimiter)
+    with suppress(csv.Error):
+        for row in reader:
+            yield reader.line_num, row
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    names = [name.strip() for name in row]
+    while names and not names[-1]:
+        names.pop()
+    return names
