@@ -1,0 +1,75 @@
+"""How one line-and-prompt console is spoken to."""
+
+from pathlib import Path
+from string import Formatter
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from robocsl.files.documents import Schema, validate
+from robocsl.files.presets import find, read_layers
+from robocsl.files.units import ANGLES, LENGTHS, Seconds
+
+FIELDS = {
+    "turn": ("angle",),
+    "drive": ("length",),
+    "move": ("torso", "arm", "elbow", "pitch", "roll"),
+    "jaw": ("length",),
+    "joints": (),
+    "touch": (),
+    "ping": (),
+}
+"""Each statement, with the numbers that it carries."""
+
+Ascii = Annotated[str, Field(pattern=r"^[\x00-\x7f]+$")]
+
+
+class Statements(Schema):
+    turn: Ascii
+    drive: Ascii
+    move: Ascii
+    jaw: Ascii
+    joints: Ascii
+    touch: Ascii
+    ping: Ascii
+
+    @model_validator(mode="after")
+    def _carry_their_numbers(self) -> Self:
+        for name, wanted in FIELDS.items():
+            parts = [p[1:] for p in Formatter().parse(getattr(self, name)) if p[1] is not None]
+            if sorted(parts) != sorted((field, "", None) for field in wanted):
+                shown = ", ".join(f"{{{field}}}" for field in wanted) or "no {field}"
+                raise ValueError(f"`{name}` must hold exactly {shown}")
+        return self
+
+
+class Dialect(Schema):
+    baud: int = Field(gt=0, le=10_000_000)
+    prompt: Ascii
+    echo: bool
+    send_ending: Ascii
+    reply_ending: Ascii
+    error_prefix: Ascii
+    interrupt: Ascii
+    """Sent alone, with no ending, to halt whatever is moving."""
+    timeout: Seconds = Field(gt=0, le=600)
+    length_unit: Literal["m", "cm", "mm", "in", "ft"]
+    angle_unit: Literal["rad", "deg"]
+    decimals: int = Field(ge=0, le=12)
+    no_echo: float
+    """What `ping` prints when nothing answers."""
+    statements: Statements
+
+    def unit(self, field: str) -> float:
+        """The size of one of the console's units, in metres or radians."""
+        return LENGTHS[self.length_unit] if field == "length" else ANGLES[self.angle_unit]
+
+    def write_number(self, field: str, value: float) -> str:
+        text = f"{value / self.unit(field):z.{self.decimals}f}"
+        return text.rstrip("0").rstrip(".") if self.decimals else text
+
+
+def load_dialect(name: str | Path) -> Dialect:
+    """A preset by name, or a file."""
+    path = find("dialect", str(name))
+    return validate(read_layers("dialect", path, lambda *_: None), Dialect, str(path))

@@ -1,0 +1,71 @@
+"""Find a robot, dialect or scene by name or path, and lay a file over the one that it extends."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from robocsl.core.errors import InputError, describe_unknown
+from robocsl.files.documents import read_yaml
+
+_PRESETS = Path(__file__).parents[1] / "presets"
+
+Document = dict[str, Any]
+Anchor = Callable[[Document, Path], None]
+"""Rewrites the paths in a document so that they no longer depend on the document's folder."""
+
+
+def find(kind: str, name: str, folder: Path = Path()) -> Path:
+    """The preset of that name, or else the file, relative to `folder`."""
+    presets = {path.stem: path for path in sorted((_PRESETS / f"{kind}s").glob("*.yaml"))}
+    if name in presets:
+        return presets[name]
+    if Path(name).suffix or "/" in name or (folder / name).is_file():
+        return folder / name
+    raise InputError(f"{describe_unknown(kind, name, presets)}, or give a YAML file")
+
+
+def read_layers(kind: str, path: Path, anchor: Anchor, base: str | None = None) -> Document:
+    """Read a file and all that it `extends`. Without that key, it extends `base`."""
+    layers: dict[Path, Document] = {}
+    while path.resolve() not in layers:
+        document = read_yaml(path)
+        if not isinstance(document, dict):
+            raise InputError(f"{path}: expected `key: value` entries")
+        layers[path.resolve()] = document
+        is_base = base is not None and path.resolve() == find(kind, base).resolve()
+        if is_base:
+            base = None
+        parent = document.pop("extends", base)
+        try:
+            anchor(document, path.resolve().parent)
+            if parent in (None, "nothing"):
+                return _merge_all(list(layers.values()))
+            path = find(kind, str(parent), path.parent)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+    raise InputError(f"{path} extends itself; remove one `extends`")
+
+
+def _merge_all(layers: list[Document]) -> Document:
+    merged: Document = {}
+    for layer in reversed(layers):
+        merged = _merge(merged, layer)
+    return merged
+
+
+def _merge(lower: Document, upper: Document) -> Document:
+    """Mappings merge key by key, `null` removes an inherited key, and all else replaces."""
+    merged = dict(lower)
+    for key, value in upper.items():
+        if value is None and key in lower:
+            del merged[key]
+        elif isinstance(value, dict) and _same_shape(lower.get(key), value):
+            merged[key] = _merge(lower[key], value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def _same_shape(lower: object, upper: Document) -> bool:
+    """An object given another `shape` keeps none of the old one's dimensions."""
+    return isinstance(lower, dict) and upper.get("shape") in (None, lower.get("shape"))

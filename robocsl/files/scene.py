@@ -1,0 +1,188 @@
+"""A scene: the objects and obstacles, how to sense and grasp, and what mistakes cost."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+
+import numpy as np
+from pydantic import ConfigDict, Field, model_validator
+
+from robocsl.core.errors import describe_unknown
+from robocsl.files.documents import Schema, validate
+from robocsl.files.presets import Document, find, read_layers
+from robocsl.files.robot import RobotSpec
+from robocsl.files.units import Angle, Length, Offset, Seconds
+
+IGNORE = "ignore"
+ASK = "ask"
+
+Q = TypeVar("Q", bound=float)
+Cost = Annotated[float, Field(ge=0, le=1e15)]
+Size = Annotated[Length, Field(ge=0.002, le=1.0)]
+
+_DIMENSIONS = {
+    "cup": {"top", "bottom", "height"},
+    "cylinder": {"diameter", "height"},
+    "box": {"width", "depth", "height"},
+}
+
+
+class Varying(Schema, Generic[Q]):
+    """One value, a list to choose from, or `{between: [low, high]}`."""
+
+    one_of: tuple[Q, ...] = ()
+    between: tuple[Q, Q] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_short_form(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            return data
+        return {"one_of": data if isinstance(data, list | tuple) else [data]}
+
+    @model_validator(mode="after")
+    def _is_one_form(self) -> Self:
+        if bool(self.one_of) == bool(self.between):
+            raise ValueError("give one value, a list of values, or `between: [low, high]`")
+        return self
+
+    def draw(self, rng: np.random.Generator) -> float:
+        share = rng.random()
+        if self.between is None:
+            return self.one_of[int(share * len(self.one_of))]
+        low, high = self.between
+        return low + share * (high - low)
+
+
+class Start(Schema):
+    distance: Varying[Length]
+    orientation: Varying[Angle]
+
+
+class ObstacleSpec(Schema):
+    """A round post, placed from the object's centre and heading."""
+
+    distance: Varying[Length]
+    orientation: Varying[Angle]
+    radius: Varying[Length]
+    chance: float = Field(1.0, ge=0, le=1)
+
+
+class ObjectSpec(Schema):
+    shape: Literal["cup", "cylinder", "box"]
+    label: str
+    height: Size
+    top: Size | None = None
+    bottom: Size | None = None
+    diameter: Size | None = None
+    width: Size | None = None
+    depth: Size | None = None
+    lying: bool = False
+
+    @model_validator(mode="after")
+    def _has_its_dimensions(self) -> Self:
+        given = {key for key in set().union(*_DIMENSIONS.values()) if getattr(self, key)}
+        if given != _DIMENSIONS[self.shape]:
+            wanted = ", ".join(sorted(_DIMENSIONS[self.shape]))
+            raise ValueError(f"a {self.shape} takes exactly these dimensions: {wanted}")
+        return self
+
+
+class GraspSpec(Schema):
+    approach: Literal["front", "above"]
+    height: Length
+    """Of the fingertips when they close."""
+    beyond: Offset = 0.0
+    """How far past the object's centre the fingertips close; negative is short of it."""
+    opening: Length | None = None
+    """By default, as wide as the gripper goes."""
+    roll: Angle = 0.0
+    clearance: Length
+    """The length of the straight approach."""
+    lift: Length
+    distance: Length
+    orientations: tuple[Angle, ...] = Field((), max_length=36)
+    """The sides that it works from; by default, those of the viewpoints."""
+
+
+class ProcedureSpec(Schema):
+    """Every key but `function` is a parameter of the function."""
+
+    model_config = ConfigDict(extra="allow")
+
+    function: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        return data
+
+
+class Viewpoints(Schema):
+    distances: tuple[Length, ...] = Field(min_length=1, max_length=12)
+    orientations: tuple[Angle, ...] = Field(min_length=1, max_length=36)
+
+    @model_validator(mode="after")
+    def _has_no_repeats(self) -> Self:
+        turns = [round(angle / math.tau, 5) % 1 for angle in self.orientations]
+        for values in (turns, [round(distance, 4) for distance in self.distances]):
+            if len(set(values)) < len(values):
+                raise ValueError("a distance or an orientation is repeated; keep one")
+        return self
+
+
+class Costs(Schema):
+    error: Cost = 1000.0
+    errors: dict[str, dict[str, Cost]] = Field(default_factory=dict)
+    """By true label, then decision. A pair that is absent costs `error`."""
+    ask: Cost = 400.0
+    second: Cost = 1.0
+    deadline: Seconds | None = None
+    late: Cost = 500.0
+
+
+class Scene(Schema):
+    order: Literal["independent", "rounds"] = "independent"
+    start: Start
+    viewpoints: Viewpoints
+    object_radius: Length
+    """No object reaches farther than this from its centre."""
+    objects: dict[str, ObjectSpec] = Field(min_length=1, max_length=1000)
+    obstacles: tuple[ObstacleSpec, ...] = Field((), max_length=20)
+    procedures: dict[str, ProcedureSpec] = Field(min_length=1, max_length=100)
+    grasps: dict[str, GraspSpec] = Field(default_factory=dict)
+    costs: Costs = Costs()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (*self.grasps, IGNORE)
+
+    @model_validator(mode="after")
+    def _labels_are_known(self) -> Self:
+        for reserved in (IGNORE, ASK):
+            if reserved in self.grasps:
+                raise ValueError(f"grasps: {reserved!r} is reserved; choose another name")
+        used = [(f"objects.{kind}.label", spec.label) for kind, spec in self.objects.items()]
+        for actual, row in self.costs.errors.items():
+            used += [("costs.errors", label) for label in (actual, *row)]
+        for where, label in used:
+            if label not in self.labels:
+                raise ValueError(f"{where}: {describe_unknown('label', label, self.labels)}")
+        return self
+
+    def changed(self, **keys: object) -> "Scene":
+        """A checked copy with some top-level keys replaced, each given as in a file."""
+        return validate(dict(self) | keys, Scene, "the scene")
+
+
+def load_scene(robot: RobotSpec, name: str | Path | None = None) -> Scene:
+    """A scene file laid over the robot's own scene, or that scene alone."""
+    path = find("scene", str(name or robot.scene))
+    return validate(read_layers("scene", path, _anchor, base=robot.scene), Scene, str(path))
+
+
+def _anchor(document: Document, folder: Path) -> None:
+    procedures = document.get("procedures")
+    for spec in procedures.values() if isinstance(procedures, dict) else ():
+        if isinstance(spec, dict) and ".py:" in str(spec.get("function")):
+            spec["function"] = str(folder / str(spec["function"]))

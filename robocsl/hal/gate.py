@@ -1,0 +1,87 @@
+"""The limit gate: the only way to the hardware, and the one place where limits are enforced."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+
+from robocsl.core.errors import HardwareError, InputError
+from robocsl.files.robot import RobotSpec
+from robocsl.hal.interfaces import Hardware, Joints
+
+LONGEST_DRIVE = 250.0
+_SLACK = 1e-9
+
+
+class LimitError(InputError):
+    """A target that the robot must not or cannot reach. Nothing was sent."""
+
+
+class Gate:
+    """`lowest_point` gives the height of the arm's lowest part above the floor."""
+
+    def __init__(
+        self, hardware: Hardware, spec: RobotSpec, lowest_point: Callable[[Joints], float]
+    ) -> None:
+        self._hardware = hardware
+        self._spec = spec
+        self._lowest_point = lowest_point
+        self.stopped_by: str | None = None
+
+    def turn(self, angle: float) -> None:
+        _require("a turn", angle, -math.tau, math.tau, "deg")
+        self._unless_stopped().base.turn(angle)
+
+    def drive(self, length: float) -> None:
+        _require("a drive", length, -LONGEST_DRIVE, LONGEST_DRIVE, "mm")
+        self._unless_stopped().base.drive(length)
+
+    def move(self, joints: Joints) -> None:
+        self.check_move(joints)
+        self._unless_stopped().arm.move(joints)
+
+    def set_jaw(self, opening: float) -> None:
+        self.check_jaw(opening)
+        self._unless_stopped().gripper.set_jaw(opening)
+
+    def joints(self) -> Joints:
+        return self._hardware.arm.joints()
+
+    def is_holding(self) -> bool:
+        return self._hardware.gripper.is_holding()
+
+    def ping(self) -> float | None:
+        return self._hardware.sonar.ping()
+
+    def check_move(self, joints: Joints) -> None:
+        for name, joint, angle in zip(Joints._fields, self._spec.arm.joints, joints, strict=True):
+            _require(f"the {name} joint", angle, joint.min, joint.max, "deg")
+        if self._lowest_point(joints) < -_SLACK:
+            raise LimitError("the arm would go through the floor")
+
+    def check_jaw(self, opening: float) -> None:
+        _require("the jaw", opening, 0, self._spec.gripper.opening, "mm")
+
+    def stop(self, reason: str) -> None:
+        """Halt, and refuse all motion until `reset`. A dead link does not keep it from latching."""
+        self.stopped_by = self.stopped_by or reason
+        for part in dict.fromkeys((self._hardware.base, self._hardware.arm)):
+            with suppress(HardwareError):
+                part.halt()
+
+    def reset(self) -> None:
+        """Release the latch. Nothing moves."""
+        self.stopped_by = None
+
+    def _unless_stopped(self) -> Hardware:
+        if self.stopped_by is not None:
+            raise HardwareError(f"the robot is stopped ({self.stopped_by}); reset it first")
+        return self._hardware
+
+
+def _require(what: str, value: float, low: float, high: float, unit: str) -> None:
+    if not low - _SLACK <= value <= high + _SLACK:  # worded so that NaN is refused too
+        scale = 1000 if unit == "mm" else math.degrees(1)
+        raise LimitError(
+            f"{what} cannot go to {value * scale:.1f} {unit}; "
+            f"its range is {low * scale:g} to {high * scale:g} {unit}"
+        )

@@ -1,0 +1,21 @@
+"""How long each motion should take: for costs, for timeouts and for the emulator."""
+
+from robocsl.files.robot import RobotSpec
+from robocsl.hal.interfaces import Joints
+
+
+def turn_seconds(spec: RobotSpec, angle: float) -> float:
+    return spec.settle_time + abs(angle) / spec.base.turn_speed
+
+
+def drive_seconds(spec: RobotSpec, length: float) -> float:
+    return spec.settle_time + abs(length) / spec.base.speed
+
+
+def move_seconds(spec: RobotSpec, start: Joints, end: Joints) -> float:
+    moves = zip(spec.arm.joints, start, end, strict=True)
+    return spec.settle_time + max(abs(b - a) / joint.speed for joint, a, b in moves)
+
+
+def jaw_seconds(spec: RobotSpec, change: float) -> float:
+    return spec.settle_time + abs(change) / spec.gripper.speed

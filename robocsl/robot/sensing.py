@@ -1,0 +1,133 @@
+"""A scene's procedures, bound to its viewpoints. One definition is run, costed and checked."""
+
+import importlib
+import inspect
+import math
+import runpy
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from numbers import Real
+from typing import Any
+
+from pydantic import create_model
+
+from robocsl.core.case import Value
+from robocsl.core.durations import Normal
+from robocsl.core.errors import InputError, RobocslError, describe_unknown
+from robocsl.core.task import Measurement
+from robocsl.files.documents import Schema, validate
+from robocsl.files.robot import RobotSpec
+from robocsl.files.scene import ProcedureSpec, Scene
+from robocsl.hal import timing
+from robocsl.hal.gate import Gate, LimitError
+from robocsl.robot.geometry import Viewpoint
+from robocsl.robot.kinematics import Aim, inverse, rest_joints
+from robocsl.robot.procedures import BUILT_IN
+from robocsl.robot.view import View
+
+_DECIMALS = 3
+
+
+@dataclass(frozen=True)
+class Sensing:
+    """One procedure at one viewpoint."""
+
+    name: str
+    viewpoint: Viewpoint
+    procedure: Callable[[View], Mapping[str, object]]
+    view: Callable[[Callable[[Aim], float | None]], View]
+
+    def run(self, ping: Callable[[Aim], float | None]) -> dict[str, Value]:
+        """Its features by full name. `ping` may be the robot, a dry run or a journal's record."""
+        try:
+            features = self.procedure(self.view(ping))
+            return {f"{self.name}.{key}": _value(key, value) for key, value in features.items()}
+        except RobocslError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"the procedure of {self.name} failed: {error!r}; it must return the same named "
+                "features every time, with None where there was no echo"
+            ) from error
+
+
+def plan_sensing(spec: RobotSpec, scene: Scene, gate: Gate) -> dict[Measurement, Sensing]:
+    """Every procedure at every viewpoint where the arm can do it."""
+    procedures = {name: _bind(name, given) for name, given in scene.procedures.items()}
+    planned: dict[Measurement, Sensing] = {}
+    refusals: dict[str, LimitError] = {}
+    for orientation in scene.viewpoints.orientations:
+        for distance in scene.viewpoints.distances:
+            viewpoint = Viewpoint(distance, orientation)
+            view = partial(View, distance, scene.object_radius, spec.sonar)
+            for name, procedure in procedures.items():
+                sensing = Sensing(f"{name}@{viewpoint.name}", viewpoint, procedure, view)
+                try:
+                    planned[_rehearse(sensing, spec, gate)] = sensing
+                except LimitError as refusal:
+                    refusals[name] = refusal
+    if not planned:
+        reasons = "; ".join(f"{name}: {refusal}" for name, refusal in refusals.items())
+        raise InputError(f"{spec.name} can run no procedure at any viewpoint ({reasons})")
+    return planned
+
+
+def _rehearse(sensing: Sensing, spec: RobotSpec, gate: Gate) -> Measurement:
+    """Run it with no robot and no echoes, to learn its features and how long it takes."""
+    aims: list[Aim] = []
+    features = tuple(sensing.run(aims.append))
+    if not features:
+        raise InputError(f"the procedure of {sensing.name} returns no features; return one or more")
+    poses = [inverse(spec.arm, aim, spec.sonar.mount) for aim in aims]
+    for joints in poses:
+        gate.check_move(joints)
+    rest = rest_joints(spec)
+    moves = [timing.move_seconds(spec, *pair) for pair in pairwise([rest, *poses, rest])]
+    mean = sum(moves) + len(aims) * spec.sonar.ping_time
+    duration = Normal(round(mean, 6), round(spec.motion_spread * math.hypot(*moves), 6))
+    return Measurement(
+        sensing.name, features, duration=duration, place=sensing.viewpoint.name, repeatable=True
+    )
+
+
+def _value(feature: str, value: object) -> Value:
+    if value is None or isinstance(value, str):
+        return value
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise ValueError(f"{feature} is {value!r}, not a finite number, text or None")
+    return round(float(value), _DECIMALS)
+
+
+def _bind(name: str, given: ProcedureSpec) -> Callable[[View], Mapping[str, object]]:
+    """The function with its parameters, each converted and checked by its annotation."""
+    where = f"procedures.{name}"
+    try:
+        function = _find(given.function)
+        _, *parameters = inspect.signature(function, eval_str=True).parameters.values()
+        fields: dict[str, Any] = {
+            p.name: (
+                float if p.annotation is p.empty else p.annotation,
+                ... if p.default is p.empty else p.default,
+            )
+            for p in parameters
+        }
+        schema = create_model("Parameters", __base__=Schema, **fields)
+    except Exception as error:
+        raise InputError(f"{where}: cannot load {given.function}: {error}") from error
+    return partial(function, **dict(validate(given.model_extra, schema, where)))
+
+
+def _find(reference: str) -> Callable[..., Mapping[str, object]]:
+    source, _, name = reference.rpartition(":")
+    found: dict[str, Any] = dict(BUILT_IN)
+    if source.endswith(".py"):
+        found = runpy.run_path(source)
+    elif source:
+        found = vars(importlib.import_module(source))
+    if name not in found:
+        functions = [key for key, value in found.items() if inspect.isfunction(value)]
+        raise InputError(f"{describe_unknown('function', name, functions)}, or give FILE.py:NAME")
+    function: Callable[..., Mapping[str, object]] = found[name]
+    return function

@@ -1,0 +1,129 @@
+"""The truth: the object, the obstacles and where the base really is. Also locator and teacher.
+
+Everything is held in the frame of the present object, so its heading is along x.
+"""
+
+import math
+from enum import IntEnum
+
+import numpy as np
+
+from robocsl.core.errors import InputError
+from robocsl.files.robot import RobotSpec
+from robocsl.files.scene import Scene
+from robocsl.robot.geometry import Circle, Pose, Viewpoint
+from robocsl.robot.kinematics import Aim
+from robocsl.robot.surroundings import Sighting, Verdict
+from robocsl.sim import contact, sonar
+from robocsl.sim import noise as levels
+from robocsl.sim.noise import Noise
+from robocsl.sim.shapes import build_shape
+from robocsl.sim.sonar import Vector
+
+
+class _Stream(IntEnum):
+    """Each object has its own streams, so what a learner does cannot change what comes next."""
+
+    SCENE = 1
+    ROUND = 2
+    NOISE = 3
+
+
+class World:
+    def __init__(
+        self, spec: RobotSpec, scene: Scene, noise: float, seed: int, objects_met: int = 0
+    ) -> None:
+        if not 0 <= noise <= levels.LOUDEST:
+            raise InputError(f"the noise must be from 0 to {levels.LOUDEST:g}, not {noise}")
+        self._spec = spec
+        self._scene = scene
+        self._noise_scale = noise
+        self._seed = seed
+        self._objects_met = objects_met
+        self._set_out()
+
+    def locate(self) -> Sighting:
+        """Set out the next object, and report it as a ceiling camera would."""
+        camera = self._set_out()
+        self._objects_met += 1
+        target = camera.displace(Pose(0, 0), levels.LOCATOR)
+        posts = [
+            Circle(*camera.displace(Pose(x, y), levels.LOCATOR)[:2], radius)
+            for x, y, radius in self._posts
+        ]
+        return Sighting(target.seen_from(self.base), tuple(p.seen_from(self.base) for p in posts))
+
+    def judge(self, decision: str | None) -> Verdict:
+        return Verdict(self._scene.objects[self._kind].label, self._kind)
+
+    def move_base(self, turn: float, drive: float) -> None:
+        """The base stops near where it was sent. Its errors do not add up from stop to stop."""
+        self._sent_to = self._sent_to.turned(turn).ahead(drive)
+        # Rounding drops the dust that a route leaves, so a viewpoint is the same from anywhere.
+        x, y, heading = self.noise.displace(self._sent_to, levels.STOP)
+        degrees = round(math.degrees(heading), 3) % 360
+        self.base = Pose(round(x, 5), round(y, 5), math.radians(degrees))
+
+    def ping(self, aim: Aim) -> float | None:
+        spec, size = self._spec.sonar, self._size
+        origin, axis = self._ray(aim)
+        shrunk = (origin[0] / size, origin[1] / size, origin[2] / size)
+        nearest = min(
+            size * sonar.object_echo(spec, self._shape, shrunk, axis),
+            sonar.floor_echo(spec, origin, axis),
+            sonar.post_echo(spec, self._posts, origin, axis),
+        )
+        return sonar.reported(spec, nearest, self.noise)
+
+    def grips(self, wrist: Aim, opening: float) -> bool:
+        """Whether a jaw that closes here, from this opening, holds the object."""
+        origin, axis = self._ray(wrist)
+        yaw = self.base.heading + wrist.yaw
+        left = np.array([-math.sin(yaw), math.cos(yaw), 0])
+        closing = math.cos(wrist.roll) * left + math.sin(wrist.roll) * np.cross(axis, left)
+        frame = np.stack([np.array(axis), closing, np.cross(axis, closing)], axis=1)
+        points = (self._size * self._shape.points - origin) @ frame
+        normals = (self._shape.normals.reshape(-1, 3) @ frame).reshape(-1, 2, 3)
+        return contact.holds(self._spec.gripper, opening, points, normals)
+
+    def _ray(self, aim: Aim) -> tuple[Vector, Vector]:
+        x, y, yaw = self.base.ahead(self._spec.arm.torso_ahead).turned(aim.yaw).ahead(aim.reach)
+        level = math.cos(aim.pitch)
+        axis = (level * math.cos(yaw), level * math.sin(yaw), math.sin(aim.pitch))
+        return (x, y, aim.height), axis
+
+    def _set_out(self) -> Noise:
+        """Gives the noise that belongs to this object, whatever the robot goes on to do."""
+        scene = self._scene
+        rng = self._rng(_Stream.SCENE, self._objects_met)
+        self._kind = self._draw_kind(rng)
+        self._shape = build_shape(scene.objects[self._kind])
+        start = Viewpoint(scene.start.distance.draw(rng), scene.start.orientation.draw(rng))
+        self.base = self._sent_to = start.base_pose(self._spec)
+        self._posts = self._draw_posts(rng)
+        self.noise = Noise(self._noise_scale, self._rng(_Stream.NOISE, self._objects_met))
+        own = Noise(self._noise_scale, rng)
+        self._size = own.factor(levels.SIZE_SHARE)
+        return own
+
+    def _draw_kind(self, rng: np.random.Generator) -> str:
+        kinds = list(self._scene.objects)
+        if self._scene.order == "independent":
+            return kinds[int(rng.integers(len(kinds)))]
+        round_number, turn = divmod(self._objects_met, len(kinds))
+        return kinds[int(self._rng(_Stream.ROUND, round_number).permutation(len(kinds))[turn])]
+
+    def _draw_posts(self, rng: np.random.Generator) -> list[Circle]:
+        """A post that would stand on the robot or the object is left out."""
+        posts = []
+        for given in self._scene.obstacles:
+            distance, radius = given.distance.draw(rng), given.radius.draw(rng)
+            x, y, _ = Pose(0, 0, given.orientation.draw(rng)).ahead(distance)
+            on_robot = math.dist((x, y), self.base[:2]) < radius + self._spec.base.radius
+            on_object = distance < radius + self._scene.object_radius
+            if rng.random() < given.chance and not on_robot and not on_object:
+                posts.append(Circle(x, y, radius))
+        return posts
+
+    def _rng(self, stream: _Stream, index: int) -> np.random.Generator:
+        return np.random.default_rng([stream, index, self._seed])
