@@ -1,0 +1,85 @@
+"""CS-IBL (Tan and Schlimmer 1990): stored examples are templates for what to measure."""
+
+import math
+
+import numpy as np
+
+from robocsl.core.arrays import Bools, Floats, Ints
+from robocsl.core.case import Case
+from robocsl.core.loop import ASK, Decision, Example
+from robocsl.core.task import Measurement
+from robocsl.learn.ibl import Ibl
+from robocsl.learn.memory import UNMEASURED
+from robocsl.learn.shopping import cheapest, feature_costs
+
+
+class CsIbl(Ibl):
+    def act(self, case: Case) -> Measurement | Decision:
+        if not self._memory:
+            return ASK
+        labels = self._memory.labels
+        costs, open_ = self._open_features(case)
+        lower = self._distances(case.values)
+        upper = lower + open_.sum(axis=1)
+        surest = upper.argmin()
+        settled = (upper[surest] < lower[labels != labels[surest]]).all()
+        contenders = (upper > lower) & (lower <= upper[surest])
+        if settled or not contenders.any():
+            return Decision(self._nearest_label(case.values))
+        contenders &= lower == lower[contenders].min()
+        return self._follow_template(case, np.flatnonzero(contenders), costs, open_)
+
+    def study(self, case: Case, example: Example) -> Measurement | None:
+        """After an error, measure until the case differs from every example of another label."""
+        memory = self._memory
+        if example.decision == example.label or not memory:
+            return None
+        rival = memory.labels != memory.label_numbers.get(example.label, -1)
+        twins = rival & (self._distances(case.values) == 0)
+        if not twins.any():
+            return None
+        costs, open_ = self._open_features(case)
+        templates = np.flatnonzero(twins & open_.any(axis=1))
+        if len(templates):
+            return self._follow_template(case, templates, costs, open_)
+        return cheapest(case)
+
+    def _open_features(self, case: Case) -> tuple[Floats, Bools]:
+        """Each feature's cost, and which of each example's features are left to measure."""
+        features = self._memory.features
+        costs = np.array(feature_costs(case, features))
+        unknown = np.array([feature not in case.values for feature in features], bool)
+        return costs, (self._memory.codes != UNMEASURED) & (unknown & (costs < math.inf))
+
+    def _follow_template(self, case: Case, rows: Ints, costs: Floats, open_: Bools) -> Measurement:
+        """The best feature, by P/C, of the best of these examples, by equation 1."""
+        memory = self._memory
+        columns = np.flatnonzero(open_[rows].any(axis=0))
+        names = list(memory.features)
+        measurements = [case.task.by_feature[names[column]] for column in columns]
+        counts = np.bincount(memory.codes[:, columns].ravel())
+        frequencies = counts[memory.codes[rows][:, columns]] / len(memory)
+        frequencies[~open_[rows][:, columns]] = math.nan
+        _, procedures = np.unique([m.name for m in measurements], return_inverse=True)
+        order, merits = rank_templates(frequencies, costs[columns], procedures)
+        return measurements[order[np.lexsort(merits[::-1])[-1], 0]]
+
+
+def rank_templates(frequencies: Floats, costs: Floats, procedures: Ints) -> tuple[Ints, Floats]:
+    """Each example's features by falling P/C, and the logarithms of equation 1 and its numerator.
+
+    `frequencies` has a row of P for each example, NaN where a feature is not left to measure.
+    Features of one procedure are paid for once. A zero cost gives an infinite ratio.
+    """
+    with np.errstate(divide="ignore"):
+        order = np.lexsort((-frequencies, -frequencies / costs))  # NaN sorts last
+        rows = np.arange(len(order))[:, None]
+        p = frequencies[rows, order]
+        first = np.full((len(order), procedures.max() + 1), len(costs))
+        steps = np.arange(len(costs))
+        np.minimum.at(first, (rows, procedures[order]), steps)
+        paid = costs[order] * (first[rows, procedures[order]] == steps) * ~np.isnan(p)
+        reached = np.nancumprod(1 - p[:, :-1], axis=1)
+        expected_cost = paid[:, 0] + (paid[:, 1:] * reached).sum(axis=1)
+        match = np.nansum(np.log(p), axis=1)
+        return order, np.array([match - np.log(expected_cost), match]).round(10)

@@ -1,0 +1,73 @@
+"""Partly measured examples, held as arrays."""
+
+import math
+
+import numpy as np
+
+from robocsl.core.arrays import Floats, Ints
+from robocsl.core.case import Value
+from robocsl.core.loop import Example
+
+UNMEASURED = 0
+"""The code of a feature that an example does not hold."""
+
+
+class Memory:
+    """Each distinct (feature, value) has a code; an example is a row of codes and a label."""
+
+    def __init__(self) -> None:
+        self.examples: list[Example] = []
+        self.features: dict[str, int] = {}
+        """Each feature's column."""
+        self.label_numbers: dict[str, int] = {}
+        self.values: list[Value] = [None]
+        """Each code's value."""
+        self.numbers: Floats = np.full(1, math.nan)
+        """Each code's number; NaN for a category, None or UNMEASURED."""
+        self.columns: Ints = np.full(1, -1)
+        """Each code's column."""
+        self._code_of: dict[tuple[str, Value], int] = {}
+        self._codes: Ints = np.zeros((16, 0), np.int64)
+        self._labels: Ints = np.zeros(16, np.int64)
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    @property
+    def codes(self) -> Ints:
+        return self._codes[: len(self)]
+
+    @property
+    def labels(self) -> Ints:
+        return self._labels[: len(self)]
+
+    def code(self, feature: str, value: Value) -> int:
+        """-1 for a value that no example has."""
+        return self._code_of.get((feature, value), -1)
+
+    def add(self, example: Example) -> None:
+        row = len(self)
+        new = [pair for pair in example.values.items() if pair not in self._code_of]
+        if new:
+            self._add_codes(new)
+        if row == len(self._labels):
+            self._codes = np.pad(self._codes, [(0, row), (0, 0)])
+            self._labels = np.pad(self._labels, (0, row))
+        for pair in example.values.items():
+            self._codes[row, self.features[pair[0]]] = self._code_of[pair]
+        self._labels[row] = self.label_numbers.setdefault(example.label, len(self.label_numbers))
+        self.examples.append(example)
+
+    def _add_codes(self, pairs: list[tuple[str, Value]]) -> None:
+        columns = [self.features.setdefault(name, len(self.features)) for name, _ in pairs]
+        for pair in pairs:
+            self._code_of[pair] = len(self.values)
+            self.values.append(pair[1])
+        self.numbers = np.append(self.numbers, [as_number(value) for _, value in pairs])
+        self.columns = np.append(self.columns, columns)
+        if wider := len(self.features) - self._codes.shape[1]:
+            self._codes = np.pad(self._codes, [(0, 0), (0, wider)])
+
+
+def as_number(value: Value) -> float:
+    return math.nan if value is None or isinstance(value, str) else value

@@ -1,0 +1,57 @@
+"""What a feature costs here and now, and what to measure when nothing else guides the choice."""
+
+import math
+from collections.abc import Iterable
+
+from robocsl.core.case import Case
+from robocsl.core.task import Measurement, Task
+
+
+def feature_costs(case: Case, features: Iterable[str]) -> list[float]:
+    """Nothing for a feature that is known; infinite for one that cannot be had."""
+    paid = dict.fromkeys(case.taken, math.inf)  # no reading is repeated
+    costs = []
+    for feature in features:
+        measurement = case.task.by_feature.get(feature)
+        if feature in case.values:
+            costs.append(0.0)
+        elif measurement is None:
+            costs.append(math.inf)
+        else:
+            if measurement.name not in paid:
+                paid[measurement.name] = case.cost(measurement)
+            costs.append(paid[measurement.name])
+    return costs
+
+
+def cheapest(case: Case) -> Measurement | None:
+    """The cheapest measurement that is still to be had."""
+    offers = _offers(case)
+    return min(offers, key=lambda offer: offer[0])[1] if offers else None
+
+
+def next_on_tour(case: Case) -> Measurement | None:
+    """The next step toward measuring everything: finish here, then go on by a short tour."""
+    offers = _offers(case)
+    here = [offer for offer in offers if offer[1].place in (None, case.place)]
+    if offers and not here:
+        places = list(dict.fromkeys(m.place or case.place for _, m in offers))
+        best = min(places, key=lambda place: _tour_seconds(case.task, case.place, place, places))
+        here = [offer for offer in offers if offer[1].place == best]
+    return min(here, key=lambda offer: offer[0])[1] if here else None
+
+
+def _offers(case: Case) -> list[tuple[float, Measurement]]:
+    offers = [(case.cost(m), m) for m in case.task.measurements if m.name not in case.taken]
+    return [offer for offer in offers if offer[0] < math.inf]
+
+
+def _tour_seconds(task: Task, start: str, first: str, places: list[str]) -> float:
+    """The travel of going to `first`, and from there always to the nearest place left."""
+    total, here = task.travel.get((start, first), math.inf), first
+    left = [place for place in places if place != first]
+    while left:
+        seconds, here = min((task.travel.get((here, place), math.inf), place) for place in left)
+        total += seconds
+        left.remove(here)
+    return total
