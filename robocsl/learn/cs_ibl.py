@@ -47,7 +47,8 @@ class CsIbl(Ibl):
     def _open_features(self, case: Case) -> tuple[Floats, Bools]:
         """Each feature's cost, and which of each example's features are left to measure."""
         features = self._memory.features
-        costs = np.array(feature_costs(case, features))
+        offered = feature_costs(case, features)
+        costs = np.array([offered.get(feature, math.inf) for feature in features])
         unknown = np.array([feature not in case.values for feature in features], bool)
         return costs, (self._memory.codes != UNMEASURED) & (unknown & (costs < math.inf))
 
@@ -62,7 +63,7 @@ class CsIbl(Ibl):
         frequencies[~open_[rows][:, columns]] = math.nan
         _, procedures = np.unique([m.name for m in measurements], return_inverse=True)
         order, merits = rank_templates(frequencies, costs[columns], procedures)
-        return measurements[order[np.lexsort(merits[::-1])[-1], 0]]
+        return measurements[int(order[np.lexsort(merits[::-1])[-1], 0])]
 
 
 def rank_templates(frequencies: Floats, costs: Floats, procedures: Ints) -> tuple[Ints, Floats]:

@@ -6,7 +6,7 @@ from robocsl.core.case import Case, Value
 from robocsl.core.loop import Decision, Example
 from robocsl.core.task import START, Measurement
 from robocsl.learn.memory import Memory
-from robocsl.learn.shopping import cheapest
+from robocsl.learn.shopping import cheapest, feature_costs
 from robocsl.learn.splits import Split, Splitter
 from robocsl.learn.trees import Node, Tree, grow
 
@@ -75,12 +75,13 @@ class CsId3:
 
     def _reach(self, node: Node, seen: Case, chosen: Split | None = None) -> _Stop:
         """Go down as far as the known values lead."""
-        split = chosen or node.choose(seen)
+        costs = feature_costs(seen, self._splitter.memory.features)
+        split = chosen or node.choose(costs)
         while split is not None and split.feature in seen.values:
             child = node.child(split, split.branch(seen.values[split.feature]))
             if not len(child.rows):
                 return _Stop(node.holding(split.feature), seen, new_branch=True)
-            node, split = child, child.choose(seen)
+            node, split = child, child.choose(costs)
         return _Stop(node, seen, split)
 
 

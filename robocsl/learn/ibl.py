@@ -52,7 +52,7 @@ class Ibl:
         nearest = np.flatnonzero(distances == distances.min())
         columns = [memory.features[feature] for feature in values if feature in memory.features]
         shared = (memory.codes[nearest][:, columns] != UNMEASURED).sum(axis=1)
-        return memory.examples[nearest[shared == shared.max()][-1]].label
+        return memory.examples[int(nearest[shared == shared.max()][-1])].label
 
     def _distances(self, values: Mapping[str, Value]) -> Floats:
         """The squared distance to each stored example, over the features in `values`.

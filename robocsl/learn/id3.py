@@ -7,7 +7,7 @@ from robocsl.core.loop import ASK, Decision, Example
 from robocsl.core.task import Measurement
 from robocsl.learn.cs_id3 import CsId3
 from robocsl.learn.shopping import next_on_tour
-from robocsl.learn.trees import Tree, pretend_measured
+from robocsl.learn.trees import Tree
 
 
 class Id3(CsId3):
@@ -23,4 +23,4 @@ class Id3(CsId3):
 
     def tree(self, case: Case) -> Tree:
         everything = tuple(Reading(m.name, {}) for m in case.task.measurements)
-        return super().tree(pretend_measured(replace(case, readings=everything)))
+        return super().tree(replace(case, readings=everything))

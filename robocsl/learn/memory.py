@@ -27,7 +27,7 @@ class Memory:
         self.columns: Ints = np.full(1, -1)
         """Each code's column."""
         self._code_of: dict[tuple[str, Value], int] = {}
-        self._codes: Ints = np.zeros((16, 0), np.int64)
+        self._codes: Ints = np.zeros((0, 16), np.int64)
         self._labels: Ints = np.zeros(16, np.int64)
 
     def __len__(self) -> int:
@@ -35,7 +35,8 @@ class Memory:
 
     @property
     def codes(self) -> Ints:
-        return self._codes[: len(self)]
+        """A row for each example. It is stored by feature, since that is how it is read."""
+        return self._codes[:, : len(self)].T
 
     @property
     def labels(self) -> Ints:
@@ -51,10 +52,10 @@ class Memory:
         if new:
             self._add_codes(new)
         if row == len(self._labels):
-            self._codes = np.pad(self._codes, [(0, row), (0, 0)])
+            self._codes = np.pad(self._codes, [(0, 0), (0, row)])
             self._labels = np.pad(self._labels, (0, row))
         for pair in example.values.items():
-            self._codes[row, self.features[pair[0]]] = self._code_of[pair]
+            self._codes[self.features[pair[0]], row] = self._code_of[pair]
         self._labels[row] = self.label_numbers.setdefault(example.label, len(self.label_numbers))
         self.examples.append(example)
 
@@ -65,8 +66,8 @@ class Memory:
             self.values.append(pair[1])
         self.numbers = np.append(self.numbers, [as_number(value) for _, value in pairs])
         self.columns = np.append(self.columns, columns)
-        if wider := len(self.features) - self._codes.shape[1]:
-            self._codes = np.pad(self._codes, [(0, 0), (0, wider)])
+        if more := len(self.features) - len(self._codes):
+            self._codes = np.pad(self._codes, [(0, more), (0, 0)])
 
 
 def as_number(value: Value) -> float:

@@ -1,26 +1,26 @@
 """What a feature costs here and now, and what to measure when nothing else guides the choice."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container
 
 from robocsl.core.case import Case
 from robocsl.core.task import Measurement, Task
 
 
-def feature_costs(case: Case, features: Iterable[str]) -> list[float]:
-    """Nothing for a feature that is known; infinite for one that cannot be had."""
-    paid = dict.fromkeys(case.taken, math.inf)  # no reading is repeated
-    costs = []
-    for feature in features:
-        measurement = case.task.by_feature.get(feature)
-        if feature in case.values:
-            costs.append(0.0)
-        elif measurement is None:
-            costs.append(math.inf)
-        else:
-            if measurement.name not in paid:
-                paid[measurement.name] = case.cost(measurement)
-            costs.append(paid[measurement.name])
+def feature_costs(case: Case, features: Container[str]) -> dict[str, float]:
+    """Those of the features that can be had, in the task's order. A known one costs nothing."""
+    costs = {}
+    for measurement in case.task.measurements:
+        cost = math.inf if measurement.name in case.taken else None  # no reading is repeated
+        for feature in measurement.features:
+            if feature not in features:
+                continue
+            if feature in case.values:
+                costs[feature] = 0.0
+                continue
+            cost = case.cost(measurement) if cost is None else cost
+            if cost < math.inf:
+                costs[feature] = cost
     return costs
 
 

@@ -1,6 +1,7 @@
 """The best split of a set of examples on each feature, by information gain."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -37,12 +38,12 @@ class Split:
 
     def rows(self, memory: Memory, rows: Ints, branch: Branch) -> Ints:
         """Those of the rows that take a branch. One that lacks the feature takes none."""
-        codes = memory.codes[rows, memory.features[self.feature]]
+        codes = memory.codes[:, memory.features[self.feature]].take(rows)
         if branch is Side.LOW:
-            return rows[memory.numbers[codes] <= self.threshold]
+            return rows.compress(memory.numbers[codes] <= self.threshold)
         if branch is Side.HIGH:
-            return rows[memory.numbers[codes] > self.threshold]
-        return rows[np.flatnonzero(codes == memory.code(self.feature, branch))]
+            return rows.compress(memory.numbers[codes] > self.threshold)
+        return rows.compress(codes == memory.code(self.feature, branch))
 
 
 class Splitter:
@@ -51,21 +52,21 @@ class Splitter:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
         self._order: Ints = np.zeros(0, np.int64)
+        """The codes, by feature and then by value."""
+        self._rank: Ints = np.zeros(0, np.int64)
         self._n_log_n: Floats = np.zeros(0)
 
-    def splits(self, rows: Ints) -> "Splits":
+    def splits(self, rows: Ints, features: Sequence[str]) -> "Splits":
         memory = self.memory
         self._catch_up()
-        codes = memory.codes[rows]
-        present = np.zeros(len(memory.values), bool)
-        present[codes] = True
-        held = self._order[present[self._order]]
-        if not len(held):
-            return Splits(memory, held, np.zeros(0), {})
+        label, rank, count = self._tally(rows, [memory.features[name] for name in features])
+        if not len(count):
+            return Splits(memory, rank, np.zeros(0), {})
+        present = np.bincount(rank) > 0
+        held, value = self._order[present.nonzero()[0]], (present.cumsum() - 1)[rank]
         columns = memory.columns[held]
         starts, feature = _runs(columns)
         is_number = ~np.isnan(memory.numbers[held])
-        label, value, count = self._tally(codes, memory.labels[rows], held)
 
         # n times the entropy of a set is n log n less the same of each label's count.
         n_log_n = self._n_log_n
@@ -83,27 +84,34 @@ class Splitter:
         useful = [names[column] for column in columns[starts[divides]].tolist()]
         return Splits(memory, held, gains, dict(zip(useful, best, strict=True)))
 
-    def _tally(self, codes: Ints, labels: Ints, held: Ints) -> tuple[Ints, Ints, Ints]:
-        """Each pair of label and position in `held` that occurs, in order, with its count."""
-        position = np.zeros(len(self.memory.values), np.int64)
-        position[held] = np.arange(len(held))
-        keys = (position[codes] + len(held) * labels[:, None])[codes != UNMEASURED]
-        counts = np.bincount(keys)
-        pairs = np.flatnonzero(counts > 0)
-        label, value = np.divmod(pairs, len(held))
-        return label, value, counts[pairs]
+    def _tally(self, rows: Ints, columns: list[int]) -> tuple[Ints, Ints, Ints]:
+        """Each pair of a label and a value's rank that occurs, in order, with its count."""
+        memory, ranks = self.memory, len(self._order)
+        codes = memory.codes.T[columns].take(rows, axis=1)
+        keys = (self._rank.take(codes) + ranks * memory.labels[rows]).ravel()
+        if len(keys) < ranks * len(memory.label_numbers):
+            pairs, counts = np.unique(keys, return_counts=True)
+        else:
+            counts = np.bincount(keys)
+            pairs = counts.nonzero()[0]
+            counts = counts[pairs]
+        label, rank = np.divmod(pairs, ranks)
+        measured = rank != self._rank[UNMEASURED]
+        return label[measured], rank[measured], counts[measured]
 
     def _catch_up(self) -> None:
         memory = self.memory
         if len(self._n_log_n) <= len(memory):
-            n = np.arange(2 * len(memory) + 1)
-            self._n_log_n = n * np.log2(np.maximum(n, 1))
-        if len(self._order) + 1 < len(memory.values):
-            order = np.append(self._order, range(len(self._order) + 1, len(memory.values)))
+            n = np.arange(2 * len(memory) + 1, dtype=np.float64)
+            self._n_log_n = np.log2(np.maximum(n, 1.0)) * n
+        if len(self._order) < len(memory.values):
+            order = np.append(self._order, range(len(self._order), len(memory.values)))
             # Complex numbers sort by real part, then imaginary; a stable sort is linear here.
             keys = memory.columns[order].astype(complex)
             keys.imag = np.nan_to_num(memory.numbers[order], nan=math.inf)
             self._order = order[keys.argsort(kind="stable")]
+            self._rank = np.empty_like(order)
+            self._rank[self._order] = np.arange(len(order))
 
 
 def _runs(keys: Ints) -> tuple[Ints, Ints]:

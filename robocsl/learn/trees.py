@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from robocsl.core.arrays import Ints
 from robocsl.core.case import Case, Value
 from robocsl.learn.memory import UNMEASURED
 from robocsl.learn.shopping import feature_costs
-from robocsl.learn.splits import Branch, Split, Splits, Splitter
+from robocsl.learn.splits import Branch, Split, Splitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,30 +34,22 @@ class Node:
         memory = self.splitter.memory
         labels = memory.labels[self.rows]
         votes = np.bincount(labels)[labels]
-        return memory.examples[self.rows[votes == votes.max()][-1]].label
+        return memory.examples[int(self.rows[votes == votes.max()][-1])].label
 
-    @cached_property
-    def _splits(self) -> Splits | None:
-        labels = self.splitter.memory.labels[self.rows]
-        return self.splitter.splits(self.rows) if (labels != labels[:1]).any() else None
-
-    def choose(self, case: Case) -> Split | None:
-        """The test with the highest I²/C, at this case's costs. None makes this node a leaf.
+    def choose(self, costs: Mapping[str, float]) -> Split | None:
+        """The test with the highest I²/C, the first of any that tie. None makes this a leaf.
 
         A free feature that gains anything comes first. If none gains, the cheapest is tested.
-        Ties go to the feature that the task lists first.
         """
-        if self._splits is None:
+        labels = self.splitter.memory.labels[self.rows]
+        if not costs or (labels == labels[:1]).all():
             return None
-        gains = self._splits.gains
-        features = [feature for feature in case.task.by_feature if feature in gains]
-        gaining = [feature for feature in features if gains[feature] > 0]
-        for candidates in (gaining, features):
-            costs = zip(candidates, feature_costs(case, candidates), strict=True)
-            merits = {f: _merit(gains[f], cost) for f, cost in costs if cost < math.inf}
-            if merits:
-                return self._splits.on(max(merits, key=merits.__getitem__))
-        return None
+        free = [feature for feature, cost in costs.items() if not cost]
+        splits = self.splitter.splits(self.rows, free) if free else None
+        if splits is None or max(splits.gains.values(), default=0) <= 0:
+            splits = self.splitter.splits(self.rows, list(costs))
+        merits = {f: _merit(splits.gains[f], c) for f, c in costs.items() if f in splits.gains}
+        return splits.on(max(merits, key=merits.__getitem__)) if merits else None
 
     def child(self, split: Split, branch: Branch) -> "Node":
         rows = split.rows(self.splitter.memory, self.rows, branch)
@@ -99,23 +90,15 @@ class Tree:
 
 def grow(node: Node, case: Case) -> Tree:
     """Every branch below a node, each measurement taking its expected time."""
-    split = node.choose(case)
+    features = node.splitter.memory.features
+    taken = [f for f, m in case.task.by_feature.items() if m.name in case.taken and f in features]
+    costs = feature_costs(case, features) | dict.fromkeys(taken, 0.0)
+    split = node.choose({f: costs[f] for f in case.task.by_feature if f in costs})
     if split is None:
         return Tree(node.label, len(node.rows))
-    [cost] = feature_costs(case, [split.feature])
-    if split.feature not in case.values:
-        case = pretend_measured(case.imagine(case.task.by_feature[split.feature]))
+    if split.feature not in taken:
+        case = case.imagine(case.task.by_feature[split.feature])
     branches = dict.fromkeys(split.branch(value) for value in node.values(split.feature))
     below = {branch: grow(node.child(split, branch), case) for branch in branches}
-    return Tree(node.holding(split.feature).label, len(node.rows), split, cost, below)
-
-
-def pretend_measured(case: Case) -> Case:
-    """Fill in imagined readings, so that their features count as known."""
-    readings = (
-        replace(r, values=dict.fromkeys(case.task.by_name[r.measurement].features))
-        if not r.values and r.failure is None
-        else r
-        for r in case.readings
-    )
-    return replace(case, readings=tuple(readings))
+    label = node.holding(split.feature).label
+    return Tree(label, len(node.rows), split, costs[split.feature], below)
