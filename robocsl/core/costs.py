@@ -48,7 +48,7 @@ class TimeCost:
 
     def __call__(self, seconds: ArrayLike) -> Floats:
         t = np.asarray(seconds, float)
-        cost = self.scale * t**self.exponent
+        cost: Floats = self.scale * t**self.exponent
         if self.penalty:
             cost = cost + self.penalty * (t > self.deadline + 1e-9)
         if self.points:

@@ -10,13 +10,19 @@ from typing import Literal
 
 import numpy as np
 
-from robocsl.core.arrays import Floats
+from robocsl.core.arrays import Floats, Ints
 from robocsl.core.errors import InputError, require_non_negative
 
 Rounding = Literal["nearest", "down"]
 
 _SHIFT = {"down": 0.0, "nearest": 0.5}
 _TAIL_SDS = 5
+
+
+def whole_steps(seconds: Floats | float, step: float, rounding: Rounding) -> Ints:
+    """Times as counts of steps. The nudge keeps 0.3 / 0.1 from falling short of 3."""
+    steps: Ints = np.floor(seconds / step + _SHIFT[rounding] + 1e-9).astype(int)
+    return steps
 
 
 @dataclass(frozen=True)
@@ -52,8 +58,7 @@ class Discrete:
     def on_grid(self, step: float, rounding: Rounding) -> Floats:
         """The probability of taking 0, 1, 2... time steps."""
         seconds, probabilities = self.outcomes
-        steps = np.floor(seconds / step + _SHIFT[rounding] + 1e-9).astype(int)
-        return np.bincount(steps, probabilities).astype(float)
+        return np.bincount(whole_steps(seconds, step, rounding), probabilities).astype(float)
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ class Task:
     def loss(self, actual: Sequence[str]) -> Floats:
         """Weighted error costs: a row for each of `actual`, a column for each of `labels`."""
         costs = [[self.error_cost(truth, guess) for guess in self.labels] for truth in actual]
-        return self.weights.error * np.array(costs, float).reshape(len(actual), len(self.labels))
+        return np.reshape(np.multiply(self.weights.error, costs), (len(actual), len(self.labels)))
 
     @cached_property
     def safest_label(self) -> str:

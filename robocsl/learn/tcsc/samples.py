@@ -1,0 +1,94 @@
+"""Readings as rows of numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from robocsl.core.arrays import Bools, Floats, Ints
+from robocsl.core.case import Reading, Value
+from robocsl.core.loop import Example
+
+_MOST_CATEGORIES = 12
+_NUMBER = 0.0
+"""Stands for any number, where the other columns of a feature stand for one category each."""
+
+
+@dataclass(frozen=True)
+class Samples:
+    """One row for each reading. Columns differ by measurement; NaN fills the unused ones."""
+
+    values: Floats
+    measurement: Ints
+    example: Ints
+    odd: Bools
+    """Whether the reading holds a category that has no column."""
+
+
+class Vocabulary:
+    """The columns of each measurement: a feature's number, and a 0 or 1 for each other value.
+
+    So no echo, or a gap, is a category in its own right.
+    """
+
+    def __init__(self) -> None:
+        self.measurements: dict[str, int] = {}
+        self._columns: list[dict[str, dict[Value, int]]] = []
+        self._widths: list[int] = []
+
+    @property
+    def width(self) -> int:
+        return max([2, *self._widths])
+
+    def copy(self) -> "Vocabulary":
+        other = Vocabulary()
+        other.measurements, other._widths = dict(self.measurements), list(self._widths)
+        other._columns = [{name: dict(c) for name, c in m.items()} for m in self._columns]
+        return other
+
+    def extend(self, example: Example) -> bool:
+        """Add the example's columns. Tells whether earlier rows must now be encoded again."""
+        before = list(self._widths), self.width
+        for reading in example.readings:
+            if not reading.values:
+                continue
+            index = self.measurements.setdefault(reading.measurement, len(self.measurements))
+            if index == len(self._columns):
+                self._columns.append({})
+                self._widths.append(0)
+            for feature, value in reading.values.items():
+                columns = self._columns[index].setdefault(feature, {})
+                if _kind(value) not in columns and len(columns) < _MOST_CATEGORIES:
+                    columns[_kind(value)] = self._widths[index]
+                    self._widths[index] += 1
+        return before != (self._widths[: len(before[0])], self.width)
+
+    def encode(self, cases: Sequence[Sequence[Reading]], first: int = 0) -> Samples:
+        """The readings of known measurements, with the cases numbered from `first`."""
+        found = [
+            (self.measurements[reading.measurement], number, reading)
+            for number, readings in enumerate(cases, first)
+            for reading in readings
+            if reading.values and reading.measurement in self.measurements
+        ]
+        values, odd = np.full((len(found), self.width), np.nan), np.zeros(len(found), bool)
+        for row, (measurement, _, reading) in enumerate(found):
+            for feature, value in reading.values.items():
+                columns, kind = self._columns[measurement].get(feature, {}), _kind(value)
+                odd[row] |= kind not in columns
+                for category, column in columns.items():
+                    if category != _NUMBER:
+                        values[row, column] = category == kind
+                    elif kind == _NUMBER:
+                        values[row, column] = value
+        measurement, example = (np.array([entry[i] for entry in found], int) for i in (0, 1))
+        return Samples(values, measurement, example, odd)
+
+
+def _kind(value: Value) -> Value:
+    return value if value is None or isinstance(value, str) else _NUMBER
+
+
+def joined(first: Samples, second: Samples) -> Samples:
+    pairs = zip(vars(first).values(), vars(second).values(), strict=True)
+    return Samples(*map(np.concatenate, pairs))

@@ -1,0 +1,107 @@
+"""The part of the state that readings do not affect: the time, on a grid of cells.
+
+The search holds one value for every cell in each of its nodes, so that all times share one graph.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import sparse
+
+from robocsl.core.arrays import Floats, Ints
+from robocsl.core.case import Queue
+from robocsl.core.durations import Rounding, whole_steps
+
+_MOST_DENSE_CELLS = 400
+
+
+@dataclass(frozen=True)
+class TimeGrid:
+    """Cells of `step` seconds. The last one stands for all later times."""
+
+    step: float
+    rounding: Rounding
+    cells: int
+
+    @property
+    def seconds(self) -> Floats:
+        return np.arange(self.cells) * float(self.step)
+
+    def cell(self, elapsed: float, queue: Queue) -> int:
+        return int(self.cells_at(min(max(elapsed, 0), self.step * self.cells)))
+
+    def cells_at(self, elapsed: Floats | float) -> Ints:
+        return np.minimum(whole_steps(elapsed, self.step, self.rounding), self.cells - 1)
+
+
+TIMELESS = TimeGrid(1.0, "nearest", 1)
+"""The grid for a cost that is linear in time, where the best action never depends on the clock."""
+
+
+@dataclass(frozen=True)
+class Clock:
+    rise: Floats
+    """The expected time cost of each leg, begun in each cell."""
+    moves: Callable[[int], Any]
+    """For a leg, the matrix of probabilities from cell to cell; None if it stays in its cell."""
+
+    @property
+    def cells(self) -> int:
+        return int(self.rise.shape[1])
+
+    def expect(self, values: Floats, legs: Ints) -> Floats:
+        """Turn values after each leg into their expectation before it, in place."""
+        return self._apply(values, legs, backwards=True)
+
+    def advance(self, mass: Floats, legs: Ints) -> Floats:
+        """Turn probabilities before each leg into those after it, in place."""
+        return self._apply(mass, legs, backwards=False)
+
+    def _apply(self, rows: Floats, legs: Ints, backwards: bool) -> Floats:
+        for leg in np.unique(legs).tolist() if self.cells > 1 else ():
+            moves = self.moves(leg)
+            if moves is not None:
+                chosen = np.flatnonzero(legs == leg)
+                block = rows[chosen]
+                moved = block.reshape(-1, self.cells) @ (moves.T if backwards else moves)
+                rows[chosen] = moved.reshape(block.shape)
+        return rows
+
+
+def timeless_clock(costs: Floats) -> Clock:
+    """A clock of one cell, on which each leg always costs the same."""
+    return Clock(costs[:, None], lambda leg: None)
+
+
+def grid_clock(steps: Floats, grid: TimeGrid, cost: Callable[[Floats], Floats]) -> Clock:
+    """The clock for legs that take 0, 1, 2... steps with the probabilities in `steps`."""
+    cells, width = grid.cells, steps.shape[1]
+    ahead = sliding_window_view(cost(np.arange(cells + width - 1) * float(grid.step)), cells)
+
+    @cache
+    def moves(leg: int) -> Any:
+        taken = np.flatnonzero(steps[leg])
+        if taken[-1] == 0:
+            return None
+        before = np.tile(np.arange(cells), len(taken))
+        after = np.minimum(before + taken.repeat(cells), cells - 1)
+        return transition_matrix(before, after, steps[leg, taken].repeat(cells), cells)
+
+    return Clock(steps @ (ahead - ahead[0]), moves)
+
+
+def transition_matrix(before: Ints, after: Ints, probability: Floats, cells: int) -> Any:
+    """Sum the probabilities of moving between cells: densely while that is faster."""
+    if cells > _MOST_DENSE_CELLS:
+        return sparse.csr_array((probability, (before, after)), shape=(cells, cells))
+    return np.bincount(before * cells + after, probability, cells**2).reshape(cells, cells)
+
+
+def cells_to_cover(seconds: float, step: float) -> int:
+    """Enough cells for the last to lie past `seconds`."""
+    return math.floor(seconds / step + 1e-9) + 2

@@ -1,0 +1,119 @@
+"""One batch of states, expanded: an arc for each useful action, an edge for each open outcome."""
+
+import numpy as np
+from scipy import sparse
+
+from robocsl.core.arrays import Floats, Ints
+from robocsl.plan.bounds import LOWER, UNKNOWN, UPPER, Bounds
+from robocsl.plan.process import Process, States
+
+DECIDE = -1
+
+
+class Expansion:
+    """Arrays of arcs have the axes (arc, state). A state with fewer arcs fills up with DECIDE.
+
+    Until an outcome's state is expanded in its turn, its upper bound is the risk of deciding
+    there. Its lower bound is the paper's equation 2 (decide, or pay for the cheapest measurement),
+    raised by the model's floor if `use_floor`. Where the two meet, no edge is needed.
+    """
+
+    def __init__(self, process: Process, states: States, tolerance: float, use_floor: bool) -> None:
+        self._process, self.states, self._tolerance = process, states, tolerance
+        self.branches = branches = process.model.branch(states.beliefs)
+        self.risk: Floats = states.risks.min(axis=0)
+        actions = process.actions(states)
+        upper = branches.risks.min(axis=0)
+        lower = actions.cheapest_next[:, process.measurement_of]
+        lower = np.minimum(lower + branches.floor if use_floor else lower, upper)
+        at_best = process.sum_outcomes(branches.probability * lower) + actions.price
+        at_worst = process.sum_outcomes(branches.probability * upper) + actions.price
+        worthwhile = at_best + process.least_rise[actions.leg] < self.risk[:, None] - tolerance
+        useful = actions.allowed & worthwhile & ~process.pointless(branches)
+
+        state, measurement = np.nonzero(useful)
+        position = np.cumsum(useful, axis=1) - 1
+        shape = (position.max(initial=0) + 1, len(states))
+        arcs = position[useful], state
+        self.measurement: Ints = np.full(shape, DECIDE)
+        self.measurement[arcs] = measurement
+        self.leg: Ints = np.zeros(shape, int)
+        self.leg[arcs] = actions.leg[useful]
+        self._price = actions.price
+        self._unexpanded: Floats = np.tile(self.risk, (2, shape[0], 1))
+        self._unexpanded[LOWER][arcs] = at_best[useful]
+        self._unexpanded[UPPER][arcs] = at_worst[useful]
+
+        is_open = useful[:, process.measurement_of] & (branches.probability > 0) & (lower < upper)
+        self.parent, self.outcome = np.nonzero(is_open)
+        edge_position = position[self.parent, process.measurement_of[self.outcome]]
+        self.arc: Ints = edge_position * len(states) + self.parent
+        """Each edge's arc, as a flat index."""
+        self.probability: Floats = branches.probability[is_open]
+        self.key = process.keys_after(states, self.parent, self.outcome)
+        self.first_bounds: Floats = np.stack([lower[is_open], upper[is_open]], axis=1)
+
+    def arc_costs(self, known: Bounds) -> Floats:
+        """Bounds on each arc's cost, given those known one layer down: arc, state, bound, cell.
+
+        These arrays are the largest of the search, so they are written only once: by one sparse
+        product that adds up the constant part, the rise in time cost and the known outcomes.
+        """
+        clock = self._process.clock
+        slots = known.find(self.key)
+        edges = np.flatnonzero(slots != UNKNOWN)
+        legs = self.leg.ravel()[self.arc[edges]]
+        pairs = slots[edges] * len(clock.rise) + legs
+        _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
+        start = self.first_bounds[edges[first], :, None]
+        change = known.values[slots[edges[first]]]
+        np.clip(change, start[:, :1], start[:, 1:], out=change)
+        change -= start
+
+        constants = np.broadcast_to(np.eye(2)[:, :, None], (2, 2, clock.cells))
+        rises = np.broadcast_to(clock.rise[:, None], (len(clock.rise), 2, clock.cells))
+        terms = np.concatenate([constants, rises, clock.expect(change, legs[first])])
+        every, timed = np.arange(self.leg.size), np.flatnonzero(self.measurement != DECIDE)
+        parts = [
+            (self._unexpanded[LOWER].ravel(), every, np.full(len(every), LOWER)),
+            (self._unexpanded[UPPER].ravel(), every, np.full(len(every), UPPER)),
+            (np.ones(len(timed)), timed, 2 + self.leg.ravel()[timed]),
+            (self.probability[edges], self.arc[edges], 2 + len(rises) + pair),
+        ]
+        weights, rows, columns = map(np.concatenate, zip(*parts, strict=True))
+        costs = weighted_sums(terms.reshape(len(terms), -1), weights, columns, rows, len(every))
+        return costs.reshape(*self.leg.shape, 2, clock.cells)
+
+    def best(self, costs: Floats) -> Floats:
+        """Each state's bounds: the least of its arcs' and the risk of deciding."""
+        best: Floats = costs.min(axis=0)
+        return np.minimum(best, self.risk[:, None, None], out=best)
+
+    def choose(self, costs: Floats, best: Floats) -> Ints:
+        """The action behind each upper bound. Ties go to deciding, then to the first measurement."""
+        enough = best[:, UPPER] + self._tolerance
+        arc = (costs[:, :, UPPER] <= enough).argmax(axis=0)
+        actions = np.take_along_axis(self.measurement.T, arc, axis=1)
+        return np.where(self.risk[:, None] <= enough, DECIDE, actions)
+
+    def gain_per_cost(self) -> Floats:
+        """A greedy tree's score for each arc. It sees progress even if no decision changes yet."""
+        process, at = self._process, (np.arange(len(self.risk)), self.measurement)
+        after = process.sum_outcomes(self.branches.probability * _impurity(self.branches.risks))
+        gain = _impurity(self.states.risks) - after[at]
+        cost = self._price[at] + process.least_rise[self.leg] + self._tolerance
+        return np.where(self.measurement == DECIDE, -np.inf, gain / cost)
+
+
+def weighted_sums(terms: Floats, weights: Floats, term: Ints, total: Ints, totals: int) -> Floats:
+    """Add each weight, times its row of `terms`, to its row of the result."""
+    if terms.shape[1] <= 2:  # too little work to repay building a matrix
+        return np.stack([np.bincount(total, weights * c[term], totals) for c in terms.T], axis=1)
+    sums: Floats = sparse.csr_array((weights, (total, term)), shape=(totals, len(terms))) @ terms
+    return sums
+
+
+def _impurity(risks: Floats) -> Floats:
+    """A smooth stand-in for the least risk. For two labels it is the Gini index."""
+    impurity: Floats = 1 / (1 / (risks + 1e-300)).sum(axis=0)
+    return impurity

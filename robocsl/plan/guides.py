@@ -1,0 +1,49 @@
+"""A guide shares a sweep's attention among the arcs that pruning has left. It never affects bounds."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from robocsl.core.arrays import Floats, Ints
+from robocsl.plan.bounds import LOWER, UPPER
+from robocsl.plan.expansion import Expansion
+from robocsl.plan.process import Keys
+
+Guide = Callable[[Expansion, Floats, Floats], Floats]
+"""From an expansion, its arcs' bounds and its states' bounds, to a share for each arc."""
+
+
+def greedy(expansion: Expansion, costs: Floats, best: Floats) -> Floats:
+    """Follow the best policy so far, and extend it by one-step value of information."""
+    chosen = expansion.choose(costs, best) == expansion.measurement[:, :, None]
+    return 1.0 * np.asarray(chosen.any(axis=2))
+
+
+def informative(expansion: Expansion, costs: Floats, best: Floats) -> Floats:
+    """Grow a tree by information for the cost, even where one step alone would not pay."""
+    return 1.0 * np.equal(_rank(-expansion.gain_per_cost()), 0)
+
+
+def thorough(expansion: Expansion, costs: Floats, best: Floats) -> Floats:
+    """Follow every arc: first AO*'s marked one, the best policy's, and the most informative."""
+    cells = costs.shape[-1]
+    sample = costs[..., :: max(1, cells // 8)].sum(axis=-1)
+    scores = sample[..., LOWER], sample[..., UPPER], -expansion.gain_per_cost()
+    return 1 / (1.0 + np.minimum.reduce([_rank(score) for score in scores])) ** 2
+
+
+def retracing(arcs: Keys) -> Guide:
+    """Follow an earlier policy's arcs, which soon gives good upper bounds on a new clock."""
+
+    def guide(expansion: Expansion, costs: Floats, best: Floats) -> Floats:
+        return 1.0 * np.isin(arc_keys(expansion.states.key, expansion.measurement), arcs)
+
+    return guide
+
+
+def arc_keys(states: Keys, measurements: Ints) -> Keys:
+    return states + measurements.astype(np.uint64)
+
+
+def _rank(scores: Floats) -> Ints:
+    return scores.argsort(axis=0, kind="stable").argsort(axis=0)

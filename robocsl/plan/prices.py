@@ -1,0 +1,23 @@
+"""The prices of a task's measurements, for many cases at once."""
+
+import numpy as np
+
+from robocsl.core.arrays import Bools, Floats
+from robocsl.core.task import Task
+
+
+class Prices:
+    def __init__(self, task: Task) -> None:
+        measurements, weight = task.measurements, task.weights.price
+        self.full: Floats = weight * np.array([m.price for m in measurements], float)
+        self.reduced: Floats = weight * np.array([m.price_after([m]) for m in measurements], float)
+        groups = np.array([m.group for m in measurements], object)
+        grouped = np.array([m.group is not None for m in measurements], bool)
+        self.same_group: Bools = (groups[:, None] == groups) & grouped
+
+    def discounted(self, taken: Bools) -> Bools:
+        return taken.astype(np.float32) @ self.same_group.astype(np.float32) > 0
+
+    def __call__(self, taken: Bools) -> Floats:
+        """Every measurement's weighted price, after each row of `taken`."""
+        return np.where(self.discounted(taken), self.reduced, self.full)
