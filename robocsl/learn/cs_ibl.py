@@ -10,10 +10,14 @@ from robocsl.core.loop import ASK, Decision, Example
 from robocsl.core.task import Measurement
 from robocsl.learn.ibl import Ibl
 from robocsl.learn.memory import UNMEASURED
-from robocsl.learn.shopping import cheapest, feature_costs
+from robocsl.learn.shopping import PriceList, cheapest
 
 
 class CsIbl(Ibl):
+    def __init__(self) -> None:
+        super().__init__()
+        self._prices = PriceList()
+
     def act(self, case: Case) -> Measurement | Decision:
         if not self._memory:
             return ASK
@@ -47,7 +51,7 @@ class CsIbl(Ibl):
     def _open_features(self, case: Case) -> tuple[Floats, Bools]:
         """Each feature's cost, and which of each example's features are left to measure."""
         features = self._memory.features
-        offered = feature_costs(case, features)
+        offered = self._prices.costs(case, features)
         costs = np.array([offered.get(feature, math.inf) for feature in features])
         unknown = np.array([feature not in case.values for feature in features], bool)
         return costs, (self._memory.codes != UNMEASURED) & (unknown & (costs < math.inf))

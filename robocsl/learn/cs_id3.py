@@ -1,12 +1,13 @@
 """CS-ID3 (Tan and Schlimmer 1990): a decision tree that pays for what it reads."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from robocsl.core.case import Case, Value
 from robocsl.core.loop import Decision, Example
 from robocsl.core.task import START, Measurement
 from robocsl.learn.memory import Memory
-from robocsl.learn.shopping import cheapest, feature_costs
+from robocsl.learn.shopping import PriceList, cheapest
 from robocsl.learn.splits import Split, Splitter
 from robocsl.learn.trees import Node, Tree, grow
 
@@ -28,8 +29,12 @@ class CsId3:
 
     def __init__(self) -> None:
         self._splitter = Splitter(Memory())
-        self._root = Node.root(self._splitter)
+        self._prices = PriceList()
         self._last: _Stop | None = None
+
+    @cached_property
+    def _root(self) -> Node:
+        return Node.root(self._splitter)
 
     def act(self, case: Case) -> Measurement | Decision:
         stop = self._descend(case)
@@ -44,7 +49,7 @@ class CsId3:
         stop = self._descend(case)
         memory, leaf = self._splitter.memory, stop.node
         own = memory.label_numbers.get(example.label, -1)
-        rivals = replace(leaf, rows=leaf.rows[memory.labels[leaf.rows] != own])
+        rivals = leaf.where(memory.labels[leaf.rows] != own)
         if stop.new_branch or not len(rivals.rows):
             return None
         for feature, value in case.values.items():
@@ -54,7 +59,7 @@ class CsId3:
 
     def learn(self, example: Example) -> None:
         self._splitter.memory.add(example)
-        self._root = Node.root(self._splitter)
+        vars(self).pop("_root", None)
         self._last = None
 
     def tree(self, case: Case) -> Tree:
@@ -75,7 +80,7 @@ class CsId3:
 
     def _reach(self, node: Node, seen: Case, chosen: Split | None = None) -> _Stop:
         """Go down as far as the known values lead."""
-        costs = feature_costs(seen, self._splitter.memory.features)
+        costs = self._prices.costs(seen, self._splitter.memory.features)
         split = chosen or node.choose(costs)
         while split is not None and split.feature in seen.values:
             child = node.child(split, split.branch(seen.values[split.feature]))

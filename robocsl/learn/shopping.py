@@ -1,10 +1,12 @@
 """What a feature costs here and now, and what to measure when nothing else guides the choice."""
 
 import math
-from collections.abc import Container
+from collections.abc import Collection, Container, Hashable, Mapping
 
 from robocsl.core.case import Case
 from robocsl.core.task import Measurement, Task
+
+_MOST_REMEMBERED = 1000
 
 
 def feature_costs(case: Case, features: Container[str]) -> dict[str, float]:
@@ -22,6 +24,25 @@ def feature_costs(case: Case, features: Container[str]) -> dict[str, float]:
             if cost < math.inf:
                 costs[feature] = cost
     return costs
+
+
+class PriceList:
+    """Spares asking twice for the same costs: same task, same readings, and no clock to watch."""
+
+    def __init__(self) -> None:
+        self._task: Task | None = None
+        self._known: dict[Hashable, dict[str, float]] = {}
+
+    def costs(self, case: Case, features: Collection[str]) -> Mapping[str, float]:
+        """As `feature_costs`, for a collection of features that only ever grows."""
+        if not case.task.time_cost.is_linear:
+            return feature_costs(case, features)
+        if case.task is not self._task or len(self._known) > _MOST_REMEMBERED:
+            self._task, self._known = case.task, {}
+        state = (len(features), case.place, case.taken, case.failed, frozenset(case.values))
+        if state not in self._known:
+            self._known[state] = feature_costs(case, features)
+        return self._known[state]
 
 
 def cheapest(case: Case) -> Measurement | None:

@@ -1,18 +1,21 @@
 """The best split of a set of examples on each feature, by information gain."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robocsl.core.arrays import Bools, Floats, Ints
 from robocsl.core.case import Value
 from robocsl.learn.memory import UNMEASURED, Memory
 
-GAIN_DIGITS = 10
+GAIN_DIGITS = 9
 """Gains are rounded, so that equal ones tie whatever the order of the sums."""
+_SPARSE = 8
+"""Sorting beats counting where there are this many times more bins than values."""
 
 
 class Side(Enum):
@@ -46,61 +49,105 @@ class Split:
         return rows.compress(codes == memory.code(self.feature, branch))
 
 
+@dataclass(frozen=True)
+class Sample:
+    """Some of the examples, with every value that they hold."""
+
+    rows: Ints
+    holders: Ints
+    """The row of each value."""
+    keys: Ints
+    """Each value's label and rank, as one number."""
+
+    def only(self, rows: Ints) -> "Sample":
+        kept = np.zeros(self.rows[-1] + 1 if len(self.rows) else 0, bool)
+        kept[rows] = True
+        values = kept.take(self.holders).nonzero()[0]
+        return Sample(rows, self.holders.take(values), self.keys.take(values))
+
+
 class Splitter:
-    """Scores every threshold of every feature in one pass over the values that the rows hold."""
+    """Scores every threshold of every feature in one sweep over the values that rows hold."""
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
         self._order: Ints = np.zeros(0, np.int64)
-        """The codes, by feature and then by value."""
-        self._rank: Ints = np.zeros(0, np.int64)
+        """The codes by rank: by feature, and within one, categories and then rising numbers."""
+        self._rank = self._holders = self._codes = self._order
         self._n_log_n: Floats = np.zeros(0)
+        self._rows_met = 0
 
-    def splits(self, rows: Ints, features: Sequence[str]) -> "Splits":
-        memory = self.memory
+    def everything(self) -> Sample:
+        """All the examples. Samples hold good until the memory next grows."""
         self._catch_up()
-        label, rank, count = self._tally(rows, [memory.features[name] for name in features])
-        if not len(count):
-            return Splits(memory, rank, np.zeros(0), {})
-        present = np.bincount(rank) > 0
-        held, value = self._order[present.nonzero()[0]], (present.cumsum() - 1)[rank]
-        columns = memory.columns[held]
-        starts, feature = _runs(columns)
-        is_number = ~np.isnan(memory.numbers[held])
+        labels = self.memory.labels.take(self._holders) + 1
+        keys = labels * len(self._order) + self._rank.take(self._codes)
+        return Sample(np.arange(len(self.memory)), self._holders, keys)
 
-        # n times the entropy of a set is n log n less the same of each label's count.
-        n_log_n = self._n_log_n
-        in_all = np.bincount(value, count).astype(np.int64)
-        holders, whole, parts = _sweep(n_log_n, in_all, is_number, starts, feature)
-        by_label = _runs(label * len(starts) + feature[value])
-        _, label_whole, label_parts = _sweep(n_log_n, count, is_number[value], *by_label)
-        saved = whole - np.bincount(feature[value[by_label[0]]], label_whole)
-        changes = (np.bincount(value, label_parts) - parts).cumsum()
-        gains = ((saved[feature] + changes) / len(rows)).round(GAIN_DIGITS)
+    def splits(self, sample: Sample) -> "Splits":
+        memory, rows = self.memory, sample.rows
+        if not len(sample.keys):
+            return Splits({}, {}, [], np.zeros(0), np.zeros(0))
+        label, rank, count = self._tally(sample.keys)
+        codes = self._order[rank]
+        numbers, columns = memory.numbers[codes], memory.columns[codes]
+        starts, run = _runs(label * len(memory.features) + columns)
+        totals = np.add.reduceat(count, starts)
+        steps = self._sweep(count, ~np.isnan(numbers), starts, run, totals)
 
-        divides = (np.bincount(feature) > 1) | (holders < len(rows))
-        best = np.maximum.reduceat(gains, starts)[divides].tolist()
-        names = list(memory.features)
-        useful = [names[column] for column in columns[starts[divides]].tolist()]
-        return Splits(memory, held, gains, dict(zip(useful, best, strict=True)))
+        # n times a set's entropy is n log n, less the same for each label's count.
+        held = int(label.searchsorted(1))
+        steps[:held] *= -1
+        by_value = np.bincount(rank, steps)[rank[:held]]
+        starts = starts[: run[held]]
+        bits = _running_sums(by_value, starts, run[:held])
+        gains = (bits / len(rows)).round(GAIN_DIGITS)
 
-    def _tally(self, rows: Ints, columns: list[int]) -> tuple[Ints, Ints, Ints]:
-        """Each pair of a label and a value's rank that occurs, in order, with its count."""
-        memory, ranks = self.memory, len(self._order)
-        codes = memory.codes.T[columns].take(rows, axis=1)
-        keys = (self._rank.take(codes) + ranks * memory.labels[rows]).ravel()
-        if len(keys) < ranks * len(memory.label_numbers):
-            pairs, counts = np.unique(keys, return_counts=True)
+        names, edges = list(memory.features), [*starts.tolist(), held]
+        best, holders = np.maximum.reduceat(gains, starts).tolist(), totals.tolist()
+        found, runs = {}, {}
+        for i, column in enumerate(columns[starts].tolist()):
+            if edges[i + 1] - edges[i] > 1 or holders[i] < len(rows):
+                found[names[column]], runs[names[column]] = best[i], i
+        return Splits(found, runs, edges, numbers, gains)
+
+    def _tally(self, keys: Ints) -> tuple[Ints, Ints, Ints]:
+        """Each label and rank that occur together, in order, with their count.
+
+        Label 0 stands for all labels together, and the real ones count from 1.
+        """
+        ranks = len(self._order)
+        size = ranks * (len(self.memory.label_numbers) + 1)
+        if size > _SPARSE * (len(keys) + 1000):
+            pairs, count = np.unique(np.append(keys % ranks, keys), return_counts=True)
         else:
-            counts = np.bincount(keys)
-            pairs = counts.nonzero()[0]
-            counts = counts[pairs]
+            counts = np.bincount(keys, minlength=size)
+            counts[:ranks] = counts.reshape(-1, ranks).sum(axis=0)
+            pairs = (counts > 0).nonzero()[0]
+            count = counts.take(pairs)
         label, rank = np.divmod(pairs, ranks)
-        measured = rank != self._rank[UNMEASURED]
-        return label[measured], rank[measured], counts[measured]
+        return label, rank, count
+
+    def _sweep(
+        self, count: Ints, is_number: Bools, starts: Ints, run: Ints, totals: Ints
+    ) -> Floats:
+        """How the branches' sum of n log n changes as each value in turn leaves the high branch.
+
+        A category leaves for a branch of its own, and a number for the low one.
+        """
+        high = totals.cumsum()[run] - count.cumsum()
+        joined = np.maximum(_running_sums(count * is_number, starts, run), count)
+        bits = self._n_log_n
+        steps: Floats = bits[joined] - bits[joined - count] + bits[high] - bits[high + count]
+        return steps
 
     def _catch_up(self) -> None:
         memory = self.memory
+        new = memory.codes[self._rows_met :]
+        rows, columns = (new != UNMEASURED).nonzero()
+        self._holders = np.append(self._holders, rows + self._rows_met)
+        self._codes = np.append(self._codes, new[rows, columns])
+        self._rows_met = len(memory)
         if len(self._n_log_n) <= len(memory):
             n = np.arange(2 * len(memory) + 1, dtype=np.float64)
             self._n_log_n = np.log2(np.maximum(n, 1.0)) * n
@@ -108,7 +155,7 @@ class Splitter:
             order = np.append(self._order, range(len(self._order), len(memory.values)))
             # Complex numbers sort by real part, then imaginary; a stable sort is linear here.
             keys = memory.columns[order].astype(complex)
-            keys.imag = np.nan_to_num(memory.numbers[order], nan=math.inf)
+            keys.imag = np.nan_to_num(memory.numbers[order], nan=-math.inf)
             self._order = order[keys.argsort(kind="stable")]
             self._rank = np.empty_like(order)
             self._rank[self._order] = np.arange(len(order))
@@ -116,45 +163,34 @@ class Splitter:
 
 def _runs(keys: Ints) -> tuple[Ints, Ints]:
     """Where each run of equal keys starts, and the run that each key is in."""
-    is_first = np.concatenate(([True], keys[1:] != keys[:-1]))
+    is_first = np.empty(len(keys), bool)
+    is_first[0], is_first[1:] = True, keys[1:] != keys[:-1]
     return is_first.nonzero()[0], is_first.cumsum() - 1
 
 
-def _sweep(
-    n_log_n: Floats, counts: Ints, is_number: Bools, starts: Ints, run: Ints
-) -> tuple[Ints, Floats, Floats]:
-    """Move a threshold up through each run of counts.
-
-    Gives each run's total; how much the sum of n log n falls when its categories are set apart
-    from its numbers; and how that sum changes as the threshold passes each count.
-    """
-    numeric = counts * is_number
-    low = numeric.cumsum()
-    low -= (low - numeric)[starts][run]
-    numbers = np.add.reduceat(numeric, starts)
-    high = numbers[run] - low
-    totals = np.add.reduceat(counts, starts)
-    apart = n_log_n[numbers] + np.add.reduceat(n_log_n[counts - numeric], starts)
-    steps = n_log_n[low] - n_log_n[low - numeric] + n_log_n[high] - n_log_n[high + numeric]
-    return totals, n_log_n[totals] - apart, steps
+def _running_sums(amounts: NDArray[Any], starts: Ints, run: Ints) -> NDArray[Any]:
+    """Sums that start again with each run."""
+    sums = amounts.cumsum()
+    sums -= (sums - amounts)[starts][run]
+    return sums
 
 
 @dataclass(frozen=True)
 class Splits:
-    _memory: Memory
-    _codes: Ints
-    _gain_after_code: Floats
     gains: dict[str, float]
     """Bits gained by each feature that would divide the rows, or leave some behind."""
+    _runs: dict[str, int]
+    _edges: list[int]
+    _numbers: Floats
+    _gain_after_value: Floats
 
     def on(self, feature: str) -> Split:
         """The feature's best split, halfway between two of its values."""
-        own = self._memory.columns[self._codes] == self._memory.features[feature]
-        numbers = self._memory.numbers[self._codes[own]]
-        numbers = numbers[~np.isnan(numbers)]
-        if len(numbers) < 2:
+        start, stop = self._edges[self._runs[feature] :][:2]
+        first = start + np.count_nonzero(np.isnan(self._numbers[start:stop]))
+        if stop - first < 2:
             return Split(feature)
-        best = self._gain_after_code[own][: len(numbers) - 1].argmax()
-        low, high = numbers[best : best + 2].tolist()
+        best = first + self._gain_after_value[first : stop - 1].argmax()
+        low, high = self._numbers[best : best + 2].tolist()
         middle = low / 2 + high / 2
         return Split(feature, middle if low <= middle < high else low)

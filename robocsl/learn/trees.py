@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from robocsl.core.arrays import Ints
+from robocsl.core.arrays import Bools, Ints
 from robocsl.core.case import Case, Value
 from robocsl.learn.memory import UNMEASURED
 from robocsl.learn.shopping import feature_costs
-from robocsl.learn.splits import Branch, Split, Splitter
+from robocsl.learn.splits import Branch, Sample, Split, Splitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,13 +18,17 @@ class Node:
     """The examples that reach one point of the tree."""
 
     splitter: Splitter
-    rows: Ints
+    sample: Sample
     split_on: frozenset[str] = frozenset()
     """The features on which a threshold above has divided the examples."""
 
     @classmethod
     def root(cls, splitter: Splitter) -> "Node":
-        return cls(splitter, np.arange(len(splitter.memory)))
+        return cls(splitter, splitter.everything())
+
+    @property
+    def rows(self) -> Ints:
+        return self.sample.rows
 
     @property
     def label(self) -> str | None:
@@ -44,22 +48,22 @@ class Node:
         labels = self.splitter.memory.labels[self.rows]
         if not costs or (labels == labels[:1]).all():
             return None
-        free = [feature for feature, cost in costs.items() if not cost]
-        splits = self.splitter.splits(self.rows, free) if free else None
-        if splits is None or max(splits.gains.values(), default=0) <= 0:
-            splits = self.splitter.splits(self.rows, list(costs))
+        splits = self.splitter.splits(self.sample)
         merits = {f: _merit(splits.gains[f], c) for f, c in costs.items() if f in splits.gains}
         return splits.on(max(merits, key=merits.__getitem__)) if merits else None
 
     def child(self, split: Split, branch: Branch) -> "Node":
         rows = split.rows(self.splitter.memory, self.rows, branch)
         divided = {split.feature} if split.threshold < math.inf else set()
-        return Node(self.splitter, rows, self.split_on | divided)
+        return Node(self.splitter, self.sample.only(rows), self.split_on | divided)
 
     def holding(self, feature: str) -> "Node":
         memory = self.splitter.memory
         held = memory.codes[self.rows, memory.features[feature]] != UNMEASURED
-        return replace(self, rows=self.rows[held])
+        return self.where(held)
+
+    def where(self, kept: Bools) -> "Node":
+        return replace(self, sample=self.sample.only(self.rows[kept]))
 
     def values(self, feature: str) -> list[Value]:
         """The feature's distinct values among the examples here."""
