@@ -3,7 +3,7 @@
 name: hero2000
 dialect: plain
 scene: cups
-settle_time: 0.4 s
+settle_time: 0.5 s
 motion_spread: 0.05
 
 base: {radius: 11.25 in, speed: 0.4 in/s, turn_speed: 30 deg/s}

@@ -17,9 +17,9 @@ objects:
 
 procedures:
   v-sweep: {function: v_sweep, pings: 45, tallest: 250 mm}
-  h-sweep: {function: h_sweep, pings: 61}
+  h-sweep: {function: h_sweep, pings: 55, margin: 50 mm}
   h-scan: {function: h_scan, pings: 55, lowest: 40 mm, tallest: 250 mm}
-  d-scan: {function: d_scan, pings: 51, height: 370 mm}
+  d-scan: {function: d_scan, pings: 61, height: 370 mm}
 
 grasps:
   front-wrap: {approach: front, height: 110 mm, beyond: 25 mm, clearance: 110 mm,

@@ -1,0 +1,83 @@
+import math
+
+import pytest
+
+from robocsl.core.errors import InputError
+from robocsl.files.dialect import load_dialect
+from robocsl.files.robot import load_robot
+from robocsl.files.scene import load_scene
+
+SPEC = load_robot()
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="mine.yaml"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize("length", ["0.3048", "12 in", "12in", "1 ft", "304.8 MM", "3.048e1 cm"])
+def test_a_length_may_be_in_any_unit(write, length):
+    scene = load_scene(SPEC, write(f"start: {{distance: {length}, orientation: 90°}}"))
+    assert scene.start.distance.one_of == pytest.approx((0.3048,))
+    assert scene.start.orientation.one_of == pytest.approx((math.pi / 2,))
+
+
+def test_a_scene_adds_changes_and_removes(write):
+    write("objects: {foam-cup: {height: 95 mm}, lying-box: null}", "lower.yaml")
+    upper = """
+        extends: lower.yaml
+        objects: {paper-cup: {shape: cylinder, diameter: 5 cm, height: 9 cm, label: ignore}}
+    """
+    objects = load_scene(SPEC, write(upper)).objects
+    assert len(objects) == 6
+    assert (objects["foam-cup"].height, objects["foam-cup"].top) == pytest.approx((0.095, 0.081))
+    assert objects["paper-cup"].top is None
+
+
+def test_a_replaced_key_inherits_nothing(write):
+    text = """
+        replace: [objects]
+        objects: {tin: {shape: cylinder, diameter: 5 cm, height: 9 cm, label: top-grip}}
+    """
+    assert list(load_scene(SPEC, write(text)).objects) == ["tin"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("obstacle: []", "did you mean 'obstacles'"),
+        ("start: {orientation: 270}", "add `deg`"),
+        ("start: {distance: 3 furlongs}", "unknown unit"),
+        ("start: {distance: -1 in}", "greater than 0"),
+        ("start: {distance: []}", "give one value"),
+        ("objects: {foam-cup: {label: top-grp}}", "foam-cup.label.*did you mean 'top-grip'"),
+        ("objects: {foam-cup: {width: 1 in}}", "a cup takes exactly"),
+        ("objects: {foam-cup: {height: 89}}", "foam-cup.height"),
+        ("viewpoints: {orientations: [0 deg, 360 deg]}", "repeated"),
+        ("costs: {error: -1}", "costs.error"),
+        ("costs: {errors: {ignore: {wrap: 3}}}", "unknown label 'wrap'"),
+        ("replace: [object]\nobjects: {}", "did you mean 'objects'"),
+        ("extends: mine.yaml", "extends itself"),
+        ("extends: cup", "did you mean 'cups'"),
+        ("- a list", "expected `key: value`"),
+    ],
+)
+def test_a_faulty_scene_is_named(write, text, message):
+    with pytest.raises(InputError, match=rf"mine\.yaml.*{message}"):
+        load_scene(SPEC, write(text))
+
+
+def test_a_robot_finds_its_dialect_beside_it(write):
+    write("extends: plain\nbaud: 300", "slow.yaml")
+    spec = load_robot(write("extends: hero2000\ndialect: slow.yaml"))
+    assert load_dialect(spec.dialect).baud == 300
+
+
+@pytest.mark.parametrize("turn", ["TURN", "TURN {degrees}", "TURN {angle:d}", "TURN {angle"])
+def test_a_statement_must_carry_its_numbers(write, turn):
+    with pytest.raises(InputError, match="statements"):
+        load_dialect(write(f"extends: plain\nstatements: {{turn: '{turn}'}}"))
