@@ -20,6 +20,8 @@ __all__ = ["LoadedProblem", "load_problem", "task_from_document", "task_to_docum
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LoadedProblem(Problem):
+    data: Path
+    """Where the table was read from."""
     layout: Layout
     """For reading further cases with `tables.read_cases`."""
 
@@ -44,7 +46,7 @@ def load_problem(path: Path, data: Path | None = None) -> LoadedProblem:
     except InputError as error:
         raise InputError(f"{path}: measurements: {error}") from None
     settings = Settings(keys.model, keys.smoothing, keys.bins, keys.time_step, keys.rounding)
-    return LoadedProblem(task, table, settings, layout=layout)
+    return LoadedProblem(task, table, settings, data=sheet.path, layout=layout)
 
 
 def _data_path(keys: ProblemKeys, path: Path) -> Path:

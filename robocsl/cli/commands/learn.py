@@ -1,0 +1,70 @@
+"""robocsl learn"""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robocsl.cli.shared import (
+    DataOption,
+    JsonOption,
+    ProblemArgument,
+    SeedOption,
+    print_figures,
+    progress,
+)
+from robocsl.core.errors import InputError
+
+
+def command(
+    problem: ProblemArgument,
+    data: DataOption = None,
+    learner: Annotated[
+        str, typer.Option(metavar="NAME", help="tcsc, cs-id3, cs-ibl, id3 or ibl.")
+    ] = "tcsc",
+    out: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Save what was learned, as JSON.")
+    ] = None,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Learn from a table's rows one by one, paying for each value that is read."""
+    from robocsl.files.models import save_model
+    from robocsl.files.problem import load_problem
+    from robocsl.learn.online import learn_rows
+    from robocsl.learn.registry import make_learner
+
+    loaded = load_problem(problem, data)
+    pupil = make_learner(learner)
+    if out is not None:
+        _check_out(out, [problem, loaded.data])
+    examples, bills, errors, rows = [], [], 0, len(loaded.table)
+    with progress("Learning", rows) as step:
+        for example, bill in learn_rows(pupil, loaded, seed):
+            examples.append(example)
+            bills.append(bill)
+            errors += example.decision != example.label
+            step(f"{errors} wrong of {len(examples)}")
+    figures = {
+        "rows": rows,
+        "errors": errors,
+        "mean_cost": sum(bill.total / rows for bill in bills),
+        "mean_error_cost": sum(bill.error / rows for bill in bills),
+        "mean_price": sum(bill.price / rows for bill in bills),
+        "mean_time_cost": sum(bill.time / rows for bill in bills),
+        "mean_measurements": sum(len(example.readings) for example in examples) / rows,
+    }
+    if not math.isfinite(figures["mean_cost"]):
+        raise InputError(f"{problem}: the costs are too large to add up; scale them down")
+    if out is not None:
+        save_model(out, learner, loaded.task, examples, loaded.layout)
+    print_figures(figures, as_json)
+
+
+def _check_out(out: Path, inputs: list[Path]) -> None:
+    """Refuse now what would otherwise fail, or do harm, after all the learning."""
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"cannot write {out}; give --out a file in a folder that exists")
+    if out.is_file() and any(out.samefile(path) for path in inputs):
+        raise InputError(f"--out would overwrite the input {out}; choose another name")

@@ -1,0 +1,69 @@
+"""A user's own function as the source of readings."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import SupportsFloat
+
+from robocsl.core.case import Reading, Value
+from robocsl.core.errors import InputError, RobocslError
+from robocsl.core.loop import Source
+from robocsl.core.task import Measurement
+
+
+class MeasurementError(RobocslError):
+    """Raise this from a measuring function when it cannot get a reading for this case."""
+
+
+def function_source(
+    measure: Callable[[str], object], clock: Callable[[], float] = time.monotonic
+) -> Source:
+    """Call `measure(name)` for each measurement that is wanted, and for no other.
+
+    It returns a number, a text or None; for several features, a mapping by feature or a sequence
+    in their order. `clock` times it. If it raises MeasurementError, its time is charged and the
+    decider goes on without it; any other exception is passed on.
+
+    >>> function_source(lambda name: 7)(Measurement("weight")).values
+    {'weight': 7.0}
+    """
+
+    def source(measurement: Measurement) -> Reading:
+        began = clock()
+        try:
+            result = measure(measurement.name)
+        except MeasurementError as error:
+            reason = str(error) or "failed"
+            return Reading(measurement.name, {}, max(0.0, clock() - began), failure=reason)
+        seconds = max(0.0, clock() - began)
+        return Reading(measurement.name, _values(measurement, result), seconds)
+
+    return source
+
+
+def _values(measurement: Measurement, result: object) -> dict[str, Value]:
+    features = measurement.features
+    if isinstance(result, Mapping):
+        given = [result[feature] for feature in features if feature in result]
+    elif isinstance(result, Iterable) and not isinstance(result, str | bytes):
+        given = list(result) if getattr(result, "ndim", 1) else [result]
+    else:
+        given = [result]
+    if len(given) != len(features):
+        raise InputError(
+            f"measuring {measurement.name} gave {result!r:.60}; "
+            f"return a value for each of: {', '.join(features)}"
+        )
+    return {name: _value(name, value) for name, value in zip(features, given, strict=True)}
+
+
+def _value(feature: str, value: object) -> Value:
+    if value is None or isinstance(value, str):
+        return value and str(value)
+    try:
+        number = float(value) if isinstance(value, SupportsFloat) else math.inf
+    except (TypeError, ValueError, OverflowError):
+        number = math.inf
+    if math.isinf(number):
+        raise InputError(f"{feature} is {value!r:.60}; return a finite number, a text or None")
+    return None if math.isnan(number) else number
