@@ -9,6 +9,9 @@ from typing import Annotated
 import typer
 
 ProblemArgument = Annotated[Path, typer.Argument(metavar="PROBLEM", help="A problem file (YAML).")]
+PolicyArgument = Annotated[
+    Path, typer.Argument(metavar="POLICY", help="A file from `robocsl plan --out`.")
+]
 DataOption = Annotated[
     Path | None, typer.Option(metavar="CSV", help="Use this table instead of the problem's.")
 ]

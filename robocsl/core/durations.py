@@ -53,7 +53,10 @@ class Discrete:
     def draw(self, rng: np.random.Generator) -> float:
         if len(self.seconds) == 1:
             return self.seconds[0]
-        return float(rng.choice(self.outcomes[0], p=self.outcomes[1]))
+        return float(self.draws(rng, 1)[0])
+
+    def draws(self, rng: np.random.Generator, count: int) -> Floats:
+        return rng.choice(self.outcomes[0], count, p=self.outcomes[1])
 
     def on_grid(self, step: float, rounding: Rounding) -> Floats:
         """The probability of taking 0, 1, 2... time steps."""
@@ -85,6 +88,9 @@ class Normal:
 
     def draw(self, rng: np.random.Generator) -> float:
         return max(0.0, float(rng.normal(self.mean, self.sd)))
+
+    def draws(self, rng: np.random.Generator, count: int) -> Floats:
+        return np.maximum(rng.normal(self.mean, self.sd, count), 0)
 
     def on_grid(self, step: float, rounding: Rounding) -> Floats:
         """The probability of taking 0, 1, 2... time steps."""

@@ -52,3 +52,11 @@ def write_text(path: Path, text: str) -> None:
             draft.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def require_writable(path: Path) -> None:
+    """Refuse now what would otherwise fail after a long computation."""
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder; name a file")
+    if not path.exists() and not os.access(path.resolve().parent, os.W_OK):
+        raise InputError(f"cannot write {path}: its folder is missing or read-only")

@@ -88,4 +88,4 @@ def _unavoidable_losses(codes: Ints, labels: Ints, loss: Floats) -> Floats:
     _, twins = np.unique(codes @ mixer, return_inverse=True)
     totals = np.zeros((twins.max() + 1, loss.shape[1]))
     np.add.at(totals, twins, loss[labels])
-    return loss[labels, totals.argmin(axis=1)[twins]]
+    return np.asarray(loss[labels, totals.argmin(axis=1)[twins]])

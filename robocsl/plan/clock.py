@@ -3,7 +3,6 @@
 The search holds one value for every cell in each of its nodes, so that all times share one graph.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -30,10 +29,11 @@ class TimeGrid:
 
     @property
     def seconds(self) -> Floats:
-        return np.arange(self.cells) * float(self.step)
+        return np.arange(self.cells, dtype=float) * self.step
 
     def cell(self, elapsed: float, queue: Queue) -> int:
-        return int(self.cells_at(min(max(elapsed, 0), self.step * self.cells)))
+        shift = 0.5 if self.rounding == "nearest" else 0.0
+        return int(min(max(elapsed / self.step + shift + 1e-9, 0), self.cells - 1))
 
     def cells_at(self, elapsed: Floats | float) -> Ints:
         return np.minimum(whole_steps(elapsed, self.step, self.rounding), self.cells - 1)
@@ -92,7 +92,8 @@ def grid_clock(steps: Floats, grid: TimeGrid, cost: Callable[[Floats], Floats]) 
         after = np.minimum(before + taken.repeat(cells), cells - 1)
         return transition_matrix(before, after, steps[leg, taken].repeat(cells), cells)
 
-    return Clock(steps @ (ahead - ahead[0]), moves)
+    possible = steps.any(axis=0)
+    return Clock(steps[:, possible] @ (ahead[possible] - ahead[0]), moves)
 
 
 def transition_matrix(before: Ints, after: Ints, probability: Floats, cells: int) -> Any:
@@ -100,8 +101,3 @@ def transition_matrix(before: Ints, after: Ints, probability: Floats, cells: int
     if cells > _MOST_DENSE_CELLS:
         return sparse.csr_array((probability, (before, after)), shape=(cells, cells))
     return np.bincount(before * cells + after, probability, cells**2).reshape(cells, cells)
-
-
-def cells_to_cover(seconds: float, step: float) -> int:
-    """Enough cells for the last to lie past `seconds`."""
-    return math.floor(seconds / step + 1e-9) + 2

@@ -132,7 +132,7 @@ class _Builder:
         self, expansion: Expansion, parents: Ints, outcomes: Ints, keys: Keys, below: Bounds
     ) -> Bools:
         slots = below.find(keys)
-        known = slots != UNKNOWN
+        known: Bools = slots != UNKNOWN
         risk = expansion.branches.risks[:, parents[known], outcomes[known]].min(axis=0)
         known[known] = below.values[slots[known], UPPER].min(axis=1) < risk - self._search.tolerance
         return known

@@ -16,12 +16,12 @@ Guide = Callable[[Expansion, Floats, Floats], Floats]
 def greedy(expansion: Expansion, costs: Floats, best: Floats) -> Floats:
     """Follow the best policy so far, and extend it by one-step value of information."""
     chosen = expansion.choose(costs, best) == expansion.measurement[:, :, None]
-    return 1.0 * np.asarray(chosen.any(axis=2))
+    return np.asarray(chosen.any(axis=2), float)
 
 
 def informative(expansion: Expansion, costs: Floats, best: Floats) -> Floats:
     """Grow a tree by information for the cost, even where one step alone would not pay."""
-    return 1.0 * np.equal(_rank(-expansion.gain_per_cost()), 0)
+    return np.asarray(_rank(-expansion.gain_per_cost()) == 0, float)
 
 
 def thorough(expansion: Expansion, costs: Floats, best: Floats) -> Floats:
@@ -29,14 +29,15 @@ def thorough(expansion: Expansion, costs: Floats, best: Floats) -> Floats:
     cells = costs.shape[-1]
     sample = costs[..., :: max(1, cells // 8)].sum(axis=-1)
     scores = sample[..., LOWER], sample[..., UPPER], -expansion.gain_per_cost()
-    return 1 / (1.0 + np.minimum.reduce([_rank(score) for score in scores])) ** 2
+    rank: Floats = np.minimum.reduce([_rank(score) for score in scores], dtype=float)
+    return 1 / (1 + rank) ** 2
 
 
 def retracing(arcs: Keys) -> Guide:
     """Follow an earlier policy's arcs, which soon gives good upper bounds on a new clock."""
 
     def guide(expansion: Expansion, costs: Floats, best: Floats) -> Floats:
-        return 1.0 * np.isin(arc_keys(expansion.states.key, expansion.measurement), arcs)
+        return np.isin(arc_keys(expansion.states.key, expansion.measurement), arcs).astype(float)
 
     return guide
 

@@ -36,12 +36,12 @@ class Legs:
 
     @property
     def expected(self) -> Floats:
-        means = np.array([duration.expected for duration in self.durations])
+        means: Floats = np.array([duration.expected for duration in self.durations])
         return self.travel + means[self.duration]
 
     @property
     def longest(self) -> Floats:
-        tails = np.array([duration.outcomes[0].max() for duration in self.durations])
+        tails: Floats = np.array([duration.outcomes[0].max() for duration in self.durations])
         return self.travel + tails[self.duration]
 
     def on_grid(self, step: float, rounding: Rounding) -> Floats:

@@ -122,7 +122,7 @@ class Process:
 
     def pointless(self, branches: Branches) -> Bools:
         """Measurements whose outcome is certain, and which unlock nothing."""
-        return (self.sum_outcomes(1.0 * (branches.probability >= 1)) > 0) & ~self._unlocks
+        return (self.sum_outcomes((branches.probability >= 1).astype(float)) > 0) & ~self._unlocks
 
     def _place_after(self, states: States, parents: Ints, outcomes: Ints) -> Ints:
         destination = self._legs.destination[self.measurement_of[outcomes]]

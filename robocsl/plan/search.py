@@ -35,7 +35,7 @@ class _Sweep:
 class Search:
     def __init__(self, process: Process, starts: Floats, use_floor: bool = True) -> None:
         """`starts` weighs the cells in which a case may begin."""
-        self.process, self._starts, self._use_floor = process, starts, use_floor
+        self.process, self.starts, self._use_floor = process, starts, use_floor
         self.layers: defaultdict[int, Bounds] = defaultdict(lambda: Bounds(process.clock.cells))
         self.effort = 0.0
         """The work done so far: unlike time, the same on every run."""
@@ -68,7 +68,7 @@ class Search:
         stop: Callable[[], bool] = lambda: False,
     ) -> None:
         """Spend up to `width` effort on each of `depth` layers. Once `stop` is true, turn back."""
-        self._visit(self.start, self._starts[None], 0, _Sweep(guide, width, depth, stop))
+        self._visit(self.start, self.starts[None], 0, _Sweep(guide, width, depth, stop))
         self.lower, self.upper = self.layers[0].values[0].copy()
 
     def _visit(self, states: States, reach: Floats, depth: int, sweep: _Sweep) -> None:

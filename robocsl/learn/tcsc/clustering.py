@@ -102,7 +102,7 @@ class _Splitter:
         pooled = (np.maximum(scatter, 0) + _PRIOR_READINGS * self._noise) / (
             np.maximum(count - 1, 0) + _PRIOR_READINGS
         )
-        return np.maximum(pooled, self._least)
+        return np.asarray(np.maximum(pooled, self._least))
 
     def _summary(self, rows: Floats) -> tuple[Ints, Floats, Floats]:
         count = (~np.isnan(rows)).sum(axis=0)

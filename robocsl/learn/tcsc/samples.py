@@ -81,8 +81,8 @@ class Vocabulary:
                         values[row, column] = category == kind
                     elif kind == _NUMBER:
                         values[row, column] = value
-        measurement, example = (np.array([entry[i] for entry in found], int) for i in (0, 1))
-        return Samples(values, measurement, example, odd)
+        measurements, examples = (np.array([entry[i] for entry in found], int) for i in (0, 1))
+        return Samples(values, measurements, examples, odd)
 
 
 def _kind(value: Value) -> Value:

@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robocsl.cli.shared import JsonOption, PolicyArgument, SeedOption, print_figures
+
+
+def command(
+    policy: PolicyArgument,
+    table: Annotated[Path, typer.Argument(metavar="CSV", help="Cases with their labels.")],
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure what a saved policy costs on the rows of a table."""
+    from robocsl.files.policies import read_policy
+    from robocsl.files.tables import read_cases
+    from robocsl.plan.evaluation import evaluate
+
+    saved, layout = read_policy(policy)
+    cases = read_cases(table, saved.task, layout)
+    print_figures(evaluate(saved, cases, seed).figures(cases.labels), as_json)

@@ -1,0 +1,90 @@
+"""Supervised binning: cut each numeric column where that tells most about the label."""
+
+import numpy as np
+from scipy.special import xlogy
+
+from robocsl.core.arrays import Floats, Ints
+from robocsl.core.table import Column, Table
+from robocsl.core.task import Task
+from robocsl.plan.coding import Bins, Coder
+from robocsl.plan.evaluation import numbered
+
+_CANDIDATE_BUDGET = 2e6
+"""Over the number of rows, this limits the cuts that are tried: all of them, in a small table."""
+_CANDIDATES = (64, 1000)
+
+
+def fit_coders(task: Task, table: Table, bins: int) -> tuple[Coder, ...]:
+    _, labels = numbered(table.labels)
+    return tuple(
+        combined(tuple(fit_bins(f, table.columns[f], labels, bins) for f in m.features), table)
+        for m in task.measurements
+    )
+
+
+def combined(bins: tuple[Bins, ...], table: Table) -> Coder:
+    """Several features give an outcome for each combination of bins that the rows hold."""
+    if len(bins) == 1:
+        return Coder(bins)
+    rows = np.column_stack([b.of_column(table.columns[b.feature]) for b in bins])
+    return Coder(bins, tuple(map(tuple, np.unique(rows, axis=0).tolist())))
+
+
+def fit_bins(feature: str, column: Column, labels: Ints, bins: int) -> Bins:
+    if column.dtype == object:
+        values = dict.fromkeys(column.tolist())
+        return Bins(feature, None, tuple(v for v in values if v is not None), None in values)
+    present = ~np.isnan(column)
+    if not present.any():
+        return Bins(feature, has_gaps=True)
+    cuts = best_cuts(column[present], labels[present], bins)
+    return Bins(feature, tuple(cuts.tolist()), has_gaps=not present.all())
+
+
+def best_cuts(values: Floats, labels: Ints, bins: int) -> Floats:
+    """The cuts into `bins` non-empty ranges with the least entropy, by dynamic programming.
+
+    >>> best_cuts(np.array([1.0, 2, 3, 4, 5, 6]), np.array([0, 0, 1, 1, 1, 0]), 3)
+    array([2.5, 5.5])
+    """
+    distinct, rank = np.unique(values, return_inverse=True)
+    between = midpoints(distinct)
+    if len(distinct) <= bins:
+        return between
+    classes = labels.max() + 1
+    counts = np.bincount(rank * classes + labels, minlength=len(distinct) * classes)
+    below = np.vstack([np.zeros(classes), counts.reshape(-1, classes).cumsum(axis=0)])
+    edges = _candidate_edges(below.sum(axis=1), bins)
+    below = below[edges]
+
+    inside = np.maximum(below.sum(axis=1) - below.sum(axis=1)[:, None], 0)
+    entropy = xlogy(inside, inside)
+    for of_class in below.T:
+        inside = np.maximum(of_class - of_class[:, None], 0)
+        entropy -= xlogy(inside, inside)
+    # Rounding makes ties exact, so that they fall the same way whatever the labels' order.
+    entropy = np.where(edges[:, None] < edges, entropy.round(7), np.inf)
+    best, previous = entropy[0], []
+    for _ in range(bins - 1):
+        totals = best[:, None] + entropy
+        previous.append(totals.argmin(axis=0))
+        best = totals.min(axis=0)
+    chosen = [len(edges) - 1]
+    for step in reversed(previous):
+        chosen.append(step[chosen[-1]])
+    return between[edges[chosen[:0:-1]] - 1]
+
+
+def midpoints(distinct: Floats) -> Floats:
+    """A cut between each pair of neighbours, even if no number lies strictly between them."""
+    middle = distinct[:-1] / 2 + distinct[1:] / 2
+    return np.where(middle < distinct[1:], middle, distinct[:-1])
+
+
+def _candidate_edges(rows_below: Floats, bins: int) -> Ints:
+    """Spread evenly over both the rows and the distinct values, so that tails get some too."""
+    most = max(int(np.clip(_CANDIDATE_BUDGET / rows_below[-1], *_CANDIDATES)), 2 * bins + 2)
+    if len(rows_below) <= most:
+        return np.arange(len(rows_below))
+    by_rows = np.searchsorted(rows_below, np.linspace(0, rows_below[-1], most // 2))
+    return np.union1d(by_rows, np.linspace(0, len(rows_below) - 1, most // 2).astype(int))

@@ -1,0 +1,75 @@
+"""What a policy costs on the rows of a table, with continuous durations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from robocsl.core.arrays import Bools, Floats, Ints
+from robocsl.core.table import Column, Table
+from robocsl.core.task import Task
+from robocsl.plan.coding import encode
+from robocsl.plan.policy import Policy
+from robocsl.plan.prices import Prices
+from robocsl.plan.rollout import roll_out
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Weighted, for each case."""
+
+    decisions: Column
+    error: Floats
+    price: Floats
+    time: Floats
+    taken: Bools
+    elapsed: Floats
+
+    @property
+    def total(self) -> Floats:
+        return self.error + self.price + self.time
+
+    def figures(self, labels: Column) -> dict[str, float]:
+        return {
+            "rows": len(labels),
+            "error_rate": float(np.mean(self.decisions != labels)),
+            "mean_cost": float(self.total.mean()),
+            "mean_error_cost": float(self.error.mean()),
+            "mean_price": float(self.price.mean()),
+            "mean_time_cost": float(self.time.mean()),
+            "mean_measurements": float(self.taken.sum(axis=1).mean()),
+        }
+
+
+def evaluate(policy: Policy, table: Table, seed: int = 0, waited: float = 0.0) -> Costs:
+    """A row without a label has no error cost."""
+    task = policy.task
+    seconds = draw_seconds(task, len(table), np.random.default_rng(seed))
+    codes = encode(policy.coders, table)
+    rollout = roll_out(policy.graph, policy.grid, codes, seconds, Prices(task), waited)
+    return Costs(
+        np.array(task.labels, object)[rollout.decisions],
+        error_costs(task, table.labels, rollout.decisions),
+        rollout.price,
+        task.weights.time * task.time_cost(rollout.elapsed),
+        rollout.taken,
+        rollout.elapsed,
+    )
+
+
+def draw_seconds(task: Task, cases: int, rng: np.random.Generator) -> Floats:
+    """A duration for every measurement of every case, so that compared policies get the same."""
+    draws = np.array([m.duration.draws(rng, cases) for m in task.measurements], float)
+    return draws.reshape(len(task.measurements), cases).T
+
+
+def error_costs(task: Task, labels: Column, decisions: Ints) -> Floats:
+    names, actual = numbered(labels)
+    loss = task.loss(names) * np.array([name is not None for name in names])[:, None]
+    return np.asarray(loss[actual, decisions])
+
+
+def numbered(column: Column) -> tuple[list[str], Ints]:
+    """The distinct values in order of appearance, whatever their coding, and each row's number."""
+    numbers: dict[str, int] = {}
+    rows = [numbers.setdefault(value, len(numbers)) for value in column.tolist()]
+    return list(numbers), np.array(rows, int)
