@@ -45,16 +45,19 @@ def simulated_controller(
     journal: Journal | None = None,
 ) -> Controller:
     """With a journal, the world carries on from the objects that are in it."""
-    world = World(spec, scene, noise, seed, len(journal.examples) if journal else 0)
-    robot = simulated_robot(spec, scene, world)
+    met = len(journal.examples) if journal else 0
+    robot, world = simulated_robot(spec, scene, noise, seed, met)
     return Controller(robot, learner, locator=world, teacher=world, journal=journal)
 
 
-def simulated_robot(spec: RobotSpec, scene: Scene, world: World) -> Robot:
+def simulated_robot(
+    spec: RobotSpec, scene: Scene, noise: float, seed: int, objects_met: int = 0
+) -> tuple[Robot, World]:
     """The real driver, talking to an emulated device on a virtual clock."""
     clock, dialect = VirtualClock(), load_dialect(spec.dialect)
+    world = World(spec, scene, noise, seed, objects_met)
     port = InProcessPort(ConsoleEmulator(dialect, Body(spec, world, clock)).receive, clock)
-    return Robot(console.connect(port, dialect, spec, clock), clock, spec, scene)
+    return Robot(console.connect(port, dialect, spec, clock), clock, spec, scene), world
 
 
 @contextmanager

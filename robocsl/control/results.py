@@ -77,7 +77,7 @@ class Screen:
             "sensing   {mean_sensing_seconds:.1f} s an object, travel included (+: only to learn)",
             *["late (!)  {late} decided after the deadline"] * bool(figures["late"]),
             "cost      {mean_cost:.1f} an object",
-            "grasps    {grasps_held} of {grasps_tried} held",
+            "grasps    {grasps_held} of {grasps_tried} held (the taught grasp is the one tried)",
             "examples  {examples_seen} seen in all",
         ]
         return "\n".join(lines).format(right=right, **figures)

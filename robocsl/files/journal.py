@@ -52,7 +52,8 @@ class Journal:
 
     def add_lesson(self, example: Example, pings: Sequence[Sequence[Ping]], **notes: Any) -> None:
         """`pings` has one list for each of the example's readings."""
-        self._append({"event": "lesson", **asdict(example), **notes, "pings": pings})
+        rounded = [[[n and round(float(n), 9) for n in ping] for ping in some] for some in pings]
+        self._append({"event": "lesson", **asdict(example), **notes, "pings": rounded})
 
     def add_grasp(self, grasp: str, outcome: str, seconds: float) -> None:
         self._append({"event": "grasp", "grasp": grasp, "outcome": outcome, "seconds": seconds})
@@ -66,32 +67,37 @@ class Journal:
             ) from None
 
     def _load(self) -> None:
-        whole = 0
+        kept, line = 0, b""
         with self.path.open("rb") as lines:
             for number, line in enumerate(lines, 1):
-                if not line.endswith(b"\n") and (whole or _encode(self._header).startswith(line)):
-                    break  # torn by a crash, and so never reported as learned
-                self._read(number, line)
-                whole += len(line)
-        self._file.truncate(whole)
-        if not whole:
-            self._append(self._header)
+                try:
+                    self._read(line, is_first=number == 1)
+                except InputError:
+                    raise
+                except (ValueError, KeyError, TypeError, RecursionError):
+                    if not line.endswith(b"\n") and (
+                        kept or _encode(self._header).startswith(line)
+                    ):
+                        self._file.truncate(kept)  # torn by a crash, so never reported as learned
+                        line = b"\n"
+                        break
+                    fix = "remove that line" if kept else "choose another folder"
+                    problem = f"line {number}: not a journal entry; {fix}"
+                    raise InputError(f"{self.path}, {problem}") from None
+                kept += len(line)
+        if not kept:
+            self._write(_encode(self._header))
             folder = os.open(self.path.parent, os.O_RDONLY)
             os.fsync(folder)  # or a power cut could lose the new file's name
             os.close(folder)
+        elif not line.endswith(b"\n"):
+            self._write(b"\n")
 
-    def _read(self, number: int, line: bytes) -> None:
-        try:
-            entry = json.loads(line)
-            if number == 1:
-                self._check(entry)
-            elif entry["event"] == "lesson":
-                self.examples.append(_EXAMPLE.validate_python(entry))
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError, RecursionError):
-            fix = "remove that line" if number > 1 else "choose another folder"
-            raise InputError(f"{self.path}, line {number}: not a journal entry; {fix}") from None
+    def _read(self, line: bytes, *, is_first: bool) -> None:
+        if is_first:
+            self._check(json.loads(line))
+        elif line.strip() and (entry := json.loads(line))["event"] == "lesson":
+            self.examples.append(_EXAMPLE.validate_python(entry))
 
     def _check(self, header: Mapping[str, Any]) -> None:
         if header["format"] != FORMAT:
@@ -108,8 +114,10 @@ class Journal:
             )
 
     def _append(self, entry: Mapping[str, Any]) -> None:
+        self._write(_encode(entry))
+
+    def _write(self, line: bytes) -> None:
         size = self._file.seek(0, os.SEEK_END)
-        line = _encode(entry)
         try:
             while line:
                 line = line[self._file.write(line) :]

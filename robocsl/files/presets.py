@@ -25,30 +25,39 @@ def find(kind: str, name: str, folder: Path = Path()) -> Path:
 
 
 def read_layers(kind: str, path: Path, anchor: Anchor, base: str | None = None) -> Document:
-    """Read a file and all that it `extends`. Without that key, it extends `base`."""
+    """Read a file and all that it `extends`. Without that key, it extends `base`.
+
+    The top-level keys that a file lists under `replace` inherit nothing.
+    """
     layers: dict[Path, Document] = {}
     while path.resolve() not in layers:
         document = read_yaml(path)
         if not isinstance(document, dict):
             raise InputError(f"{path}: expected `key: value` entries")
         layers[path.resolve()] = document
-        is_base = base is not None and path.resolve() == find(kind, base).resolve()
-        if is_base:
+        if base is not None and path.resolve() == find(kind, base).resolve():
             base = None
         parent = document.pop("extends", base)
         try:
             anchor(document, path.resolve().parent)
-            if parent in (None, "nothing"):
-                return _merge_all(list(layers.values()))
+            if parent is None:
+                break
             path = find(kind, str(parent), path.parent)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-    raise InputError(f"{path} extends itself; remove one `extends`")
+    else:
+        raise InputError(f"{path} extends itself; remove one `extends`")
+    return _merge_all(layers)
 
 
-def _merge_all(layers: list[Document]) -> Document:
+def _merge_all(layers: dict[Path, Document]) -> Document:
     merged: Document = {}
-    for layer in reversed(layers):
+    for path, layer in reversed(layers.items()):
+        replaced = layer.pop("replace", None) or []
+        for key in replaced if isinstance(replaced, list) else [replaced]:
+            if str(key) not in layer:
+                raise InputError(f"{path}: replace: {describe_unknown('key', str(key), layer)}")
+            merged.pop(key, None)
         merged = _merge(merged, layer)
     return merged
 

@@ -15,6 +15,8 @@ from robocsl.files.units import Angle, Length, Offset, Seconds
 
 IGNORE = "ignore"
 ASK = "ask"
+MOST_DISTANCES = 12
+MOST_ORIENTATIONS = 36
 
 Q = TypeVar("Q", bound=float)
 Cost = Annotated[float, Field(ge=0, le=1e15)]
@@ -101,7 +103,7 @@ class GraspSpec(Schema):
     """The length of the straight approach."""
     lift: Length
     distance: Length
-    orientations: tuple[Angle, ...] = Field((), max_length=36)
+    orientations: tuple[Angle, ...] = Field((), max_length=MOST_ORIENTATIONS)
     """The sides that it works from; by default, those of the viewpoints."""
 
 
@@ -119,8 +121,8 @@ class ProcedureSpec(Schema):
 
 
 class Viewpoints(Schema):
-    distances: tuple[Length, ...] = Field(min_length=1, max_length=12)
-    orientations: tuple[Angle, ...] = Field(min_length=1, max_length=36)
+    distances: tuple[Length, ...] = Field(min_length=1, max_length=MOST_DISTANCES)
+    orientations: tuple[Angle, ...] = Field(min_length=1, max_length=MOST_ORIENTATIONS)
 
     @model_validator(mode="after")
     def _has_no_repeats(self) -> Self:

@@ -1,6 +1,7 @@
 """Statements to bytes, and bytes to replies, for a line-and-prompt console. No I/O."""
 
 import re
+from functools import lru_cache, partial
 
 from robocsl.core.errors import HardwareError
 from robocsl.files.dialect import FIELDS, Dialect
@@ -16,16 +17,14 @@ class ConsoleCodec:
 
     def __init__(self, dialect: Dialect) -> None:
         self._dialect = dialect
+        self._word = lru_cache(4096)(partial(_word, dialect))  # procedures repeat their moves
         self._sent = ""
         self._received = ""
 
     def request(self, statement: str, *values: float) -> bytes:
-        dialect = self._dialect
-        fields = zip(FIELDS[statement], values, strict=True)
-        numbers = {field: dialect.write_number(field, value) for field, value in fields}
-        self._sent = getattr(dialect.statements, statement).format_map(numbers)
+        self._sent = self._word(statement, values)
         self._received = ""
-        return (self._sent + dialect.send_ending).encode("ascii")
+        return (self._sent + self._dialect.send_ending).encode("ascii")
 
     def feed(self, data: bytes) -> list[float] | None:
         """The numbers printed, in the console's units, once the prompt is back; until then None."""
@@ -39,6 +38,8 @@ class ConsoleCodec:
         if dialect.echo and lines.pop(0).strip() != self._sent.strip():
             raise self._fault("did not begin with its echo")
         reply = " ".join(lines).strip()
+        if not reply:
+            return []
         if reply.startswith(dialect.error_prefix):
             raise HardwareError(f"the robot refused {self._sent!r}: {reply!r:.80}")
         if not _NUMBERS.fullmatch(reply):
@@ -53,3 +54,9 @@ class ConsoleCodec:
             f"the reply to {self._sent!r} {problem} (got {self._received[:40]!r}); "
             "check the cable, the baud rate and the dialect"
         )
+
+
+def _word(dialect: Dialect, statement: str, values: tuple[float, ...]) -> str:
+    template: str = getattr(dialect.statements, statement)
+    fields = zip(FIELDS[statement], values, strict=True)
+    return template.format_map({field: dialect.write_number(field, n) for field, n in fields})

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
 from robocsl.core.errors import HardwareError, InputError
 from robocsl.files.robot import RobotSpec
@@ -25,6 +26,7 @@ class Gate:
         self._hardware = hardware
         self._spec = spec
         self._lowest_point = lowest_point
+        self.check_move = lru_cache(4096)(self._check_move)  # procedures repeat their moves
         self.stopped_by: str | None = None
 
     def turn(self, angle: float) -> None:
@@ -52,7 +54,7 @@ class Gate:
     def ping(self) -> float | None:
         return self._hardware.sonar.ping()
 
-    def check_move(self, joints: Joints) -> None:
+    def _check_move(self, joints: Joints) -> None:
         for name, joint, angle in zip(Joints._fields, self._spec.arm.joints, joints, strict=True):
             _require(f"the {name} joint", angle, joint.min, joint.max, "deg")
         if self._lowest_point(joints) < -_SLACK:
@@ -64,9 +66,9 @@ class Gate:
     def stop(self, reason: str) -> None:
         """Halt, and refuse all motion until `reset`. A dead link does not keep it from latching."""
         self.stopped_by = self.stopped_by or reason
-        for part in dict.fromkeys((self._hardware.base, self._hardware.arm)):
+        for halt in dict.fromkeys((self._hardware.base.halt, self._hardware.arm.halt)):
             with suppress(HardwareError):
-                part.halt()
+                halt()
 
     def reset(self) -> None:
         """Release the latch. Nothing moves."""

@@ -90,7 +90,7 @@ def _turning(legs: list[Leg]) -> float:
 
 
 def _grown(circles: Floats, margin: float) -> Floats:
-    return circles + np.array([0, 0, margin])
+    return np.column_stack([circles[:, :2], circles[:, 2] + margin])
 
 
 def _corners(circles: Floats) -> Floats:

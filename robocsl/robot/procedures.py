@@ -33,10 +33,10 @@ def v_sweep(view: View, pings: Pings, tallest: Length) -> Features:
     return {"height-deg": max(extent, 0) / DEGREE, "depth-in": _depth(view, echoes) / INCH}
 
 
-def h_sweep(view: View, pings: Pings) -> Features:
-    """Swing the torso from left to right, with the sonar level."""
+def h_sweep(view: View, pings: Pings, margin: Length) -> Features:
+    """Swing the torso from left to right, with the sonar level. `margin` allows for poor aim."""
     half = view.sonar.half_angle
-    widest = math.atan2(view.object_radius + view.distance * math.tan(half), view.centre)
+    widest = math.atan2(view.object_radius + margin + view.distance * math.tan(half), view.centre)
     yaws, step = _steps(widest, -widest, pings)
     echoes = view.scan(view.rest._replace(yaw=yaw) for yaw in yaws)
     if not echoes:
@@ -64,8 +64,8 @@ def h_scan(view: View, pings: Pings, lowest: Length, tallest: Length) -> Feature
 def d_scan(view: View, pings: Pings, height: Length) -> Features:
     """Carry the sonar out over the object, facing down."""
     half = view.sonar.half_angle
-    margin = view.object_radius + height * math.tan(half) / 2
-    reaches, step = _steps(view.centre - margin, view.centre + margin, pings)
+    span = view.object_radius + height * math.tan(half) / 2
+    reaches, step = _steps(view.centre - span, view.centre + span, pings)
     echoes = view.scan(Aim(reach, height, -math.pi / 2) for reach in reaches)
     if not echoes:
         return {"height-in": None, "length-in": None}

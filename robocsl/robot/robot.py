@@ -1,6 +1,6 @@
 """The robot at work on one object at a time: it travels, measures and grasps."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal
 
 from robocsl.core.case import Reading
@@ -31,9 +31,10 @@ class Robot:
         self.clock = clock
         self.gate = Gate(hardware, spec, partial(lowest_point, spec))
         self._rest = rest_joints(spec)
+        self._joints_for = lru_cache(4096)(partial(inverse, spec.arm, along=spec.sonar.mount))
         sensing = plan_sensing(spec, scene, self.gate)
         self.measurements = tuple(sensing)
-        self._sensing = {s.name: s for s in sensing.values()}
+        self.sensing = {s.name: s for s in sensing.values()}
         self._stands = {s.viewpoint.name: s.viewpoint.base_pose(spec) for s in sensing.values()}
         self._grasps = {name: self._plan_grasp(name) for name in scene.grasps}
         self.pings: list[list[Ping]] = []
@@ -59,7 +60,7 @@ class Robot:
 
     def measure(self, measurement: Measurement) -> Reading:
         """Travel to the measurement's viewpoint and run its procedure."""
-        sensing = self._sensing[measurement.name]
+        sensing = self.sensing[measurement.name]
         self.pings.append([])
         began = self.clock.now()
         if not self._go_to(self._stands[sensing.viewpoint.name]):
@@ -118,8 +119,7 @@ class Robot:
         return True
 
     def _ping(self, aim: Aim) -> float | None:
-        self.gate.move(inverse(self.spec.arm, aim, self.spec.sonar.mount))
+        self.gate.move(self._joints_for(aim))
         heard = self.gate.ping()
-        reach, height, pitch, yaw = (round(float(part), 6) for part in aim[:4])
-        self.pings[-1].append((reach, height, pitch, yaw, heard and round(heard, 6)))
+        self.pings[-1].append((aim.reach, aim.height, aim.pitch, aim.yaw, heard))
         return heard

@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import logging
 import math
 import runpy
 from collections.abc import Callable, Mapping
@@ -28,6 +29,7 @@ from robocsl.robot.procedures import BUILT_IN
 from robocsl.robot.view import View
 
 _DECIMALS = 3
+_LOG = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,9 @@ def plan_sensing(spec: RobotSpec, scene: Scene, gate: Gate) -> dict[Measurement,
     if not planned:
         reasons = "; ".join(f"{name}: {refusal}" for name, refusal in refusals.items())
         raise InputError(f"{spec.name} can run no procedure at any viewpoint ({reasons})")
+    for name, refusal in refusals.items():
+        if not any(sensing.procedure is procedures[name] for sensing in planned.values()):
+            _LOG.warning("Warning: %s is left out, as it fits no viewpoint: %s", name, refusal)
     return planned
 
 

@@ -1,5 +1,7 @@
 """The simulated robot's mechanics: each motion changes the world and takes its time."""
 
+from functools import lru_cache, partial
+
 from robocsl.files.robot import RobotSpec
 from robocsl.hal import timing
 from robocsl.hal.clock import Clock
@@ -14,6 +16,8 @@ class Body:
         self._spec = spec
         self._world = world
         self._clock = clock
+        self._sonar_aim = lru_cache(4096)(partial(forward, spec.arm, along=spec.sonar.mount))
+        self._move_seconds = lru_cache(4096)(partial(timing.move_seconds, spec))
         self._opening = spec.gripper.opening
         self.joints = rest_joints(spec)
         self.is_holding = False
@@ -27,7 +31,7 @@ class Body:
         self._world.move_base(0.0, length)
 
     def move(self, joints: Joints) -> None:
-        self._take(timing.move_seconds(self._spec, self.joints, joints))
+        self._take(self._move_seconds(self.joints, joints))
         self.joints = joints
 
     def set_jaw(self, opening: float) -> None:
@@ -41,7 +45,7 @@ class Body:
 
     def ping(self) -> float | None:
         self._clock.sleep(self._spec.sonar.ping_time)
-        return self._world.ping(forward(self._spec.arm, self.joints, self._spec.sonar.mount))
+        return self._world.ping(self._sonar_aim(self.joints))
 
     def _take(self, seconds: float) -> None:
         self._clock.sleep(seconds * self._world.noise.factor(DURATION_SHARE))

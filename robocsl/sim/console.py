@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from string import Formatter
 
 from robocsl.files.dialect import FIELDS, Dialect
@@ -21,6 +22,7 @@ class ConsoleEmulator:
         self._dialect = dialect
         self._body = body
         self._patterns = {name: _pattern(template) for name, template in dialect.statements}
+        self._understand = lru_cache(4096)(self._parse)
         self._pending = ""
 
     def receive(self, data: bytes) -> bytes:
@@ -30,18 +32,17 @@ class ConsoleEmulator:
         self._pending = unfinished[-_LONGEST_LINE:]
         output = ""
         for line in lines:
-            printed = [line] * dialect.echo + self._run(line)
+            printed = [line] * dialect.echo + self._perform(*self._understand(line))
             output += "".join(part + dialect.reply_ending for part in printed) + dialect.prompt
         return output.encode("latin-1")
 
-    def _run(self, line: str) -> list[str]:
+    def _parse(self, line: str) -> tuple[str, tuple[float, ...]]:
         for name, pattern in self._patterns.items():
             if match := pattern.fullmatch(line):
-                values = [float(match[field]) * self._dialect.unit(field) for field in FIELDS[name]]
-                return self._perform(name, values)
-        return [f"{self._dialect.error_prefix}SYNTAX ERROR"] if line.strip() else []
+                return name, tuple(float(match[f]) * self._dialect.unit(f) for f in FIELDS[name])
+        return "unknown" if line.strip() else "blank", ()
 
-    def _perform(self, statement: str, values: list[float]) -> list[str]:
+    def _perform(self, statement: str, values: tuple[float, ...]) -> list[str]:
         body, write = self._body, self._dialect.write_number
         match statement:
             case "turn":
@@ -59,6 +60,8 @@ class ConsoleEmulator:
             case "ping":
                 heard = body.ping()
                 return [str(self._dialect.no_echo) if heard is None else write("length", heard)]
+            case "unknown":
+                return [f"{self._dialect.error_prefix}SYNTAX ERROR"]
         return []
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ import numpy as np
 from robocsl.core.arrays import Bools, Floats
 from robocsl.files.scene import ObjectSpec
 
-_SPACING = 0.005
-_EDGE_SPACING = 0.002
+_SPACING = 0.007
+_EDGE_SPACING = 0.003
 _MOST_ACROSS = 100
 """Larger objects are sampled more coarsely, to bound the work."""
 
@@ -37,12 +37,6 @@ class Shape:
     is_edge: Bools
     is_inside: Bools
     mouth: Mouth | None
-
-    @cached_property
-    def columns(self) -> Floats:
-        """Rows of x, y, z, 1 and squared length, so that one product gives a ping's distances."""
-        squares = (self.points**2).sum(axis=1)
-        return np.vstack([self.points.T, np.ones(len(squares)), squares])
 
 
 class _Patch(NamedTuple):
@@ -92,7 +86,8 @@ def _ring(radius: float, spacing: float = _SPACING) -> Floats:
 
 def _frustum(bottom: float, top: float, height: float, *, is_open: bool) -> list[_Patch]:
     def wall(ring: Floats) -> Floats:
-        return (height * ring - (top - bottom) * _UP) / math.hypot(height, top - bottom)
+        slant = math.hypot(height, top - bottom)
+        return np.asarray((height * ring - (top - bottom) * _UP) / slant)
 
     def disc(radius: float, level: float, normal: Floats, kind: int) -> _Patch:
         rings = [radius * share * _ring(radius * share) for share in _across(radius)[:-1]]
@@ -116,7 +111,7 @@ def _box(size: Floats) -> list[_Patch]:
         spans = [
             [fixed[i] / 2] if i in fixed else _across(size[i], spacing) - 0.5 for i in range(3)
         ]
-        return np.array(list(product(*spans))) * size
+        return np.asarray(np.array(list(product(*spans))) * size)
 
     patches: list[_Patch] = []
     for i, side in product(range(3), (-1, 1)):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robocsl.core.arrays import Bools, Floats
 from robocsl.files.robot import SonarSpec
@@ -14,25 +15,46 @@ from robocsl.sim.shapes import Mouth, Shape
 
 Vector = tuple[float, float, float]
 
+_NEVER_NEGATIVE = 1e-6
+"""Outweighs the rounding in a squared range near zero."""
 
-def object_echo(sonar: SonarSpec, shape: Shape, origin: Vector, axis: Vector) -> float:
-    """A face echoes if it is met squarely enough; an edge, from wherever it can be seen."""
-    x, y, z = origin
-    offset = x * axis[0] + y * axis[1] + z * axis[2]
-    weights = np.array([[*axis, -offset, 0], [-2 * x, -2 * y, -2 * z, x * x + y * y + z * z, 1]])
-    along, squared = weights @ shape.columns
-    (lit,) = (along * np.abs(along) > math.cos(sonar.half_angle) ** 2 * squared).nonzero()
-    if not len(lit):
-        return math.inf
-    ranges = np.sqrt(np.abs(squared[lit]))
-    back = np.array(origin) - shape.points.take(lit, axis=0)
-    first, second = np.einsum("nfk,nk->fn", shape.normals.take(lit, axis=0), back)
-    needed = np.where(shape.is_edge[lit], 0.0, math.cos(sonar.glancing_limit) * ranges)
-    heard = np.maximum(first, second) > needed
-    inside = heard & shape.is_inside[lit]
-    if shape.mouth is not None and inside.any():
-        heard[inside] = _passes(shape.mouth, np.array(origin), back[inside])
-    return float(ranges.min(where=heard, initial=math.inf))
+
+class Reflector:
+    """An object as a sonar meets it.
+
+    A face echoes if it is met squarely enough; an edge, from wherever it can be seen.
+    """
+
+    def __init__(self, sonar: SonarSpec, shape: Shape) -> None:
+        points, normals = shape.points, shape.normals
+        self._shape = shape
+        self._beam = math.cos(sonar.half_angle)
+        self._squareness = np.where(shape.is_edge, 0, math.cos(sonar.glancing_limit)).astype("f4")
+        # Each quantity that a ping needs is linear in these rows, so it costs one product.
+        self._places = _rows(points, np.ones(len(points)), (points**2).sum(axis=1))
+        self._planes = np.hstack(
+            [_rows(n, (n * points).sum(axis=1)) for n in normals.swapaxes(0, 1)]
+        )
+
+    def echo(self, origin: Vector, axis: Vector) -> float:
+        x, y, z = origin
+        along_axis = [*axis, -(x * axis[0] + y * axis[1] + z * axis[2]), 0]
+        squared_range = [-2 * x, -2 * y, -2 * z, x * x + y * y + z * z + _NEVER_NEGATIVE, 1]
+        along, squared = np.array([along_axis, squared_range], "f4") @ self._places
+        ranges = np.sqrt(squared)
+        heard = along > self._beam * ranges
+        if not heard.any():
+            return math.inf
+        facing = np.array([x, y, z, -1], "f4") @ self._planes
+        count = len(ranges)
+        heard &= np.maximum(facing[:count], facing[count:]) > self._squareness * ranges
+        ranges[~heard] = np.inf
+        nearest, shape = ranges.argmin(), self._shape
+        if shape.mouth is not None and shape.is_inside[nearest]:
+            (inside,) = (heard & shape.is_inside).nonzero()
+            ranges[inside[~_passes(shape.mouth, np.array(origin), shape.points[inside])]] = np.inf
+            nearest = ranges.argmin()
+        return float(ranges[nearest])
 
 
 def floor_echo(sonar: SonarSpec, origin: Vector, axis: Vector) -> float:
@@ -64,9 +86,14 @@ def reported(sonar: SonarSpec, true_range: float, noise: Noise) -> float | None:
     return min(max(round(heard / sonar.step) * sonar.step, sonar.min_range), sonar.max_range)
 
 
-def _passes(mouth: Mouth, origin: Floats, back: Floats) -> Bools:
-    """Which rays, each given from its end back to the origin, go through the mouth."""
-    above = (origin - mouth.centre) @ mouth.normal
-    crossings = origin - back * (above / (back @ mouth.normal))[:, None]
-    passes: Bools = np.linalg.norm(crossings - mouth.centre, axis=1) < mouth.radius
+def _rows(*columns: Floats) -> NDArray[np.float32]:
+    return np.ascontiguousarray(np.column_stack(columns).T, np.float32)
+
+
+def _passes(mouth: Mouth, origin: Floats, ends: Floats) -> Bools:
+    """Which rays from the origin go through the mouth on the way to their ends."""
+    rays = ends - origin
+    shares = ((mouth.centre - origin) @ mouth.normal) / (rays @ mouth.normal)
+    off_centre = origin + rays * shares[:, None] - mouth.centre
+    passes: Bools = np.linalg.norm(off_centre, axis=1) < mouth.radius
     return passes

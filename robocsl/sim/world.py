@@ -30,11 +30,23 @@ class _Stream(IntEnum):
 
 
 class World:
+    base: Pose
+    """Where the base really is."""
+    noise: Noise
+    _sent_to: Pose
+
     def __init__(
         self, spec: RobotSpec, scene: Scene, noise: float, seed: int, objects_met: int = 0
     ) -> None:
         if not 0 <= noise <= levels.LOUDEST:
             raise InputError(f"the noise must be from 0 to {levels.LOUDEST:g}, not {noise}")
+        for kind, given in scene.objects.items():
+            radius = float(np.hypot(*build_shape(given).points[:, :2].T).max())
+            if radius > scene.object_radius:
+                raise InputError(
+                    f"objects.{kind} reaches {math.ceil(radius * 1000)} mm from its centre; "
+                    "raise the scene's `object_radius` to at least that"
+                )
         self._spec = spec
         self._scene = scene
         self._noise_scale = noise
@@ -69,7 +81,7 @@ class World:
         origin, axis = self._ray(aim)
         shrunk = (origin[0] / size, origin[1] / size, origin[2] / size)
         nearest = min(
-            size * sonar.object_echo(spec, self._shape, shrunk, axis),
+            size * self._reflector.echo(shrunk, axis),
             sonar.floor_echo(spec, origin, axis),
             sonar.post_echo(spec, self._posts, origin, axis),
         )
@@ -98,6 +110,7 @@ class World:
         rng = self._rng(_Stream.SCENE, self._objects_met)
         self._kind = self._draw_kind(rng)
         self._shape = build_shape(scene.objects[self._kind])
+        self._reflector = sonar.Reflector(self._spec.sonar, self._shape)
         start = Viewpoint(scene.start.distance.draw(rng), scene.start.orientation.draw(rng))
         self.base = self._sent_to = start.base_pose(self._spec)
         self._posts = self._draw_posts(rng)

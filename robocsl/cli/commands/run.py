@@ -11,7 +11,7 @@ from robocsl.cli.shared import JsonOption, SeedOption, print_json, progress
 from robocsl.core.errors import InputError
 
 if TYPE_CHECKING:
-    from robocsl.control.controller import Controller
+    from robocsl.control.controller import Controller, Record
 
 RobotOption = Annotated[str, typer.Option(metavar="NAME|FILE", help="A preset or a robot file.")]
 SceneOption = Annotated[
@@ -74,7 +74,7 @@ def command(
 def _print_json(controller: "Controller", objects: int) -> None:
     from robocsl.control.results import describe, summarise
 
-    records = []
+    records: list[Record] = []
     with progress("Sorting", objects) as step:
         while len(records) < objects and (record := controller.handle_next()):
             records.append(record)
@@ -88,7 +88,7 @@ def _print_lines(controller: "Controller", objects: int) -> None:
 
     screen = Screen(controller.robot.scene, list(controller.task.by_name))
     print(screen.heading())
-    records = []
+    records: list[Record] = []
     while len(records) < objects and (record := controller.handle_next()):
         records.append(record)
         print(screen.lines(controller.examples_seen, record), flush=True)
