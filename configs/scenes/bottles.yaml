@@ -3,8 +3,13 @@ objects:
   bottle: {shape: cylinder, diameter: 60 mm, height: 150 mm, label: low-wrap}
   lying-box: null
 grasps:
-  low-wrap: {approach: front, height: 60 mm, beyond: 25 mm, clearance: 110 mm, lift: 50 mm,
-             distance: 6 in}
+  low-wrap:
+    approach: front
+    height: 60 mm
+    beyond: 25 mm
+    clearance: 110 mm
+    lift: 50 mm
+    distance: 6 in
 procedures:
   v-sweep: {pings: 53}
 costs:

@@ -39,14 +39,14 @@ def summarise(records: Sequence[Record], examples_seen: int) -> dict[str, float]
 class Screen:
     """One line an object, and one more for each further reading. `+` marks one taken to learn."""
 
-    _MOST_READINGS = 4
+    _MOST_READINGS = 8
 
     def __init__(self, scene: Scene, measurements: Sequence[str]) -> None:
         kind = max(map(len, ["object", *scene.objects]))
         sensed = max(map(len, measurements)) + 1
         label = max(map(len, scene.labels))
         self._row = (
-            f"{{:>3}} {{:<{kind}}} {{:<{sensed}}} {{:>6}} {{:<{label}}} {{:<{label + 5}}} {{}}"
+            f"{{:>3}} {{:<{kind}}} {{:<{sensed}}} {{:>7}} {{:<{label}}} {{:<{label + 5}}} {{}}"
         )
 
     def heading(self) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 from string import Formatter
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from robocsl.files.documents import Schema, validate
 from robocsl.files.presets import find, read_layers
@@ -21,7 +21,14 @@ FIELDS = {
 }
 """Each statement, with the numbers that it carries."""
 
-Ascii = Annotated[str, Field(pattern=r"^[\x00-\x7f]+$")]
+
+def _require_ascii(text: str) -> str:
+    if not text or not text.isascii():
+        raise ValueError(f"give one or more plain ASCII characters, not {text!a:.40}")
+    return text
+
+
+Ascii = Annotated[str, AfterValidator(_require_ascii)]
 
 
 class Statements(Schema):

@@ -73,9 +73,9 @@ def plan_sensing(spec: RobotSpec, scene: Scene, gate: Gate) -> dict[Measurement,
     if not planned:
         reasons = "; ".join(f"{name}: {refusal}" for name, refusal in refusals.items())
         raise InputError(f"{spec.name} can run no procedure at any viewpoint ({reasons})")
-    for name, refusal in refusals.items():
+    for name, reason in refusals.items():
         if not any(sensing.procedure is procedures[name] for sensing in planned.values()):
-            _LOG.warning("Warning: %s is left out, as it fits no viewpoint: %s", name, refusal)
+            _LOG.warning("Warning: %s is left out, as it fits no viewpoint: %s", name, reason)
     return planned
 
 
