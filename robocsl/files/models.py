@@ -1,6 +1,5 @@
 """Model files: a learner's name, its task and its lessons, from which it is rebuilt."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,19 +9,15 @@ from robocsl.core.errors import InputError, describe_unknown
 from robocsl.core.loop import Example, Learner
 from robocsl.core.task import Task
 from robocsl.files.documents import Schema, validate
+from robocsl.files.stored import load_json, save_json
 from robocsl.files.tables import Layout
 from robocsl.files.tasks import task_from_document, task_to_document
-from robocsl.files.text import read_text, write_text
 from robocsl.learn.registry import LEARNERS, make_learner
 
-FORMAT = "robocsl-model"
 VERSION = 1
-MOST_BYTES = 512 << 20
 
 
 class _Document(Schema):
-    format: str
-    version: int
     learner: str
     task: dict[str, Any]
     layout: Layout | None = None
@@ -43,38 +38,20 @@ def save_model(
     path: Path, name: str, task: Task, examples: Sequence[Example], layout: Layout | None = None
 ) -> None:
     document = {
-        "format": FORMAT,
-        "version": VERSION,
         "learner": name,
         "task": task_to_document(task),
         "layout": layout and layout.model_dump(),
         "examples": [asdict(example) for example in examples],
     }
-    text = json.dumps(document, allow_nan=False, separators=(",", ":")) + "\n"
-    if len(text) > MOST_BYTES:
-        raise InputError(f"{path} would be larger than the limit of {MOST_BYTES >> 20} MiB")
-    write_text(path, text)
+    save_json(path, "model", VERSION, document)
 
 
 def load_model(path: Path) -> Model:
     """The learner as it was when saved, ready to decide or to learn on."""
-    try:
-        data = json.loads(read_text(path, MOST_BYTES))
-    except InputError:
-        raise
-    except (ValueError, RecursionError):
-        data = None
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
-        raise InputError(f"{path} is not a whole model file; make one with `robocsl learn --out`")
-    if data.get("version") != VERSION:
-        raise InputError(
-            f"{path} is a model of version {data.get('version')!r:.20}, and this robocsl reads "
-            f"version {VERSION}; upgrade robocsl, or learn the model again"
-        )
-    document = validate(data, _Document, str(path))
+    document = validate(load_json(path, "model", VERSION), _Document, str(path))
     if document.learner not in LEARNERS:
         raise InputError(f"{path}: {describe_unknown('learner', document.learner, LEARNERS)}")
-    task = task_from_document(document.task, str(path))
+    task = task_from_document(document.task, f"{path}: task")
     learner = make_learner(document.learner)
     for number, example in enumerate(document.examples):
         _check(example, task, f"{path}: examples.{number}")

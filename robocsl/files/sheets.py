@@ -70,9 +70,10 @@ class Sheet:
         return (exact or places)[0]
 
     def matching(self, pattern: str) -> list[str]:
-        """The names that fit a pattern such as `tap.*`."""
+        """The names that fit a pattern such as `tap.*`, sorted: the file's order is no matter."""
         folded = _fold_name(pattern)
-        return [name for name in self.header if name and fnmatchcase(_fold_name(name), folded)]
+        names = [name for name in self.header if name and fnmatchcase(_fold_name(name), folded)]
+        return sorted(names, key=_fold_name)
 
     def cells(self, name: str) -> list[str]:
         place = self.place(name)

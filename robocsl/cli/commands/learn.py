@@ -32,13 +32,16 @@ def command(
     """Learn from a table's rows one by one, paying for each value that is read."""
     from robocsl.files.models import save_model
     from robocsl.files.problem import load_problem
+    from robocsl.files.text import require_writable
     from robocsl.learn.online import learn_rows
     from robocsl.learn.registry import make_learner
 
     loaded = load_problem(problem, data)
     pupil = make_learner(learner)
     if out is not None:
-        _check_out(out, [problem, loaded.data])
+        require_writable(out)
+        if out.is_file() and any(out.samefile(path) for path in (problem, loaded.data)):
+            raise InputError(f"--out would overwrite the input {out}; choose another name")
     examples, bills, errors, rows = [], [], 0, len(loaded.table)
     with progress("Learning", rows) as step:
         for example, bill in learn_rows(pupil, loaded, seed):
@@ -60,11 +63,3 @@ def command(
     if out is not None:
         save_model(out, learner, loaded.task, examples, loaded.layout)
     print_figures(figures, as_json)
-
-
-def _check_out(out: Path, inputs: list[Path]) -> None:
-    """Refuse now what would otherwise fail, or do harm, after all the learning."""
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(f"cannot write {out}; give --out a file in a folder that exists")
-    if out.is_file() and any(out.samefile(path) for path in inputs):
-        raise InputError(f"--out would overwrite the input {out}; choose another name")
