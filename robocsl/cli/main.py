@@ -1,6 +1,7 @@
 """The entry point: gathers the commands, and turns errors into messages and exit statuses."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -28,6 +29,8 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # labels may not fit the locale
     try:
         build_app()(arguments, prog_name="robocsl")
     except RobocslError as error:

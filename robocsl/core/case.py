@@ -21,6 +21,8 @@ class Reading:
     """The whole time taken, travel included."""
     travel_seconds: float = 0.0
     failure: str | None = None
+    planned_travel: float = 0.0
+    """The seconds that the task had allowed for the travel. The loop fills this in."""
 
 
 @dataclass(frozen=True)

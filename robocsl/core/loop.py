@@ -1,9 +1,10 @@
 """The one loop that joins any decider to any source."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from robocsl.core.case import Case, Queue, Reading, Value
 from robocsl.core.costs import Bill
@@ -44,6 +45,24 @@ class Learner(Decider, Protocol):
 
     def learn(self, example: Example) -> None:
         """Keep the lesson. Replaying the same examples in order rebuilds the same learner."""
+
+
+@dataclass(frozen=True)
+class Miss:
+    """A lesson without a label: these were tried and failed, which the right one may do too."""
+
+    readings: tuple[Reading, ...]
+    failed: tuple[str, ...]
+
+
+@runtime_checkable
+class TrialLearner(Protocol):
+    """A learner that can make more of trial and error than its successes."""
+
+    def ranked(self, case: Case) -> list[str]:
+        """Every label, the likeliest first."""
+
+    def learn_miss(self, miss: Miss) -> None: ...
 
 
 Source = Callable[[Measurement], Reading]
@@ -110,6 +129,8 @@ def _with_queue(case: Case, waiting: Waiting | None) -> Case:
 def _take(measurement: Measurement, source: Source, case: Case) -> Case:
     for step in case.steps_to(measurement):
         reading = source(step)
+        if 0 < (planned := case.task.travel_seconds(case.place, step)) < math.inf:
+            reading = replace(reading, planned_travel=planned)
         case = case.after(reading)
         if reading.failure is not None:
             break

@@ -60,10 +60,15 @@ class Task:
     """The cost of asking an operator instead of deciding; None if there is nobody to ask."""
     travel: Mapping[tuple[str, str], float] = field(default_factory=dict)
     """Expected seconds from one place to another. A pair that is absent has no route."""
+    arrival_rate: float = 0.0
+    """Cases a second that join the queue behind this one."""
+    handling_seconds: float = 0.0
+    """How long a case holds up the queue after its decision, as when a robot grasps it."""
 
     def __post_init__(self) -> None:
         if not self.labels:
             raise InputError("a task needs at least one label")
+        require_non_negative("the arrival rate", self.arrival_rate)
         _refuse_repeats("measurement", [m.name for m in self.measurements])
         _refuse_repeats("feature", [f for m in self.measurements for f in m.features])
         for measurement in self.measurements:

@@ -35,20 +35,24 @@ class Counts:
     def branch(self, beliefs: RowSets) -> Branches:
         labels, shape = len(self._loss), (len(beliefs.sizes), len(self._measurement_of))
         size = shape[0] * shape[1]
-        cells = self._codes[beliefs.rows]
-        cells += (np.arange(shape[0]) * shape[1]).repeat(beliefs.sizes)[:, None]
-        labelled = cells + (self._labels[beliefs.rows] * size)[:, None]
-        counts = np.bincount(labelled.ravel(), minlength=labels * size).reshape(labels, size)
+        offset = (np.arange(shape[0]) * shape[1]).repeat(beliefs.sizes)
+        offset += self._labels.take(beliefs.rows) * size
+        cells = self._codes.take(beliefs.rows, axis=0)
+        cells += offset[:, None]
+        counts = np.bincount(cells.ravel(), minlength=labels * size).reshape(labels, size)
+        counts = counts.astype(float)
         rows = counts.sum(axis=0)
 
         smoothing = self._smoothing
         total = np.maximum(rows + smoothing * labels, 1e-300)
-        risks = self._loss.T @ (counts + float(smoothing)) / total
+        risks = self._loss.T @ (counts + smoothing) / total
         if self._unavoidable is None:
             floor = self._smoothed_floor(counts)
         else:
             losses = self._unavoidable[beliefs.rows].repeat(len(self.outcomes))
-            floor = np.bincount(cells.ravel(), losses, size) / total
+            floor = (
+                np.bincount(cells.ravel(), losses, labels * size).reshape(labels, -1).sum(0) / total
+            )
         matching = beliefs.sizes[:, None] + smoothing * self.outcomes[self._measurement_of]
         return Branches(
             (rows.reshape(shape) + smoothing) / matching,
@@ -59,13 +63,16 @@ class Counts:
 
     def follow(self, beliefs: RowSets, parents: Ints, outcomes: Ints) -> RowSets:
         sizes = beliefs.sizes[parents]
-        child = np.arange(len(parents)).repeat(sizes)
-        shift = (np.cumsum(beliefs.sizes) - beliefs.sizes)[parents] - (np.cumsum(sizes) - sizes)
-        rows = beliefs.rows[np.arange(len(child)) + shift[child]]
-        matches = self._codes[rows, self._measurement_of[outcomes][child]] == outcomes[child]
-        return RowSets(rows[matches], np.bincount(child[matches], minlength=len(parents)))
+        starts = np.cumsum(sizes) - sizes
+        shift = (np.cumsum(beliefs.sizes) - beliefs.sizes)[parents] - starts
+        rows = beliefs.rows.take(np.arange(sizes.sum()) + shift.repeat(sizes))
+        entries = rows * len(self.outcomes) + self._measurement_of[outcomes].repeat(sizes)
+        matches = np.flatnonzero(self._codes.take(entries) == outcomes.repeat(sizes))
+        return RowSets(
+            rows.take(matches), np.diff(matches.searchsorted(starts), append=len(matches))
+        )
 
-    def _smoothed_floor(self, counts: Ints) -> Floats:
+    def _smoothed_floor(self, counts: Floats) -> Floats:
         """The least risk of any subset of the rows.
 
         Smoothed frequencies belong to no joint distribution, so perfect information is no bound.

@@ -15,6 +15,7 @@ class Bounds:
     def __init__(self, cells: int) -> None:
         self._keys: Keys = np.zeros(0, np.uint64)
         self._slots: Ints = np.zeros(0, int)
+        self._risks: Floats = np.zeros(0)
         self.values: Floats = np.zeros((0, 2, cells))
 
     def __len__(self) -> int:
@@ -22,7 +23,7 @@ class Bounds:
 
     @property
     def bytes(self) -> int:
-        return self._keys.nbytes + self._slots.nbytes + self.values.nbytes
+        return sum(array.nbytes for array in (self._keys, self._slots, self._risks, self.values))
 
     def find(self, keys: Keys) -> Ints:
         """Each state's slot, or UNKNOWN."""
@@ -31,7 +32,7 @@ class Bounds:
         at = np.minimum(np.searchsorted(self._keys, keys), len(self) - 1)
         return np.where(self._keys[at] == keys, self._slots[at], UNKNOWN)
 
-    def store(self, keys: Keys, values: Floats) -> None:
+    def store(self, keys: Keys, values: Floats, risks: Floats) -> None:
         """Record distinct states. A lower bound never falls."""
         slots = self.find(keys)
         known = slots != UNKNOWN
@@ -39,13 +40,15 @@ class Bounds:
         values[known, LOWER] = np.minimum(kept, values[known, UPPER])
         slots[~known] = self._add(keys[~known])
         self.values[slots] = values
+        self._risks = np.append(self._risks, risks[~known])
 
     def lower_bounds_for(self, cells: Ints, shift: Floats) -> "Bounds":
         """For a finer clock: each cell gets the lower bound of its one of `cells`, plus `shift`."""
         finer = Bounds(len(cells))
-        finer._keys, finer._slots = self._keys, self._slots
-        finer.values = np.full((len(self), 2, len(cells)), np.inf)
-        finer.values[:, LOWER] = self.values[: len(self), LOWER][:, cells] + shift
+        finer._keys, finer._slots, finer._risks = self._keys, self._slots, self._risks
+        finer.values = np.tile(self._risks[:, None, None], (1, 2, len(cells)))
+        lower = self.values[: len(self), LOWER][:, cells] + shift
+        finer.values[:, LOWER] = np.clip(lower, 0, self._risks[:, None])
         return finer
 
     def _add(self, keys: Keys) -> Ints:

@@ -6,6 +6,7 @@ The search holds one value for every cell in each of its nodes, so that all time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -54,23 +55,52 @@ class Clock:
     def cells(self) -> int:
         return int(self.rise.shape[1])
 
-    def expect(self, values: Floats, legs: Ints) -> Floats:
-        """Turn values after each leg into their expectation before it, in place."""
-        return self._apply(values, legs, backwards=True)
 
-    def advance(self, mass: Floats, legs: Ints) -> Floats:
-        """Turn probabilities before each leg into those after it, in place."""
-        return self._apply(mass, legs, backwards=False)
+class Probes:
+    """A clock, looked at in every `stride`th cell. Values there are exact; probabilities pool."""
 
-    def _apply(self, rows: Floats, legs: Ints, backwards: bool) -> Floats:
-        for leg in np.unique(legs).tolist() if self.cells > 1 else ():
-            moves = self.moves(leg)
-            if moves is not None:
-                chosen = np.flatnonzero(legs == leg)
-                block = rows[chosen]
-                moved = block.reshape(-1, self.cells) @ (moves.T if backwards else moves)
-                rows[chosen] = moved.reshape(block.shape)
-        return rows
+    def __init__(self, clock: Clock, stride: int = 1) -> None:
+        self._clock, self.stride = clock, stride
+        self.cells = slice(None, None, stride)
+        self.rise: Floats = clock.rise[:, self.cells]
+        self.count = self.rise.shape[1]
+        every = np.arange(clock.cells)
+        nearest = np.minimum((every + stride // 2) // stride, self.count - 1)
+        self._nearest = nearest
+
+        @cache
+        def matrices(leg: int) -> tuple[Any, Any]:
+            moves = clock.moves(leg)
+            if stride == 1:
+                return moves.T, moves
+            moves = moves[self.cells]
+            return moves.T, moves @ sparse.csr_array((np.ones(len(every)), (every, nearest)))
+
+        self._matrices = matrices
+
+    def pool(self, mass: Floats) -> Floats:
+        return np.bincount(self._nearest, mass).astype(float)
+
+    def expect(self, values: Floats, slots: Ints, legs: Ints, out: Floats) -> None:
+        """For each slot of `values`, which holds after its leg, the expectation before that leg."""
+        for leg, run in _runs(legs) if self._clock.cells > 1 else [(None, slice(None))]:
+            if leg is None or self._clock.moves(leg) is None:
+                out[run] = values[slots[run], :, self.cells]
+            else:
+                after = values[slots[run]].reshape(-1, self._clock.cells)
+                out[run] = (after @ self._matrices(leg)[0]).reshape(-1, 2, self.count)
+
+    def advance(self, mass: Floats, legs: Ints) -> None:
+        """Turn probabilities before each leg into those after it."""
+        for leg, run in _runs(legs):
+            if self._clock.moves(leg) is not None:
+                mass[run] = mass[run] @ self._matrices(leg)[1]
+
+
+def _runs(legs: Ints) -> list[tuple[int, slice]]:
+    """The stretch of each leg, in a sorted array."""
+    starts = np.flatnonzero(np.diff(legs, prepend=-1)).tolist()
+    return [(legs.item(a), slice(a, b)) for a, b in pairwise([*starts, len(legs)])]
 
 
 def timeless_clock(costs: Floats) -> Clock:

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from robocsl.core.arrays import Floats, Ints
 from robocsl.plan.bounds import LOWER, UNKNOWN, UPPER, Bounds
+from robocsl.plan.clock import Probes
 from robocsl.plan.process import Process, States
 
 DECIDE = -1
@@ -53,36 +54,36 @@ class Expansion:
         self.key = process.keys_after(states, self.parent, self.outcome)
         self.first_bounds: Floats = np.stack([lower[is_open], upper[is_open]], axis=1)
 
-    def arc_costs(self, known: Bounds) -> Floats:
+    def arc_costs(self, known: Bounds, probes: Probes) -> Floats:
         """Bounds on each arc's cost, given those known one layer down: arc, state, bound, cell.
 
         These arrays are the largest of the search, so they are written only once: by one sparse
         product that adds up the constant part, the rise in time cost and the known outcomes.
         """
-        clock = self._process.clock
         slots = known.find(self.key)
         edges = np.flatnonzero(slots != UNKNOWN)
-        legs = self.leg.ravel()[self.arc[edges]]
-        pairs = slots[edges] * len(clock.rise) + legs
-        _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
-        start = self.first_bounds[edges[first], :, None]
-        change = known.values[slots[edges[first]]]
-        np.clip(change, start[:, :1], start[:, 1:], out=change)
-        change -= start
+        arcs, probability, size = self.arc[edges], self.probability[edges], self.leg.size
+        first_guess = weighted_sums(self.first_bounds, probability, edges, arcs, size)
+        constant = self._unexpanded.reshape(2, -1) - first_guess.T
+        legs = self.leg.ravel()
+        pairs, pair = np.unique(legs[arcs] * len(known) + slots[edges], return_inverse=True)
+        pair_leg, pair_slot = np.divmod(pairs, max(len(known), 1))
 
-        constants = np.broadcast_to(np.eye(2)[:, :, None], (2, 2, clock.cells))
-        rises = np.broadcast_to(clock.rise[:, None], (len(clock.rise), 2, clock.cells))
-        terms = np.concatenate([constants, rises, clock.expect(change, legs[first])])
-        every, timed = np.arange(self.leg.size), np.flatnonzero(self.measurement != DECIDE)
+        first_pair = 2 + len(probes.rise)
+        terms = np.empty((first_pair + len(pairs), 2, probes.count))
+        terms[:2] = np.eye(2)[:, :, None]
+        terms[2:first_pair] = probes.rise[:, None]
+        probes.expect(known.values, pair_slot, pair_leg, out=terms[first_pair:])
+        every, timed = np.arange(size), np.flatnonzero(self.measurement != DECIDE)
         parts = [
-            (self._unexpanded[LOWER].ravel(), every, np.full(len(every), LOWER)),
-            (self._unexpanded[UPPER].ravel(), every, np.full(len(every), UPPER)),
-            (np.ones(len(timed)), timed, 2 + self.leg.ravel()[timed]),
-            (self.probability[edges], self.arc[edges], 2 + len(rises) + pair),
+            (constant[LOWER], np.full(size, LOWER), every),
+            (constant[UPPER], np.full(size, UPPER), every),
+            (np.ones(len(timed)), 2 + legs[timed], timed),
+            (probability, first_pair + pair, arcs),
         ]
-        weights, rows, columns = map(np.concatenate, zip(*parts, strict=True))
-        costs = weighted_sums(terms.reshape(len(terms), -1), weights, columns, rows, len(every))
-        return costs.reshape(*self.leg.shape, 2, clock.cells)
+        weights, term, total = map(np.concatenate, zip(*parts, strict=True))
+        costs = weighted_sums(terms.reshape(len(terms), -1), weights, term, total, size)
+        return costs.reshape(*self.leg.shape, 2, probes.count)
 
     def best(self, costs: Floats) -> Floats:
         """Each state's bounds: the least of its arcs' and the risk of deciding."""
@@ -90,7 +91,7 @@ class Expansion:
         return np.minimum(best, self.risk[:, None, None], out=best)
 
     def choose(self, costs: Floats, best: Floats) -> Ints:
-        """The action behind each upper bound. Ties go to deciding, then to the first measurement."""
+        """The action behind each upper bound. Ties go to deciding, then to the first listed."""
         enough = best[:, UPPER] + self._tolerance
         arc = (costs[:, :, UPPER] <= enough).argmax(axis=0)
         actions = np.take_along_axis(self.measurement.T, arc, axis=1)
@@ -109,7 +110,7 @@ def weighted_sums(terms: Floats, weights: Floats, term: Ints, total: Ints, total
     """Add each weight, times its row of `terms`, to its row of the result."""
     if terms.shape[1] <= 2:  # too little work to repay building a matrix
         return np.stack([np.bincount(total, weights * c[term], totals) for c in terms.T], axis=1)
-    sums: Floats = sparse.csr_array((weights, (total, term)), shape=(totals, len(terms))) @ terms
+    sums: Floats = sparse.coo_array((weights, (total, term)), shape=(totals, len(terms))) @ terms
     return sums
 
 

@@ -66,7 +66,7 @@ class _Builder:
         """Add a layer of nodes and all below it. Gives what the policy costs from each."""
         search, process = self._search, self._process
         expansion, below = search.expand(states), search.layers[depth + 1]
-        costs = expansion.arc_costs(below)
+        costs = expansion.arc_costs(below, search.every_cell)
         actions = expansion.choose(costs, expansion.best(costs))
         parents, measurements = self._add_nodes(actions, self._decide(preference))
 
@@ -91,10 +91,11 @@ class _Builder:
             next_states = process.follow(states, expansion.branches, parent[new], outcome[new])
             followed = self.add(next_states, preference[:, new], depth + 1)
         taken = expansion.measurement[:, :, None] == actions
-        cost = np.where(taken, expansion.arc_costs(followed)[:, :, UPPER], np.inf).min(axis=0)
+        costs = expansion.arc_costs(followed, search.every_cell)
+        cost = np.where(taken, costs[:, :, UPPER], np.inf).min(axis=0)
         cost = np.where(actions == DECIDE, expansion.risk[:, None], cost)
         own = Bounds(process.clock.cells)
-        own.store(states.key, np.stack([cost, cost], axis=1))
+        own.store(states.key, np.stack([cost, cost], axis=1), expansion.risk)
         return own
 
     def _decide(self, risks: Floats) -> Ints:

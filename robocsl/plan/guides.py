@@ -1,4 +1,4 @@
-"""A guide shares a sweep's attention among the arcs that pruning has left. It never affects bounds."""
+"""A guide shares a sweep's attention among the unpruned arcs. Bounds hold whichever it is."""
 
 from collections.abc import Callable
 
@@ -26,8 +26,7 @@ def informative(expansion: Expansion, costs: Floats, best: Floats) -> Floats:
 
 def thorough(expansion: Expansion, costs: Floats, best: Floats) -> Floats:
     """Follow every arc: first AO*'s marked one, the best policy's, and the most informative."""
-    cells = costs.shape[-1]
-    sample = costs[..., :: max(1, cells // 8)].sum(axis=-1)
+    sample = costs @ np.ones(costs.shape[-1])
     scores = sample[..., LOWER], sample[..., UPPER], -expansion.gain_per_cost()
     rank: Floats = np.minimum.reduce([_rank(score) for score in scores], dtype=float)
     return 1 / (1 + rank) ** 2

@@ -1,11 +1,9 @@
-"""Planning on the spot: a short search from a case as it stands, for deciders that plan each step."""
+"""A short search from a case as it stands, for deciders that plan at every step."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from robocsl.core.arrays import Floats
 from robocsl.core.case import Case
 from robocsl.core.task import Measurement
 from robocsl.plan import guides
@@ -41,7 +39,7 @@ class Lookahead:
     def first_step(self) -> Measurement | None:
         """What to measure now; None if it is best to decide."""
         expansion = self.search.expand(self.search.start)
-        costs = expansion.arc_costs(self.search.layers[1])
+        costs = expansion.arc_costs(self.search.layers[1], self.search.every_cell)
         action = int(expansion.choose(costs, expansion.best(costs))[0, 0])
         return None if action == DECIDE else self._case.task.measurements[action]
 
@@ -61,5 +59,5 @@ def _clock(case: Case, legs: Legs) -> tuple[TimeGrid, Clock]:
     if time_cost.penalty and step / 2 < left < step * _CELLS:
         step = left / (min(np.ceil(2 * left / step), _CELLS - 2) + 0.5)  # between two cells
     grid = TimeGrid(step, "nearest", _CELLS)
-    cost: Callable[[Floats], Floats] = lambda t: task.weights.time * time_cost(case.elapsed + t)
-    return grid, grid_clock(legs.on_grid(step, grid.rounding), grid, cost)
+    steps = legs.on_grid(step, grid.rounding)
+    return grid, grid_clock(steps, grid, lambda t: task.weights.time * time_cost(case.elapsed + t))

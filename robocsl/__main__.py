@@ -1,0 +1,3 @@
+from robocsl.cli.main import main
+
+main()

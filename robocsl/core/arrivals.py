@@ -1,0 +1,75 @@
+"""Cases that arrive over time and are served first in, first out."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+import numpy as np
+
+from robocsl.core.case import Queue
+from robocsl.core.errors import InputError, require_non_negative
+
+Arrivals = Callable[[], Iterator[float]]
+"""Gives the arrival times in order: the same ones at every call."""
+Pattern = Literal["bernoulli", "poisson"]
+
+_BATCH = 1024
+_MOST_COUNTED = 10_000
+"""A queue's features saturate here, so that looking at it stays quick under any overload."""
+
+
+def random_arrivals(rate: float, seed: int, pattern: Pattern = "bernoulli") -> Arrivals:
+    """At most one arrival in each whole second, as in the paper, or a Poisson process."""
+    require_non_negative("the arrival rate", rate)
+    if rate == 0:
+        raise InputError("nothing arrives at a rate of 0")
+    if pattern == "bernoulli" and rate > 1:
+        raise InputError(f"Bernoulli arrivals come at most once a second, not {rate:g} times")
+
+    def times() -> Iterator[float]:
+        rng, latest = np.random.default_rng([seed, 0xA881]), 0.0
+        while True:
+            gaps = rng.exponential(size=_BATCH)
+            if pattern == "poisson":
+                gaps /= rate
+            else:
+                gaps = np.floor(gaps / (-math.log1p(-rate) if rate < 1 else math.inf)) + 1
+            batch = (latest + gaps.cumsum()).tolist()
+            latest = batch[-1]
+            yield from batch
+
+    return times
+
+
+class Line:
+    """The waiting cases. It reads the arrivals twice, at its head and its tail, so it stores none.
+
+    >>> line = Line(lambda: iter([1.0, 2.0, 4.0, 9.0]))
+    >>> line.serve(), line.waiting(now=5.0)
+    (1.0, Queue(length=2, mean_wait=2.0))
+    """
+
+    def __init__(self, arrivals: Arrivals) -> None:
+        self._head, self._tail = arrivals(), arrivals()
+        self._coming = next(self._tail, math.inf)
+        self._length, self._sum_of_arrivals = 0, 0.0
+
+    def serve(self) -> float:
+        """Take the next case out. Gives its arrival time, which may lie ahead; infinity if none."""
+        if not self._length:
+            self._admit()
+        arrival = next(self._head, math.inf)
+        self._length -= 1
+        self._sum_of_arrivals = self._sum_of_arrivals - arrival if self._length else 0.0
+        return arrival
+
+    def waiting(self, now: float) -> Queue:
+        while self._coming <= now and self._length < _MOST_COUNTED:
+            self._admit()
+        length = self._length
+        return Queue(length, max(0.0, now - self._sum_of_arrivals / length)) if length else Queue()
+
+    def _admit(self) -> None:
+        self._length += 1
+        self._sum_of_arrivals += self._coming
+        self._coming = next(self._tail, math.inf)

@@ -1,0 +1,1 @@
+"""Benchmarks of the planner on tables. Run `python -m tools.planner --help`."""

@@ -1,0 +1,20 @@
+import argparse
+
+from tools.planner import speed, unseen
+
+BENCHMARKS = {
+    "exhaustive": speed.against_exhaustive_search,
+    "streed": speed.against_streed,
+    "limit": speed.time_limit,
+    "step": speed.one_step,
+    "unseen": unseen.binned_tables,
+    "raw": unseen.raw_tables,
+}
+
+parser = argparse.ArgumentParser(description="Measure the planner against its targets.")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"of: {', '.join(BENCHMARKS)}")
+for name in parser.parse_args().names or BENCHMARKS:
+    if name not in BENCHMARKS:
+        parser.error(f"no benchmark is called {name}")
+    print(f"## {name}\n", flush=True)
+    BENCHMARKS[name]()
