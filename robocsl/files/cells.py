@@ -53,22 +53,32 @@ def number(text: str, mark: Mark) -> float | None:
 
 def numbers(cells: Sequence[str], mark: Mark, gaps: Collection[str]) -> Floats | None:
     """The cells as numbers with NaN for gaps, or None if one of them is neither."""
+    values = _plain_numbers(cells, mark, gaps)
+    if values is None:
+        known: dict[str, float] = {}
+        for cell in dict.fromkeys(cells):
+            value = number(cell, mark)
+            if value is None and not is_gap(cell, gaps):
+                return None
+            known[cell] = math.nan if value is None else value
+        values = np.array([known[cell] for cell in cells])
+    for stand_in in {number(gap, "point") for gap in gaps} - {None}:  # such as -999
+        values[values == stand_in] = math.nan
+    return values
+
+
+def _plain_numbers(cells: Sequence[str], mark: Mark, gaps: Collection[str]) -> Floats | None:
+    """The quick way, for a column with nothing unusual in it."""
     joined = "\0".join(cells)
-    if "_" not in joined and (mark == "point" or "." not in joined):
-        plain = cells if mark == "point" else joined.replace(",", ".").split("\0")
-        spelt = dict.fromkeys(["", *gaps, *map(str.upper, gaps)], "nan")
-        try:
-            values = np.array(list(map(float, map(spelt.get, plain, plain))))
-            return None if np.isinf(values).any() else values
-        except ValueError:
-            pass  # not all plain; each spelling is looked at below
-    known: dict[str, float] = {}
-    for cell in dict.fromkeys(cells):
-        value = number(cell, mark)
-        if value is None and not is_gap(cell, gaps):
-            return None
-        known[cell] = math.nan if value is None or is_gap(cell, gaps) else value
-    return np.array([known[cell] for cell in cells])
+    if "_" in joined or (mark == "comma" and "." in joined):
+        return None
+    plain = cells if mark == "point" else joined.replace(",", ".").split("\0")
+    spelt = dict.fromkeys(["", *gaps, *map(str.upper, gaps)], "nan")
+    try:
+        values = np.array(list(map(float, map(spelt.get, plain, plain))))
+    except ValueError:
+        return None
+    return None if np.isinf(values).any() else values
 
 
 def is_gap(cell: str, gaps: Collection[str]) -> bool:

@@ -59,8 +59,9 @@ def validate(data: object, schema: type[S], origin: str) -> S:
 
 def read_yaml(path: Path) -> Any:
     """Scalars stay text for the schema to convert, so `no`, `010` and `1e-3` mean what they say."""
+    text = read_text(path, MOST_BYTES).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a page
     try:
-        root = yaml.compose(read_text(path, MOST_BYTES), yaml.BaseLoader)
+        root = yaml.compose(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         fault = ", ".join(filter(None, [error.context, error.problem]))

@@ -35,7 +35,11 @@ def load_problem(path: Path, data: Path | None = None) -> LoadedProblem:
     sheet = Sheet(Path(data or _data_path(keys, path)), [keys.label, *wanted], keys.columns)
     measurements = _measurements(keys, sheet, path)
     features = [feature for m in measurements for feature in m.features]
-    categorical = [name for given in keys.categorical for name in sheet.matching(given) or [given]]
+    categorical = [
+        name
+        for given in keys.categorical
+        for name in sheet.matching(given) or [_require(sheet, given, f"{path}: categorical")]
+    ]
     table, layout = read_table(
         sheet, keys, features, list(error_cost.matrix), categorical, keys.split_by
     )
@@ -55,12 +59,16 @@ def _data_path(keys: ProblemKeys, path: Path) -> Path:
     return path.parent / Path(keys.data).expanduser()
 
 
+def _require(sheet: Sheet, name: str, where: str) -> str:
+    if name not in sheet:
+        problem = describe_unknown("column", name, sheet.header)
+        raise InputError(f"{where}: in {sheet.path}, {problem}")
+    return name
+
+
 def _measurements(keys: ProblemKeys, sheet: Sheet, path: Path) -> tuple[Measurement, ...]:
     def place(key: str, name: str) -> int:
-        if name not in sheet:
-            problem = describe_unknown("column", name, sheet.header)
-            raise InputError(f"{path}: {key}: in {sheet.path}, {problem}")
-        return sheet.place(name)
+        return sheet.place(_require(sheet, name, f"{path}: {key}"))
 
     owners = {place("label", keys.label): "label"}
     reserved = {*owners, *([place("split_by", keys.split_by)] if keys.split_by else [])}

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ MOST_TITLE_LINES = 100
 
 _DELIMITERS = ",;\t| "
 _CELLS_A_BATCH = 20_000
+_MOST_HEADER_LINES = 20
 
 
 def fold(text: str) -> str:
@@ -43,6 +44,7 @@ class Sheet:
         if not any(line.strip() for line in text):
             raise InputError(f"{path} is empty; it needs a header and rows")
         self.delimiter, self.header, start = self._find_header(text, wanted, columns)
+        self.is_headerless = start == 0
         if len(self.header) > MOST_COLUMNS:
             raise InputError(f"{path} has more than the limit of {MOST_COLUMNS:,} columns")
         self._places: dict[str, list[int]] = {}
@@ -51,6 +53,8 @@ class Sheet:
         # A string a cell would take ten times the file's size, so cells are kept joined.
         self._batches: list[list[str]] = []
         rows = self._rows(text, start)
+        self.first_rows = list(islice(rows, 2))
+        rows = chain(self.first_rows, rows)
         while batch := list(islice(rows, _CELLS_A_BATCH // len(self.header))):
             self._batches.append(["\0".join(cells) for cells in zip(*batch, strict=False)])
         if not self.lines:
@@ -143,11 +147,15 @@ def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> "Read
 
 
 def _records(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record with its last line, as far as this delimiter makes sense of them."""
-    reader = _reader(lines, delimiter)
-    with suppress(csv.Error):
-        for row in reader:
-            yield reader.line_num, row
+    """The record that starts on each line, with the line on which it ends.
+
+    Each is read afresh, so that a stray quote in a title hides nothing.
+    """
+    for start in range(len(lines)):
+        reader = _reader(lines[start : start + _MOST_HEADER_LINES], delimiter)
+        with suppress(csv.Error):
+            row = next(reader)
+            yield start + reader.line_num, row
 
 
 def _trimmed(row: list[str]) -> list[str]:

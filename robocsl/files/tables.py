@@ -22,6 +22,7 @@ MOST_MIXED_NUMBERS = 10
 
 _log = logging.getLogger(__name__)
 _MARKS: tuple[Mark, ...] = ("point", "comma")
+_FAILED_SUM = re.compile(r"[-+]?inf(inity)?|#[a-z/0]+[!?]|#+")
 _QUANTITY = re.compile(r"[^\w\s]{0,2}\s?-?\d[\d.,']*(e[-+]?\d+)?\s?[^\d\s]{0,6}")
 
 
@@ -103,16 +104,23 @@ def read_value(text: str, feature: str, layout: Layout) -> Value:
         known, gaps = layout.categories[feature], _gaps(layout)
         category: Value = cells.categories([text], known, gaps, layout.exact_text, feature)[0]
         return category
-    for mark in [layout.decimal] if layout.decimal else _MARKS:
-        values = cells.numbers([text], mark, _gaps(layout, among_numbers=True))
-        if values is not None:
-            return None if np.isnan(values[0]) else float(values[0])
-    raise InputError(f"{feature} must be a number, not {text!r:.40}; give nothing for a gap")
+    gaps = _gaps(layout, among_numbers=True)
+    ways = (cells.numbers([text], mark, gaps) for mark in _marks(layout))
+    values = [float(way[0]) for way in ways if way is not None]
+    if not values:
+        raise InputError(f"{feature} must be a number, not {text!r:.40}; give nothing for a gap")
+    if "." not in text and abs(values[0]) > abs(values[-1]):
+        raise InputError(f"{feature}: {text!r} could be {values[0]:g} or {values[-1]:g}; type one")
+    return None if np.isnan(values[0]) else values[0]
 
 
 def distinct(column: Column) -> tuple[str, ...]:
     """A text column's values in order of appearance, which does not depend on their coding."""
     return tuple(value for value in dict.fromkeys(column.tolist()) if value is not None)
+
+
+def _marks(style: Style) -> tuple[Mark, ...]:
+    return (style.decimal,) if style.decimal else _MARKS
 
 
 def _gaps(style: Style, among_numbers: bool = False) -> frozenset[str]:
@@ -124,8 +132,25 @@ class _Reader:
     def __init__(self, sheet: Sheet, style: Style) -> None:
         self._sheet = sheet
         self._style = style
-        self._marks = (style.decimal,) if style.decimal else _MARKS
+        self._marks = _marks(style)
         self._number_gaps = _gaps(style, among_numbers=True)
+        if sheet.is_headerless:
+            self._refuse_a_header()
+
+    def _refuse_a_header(self) -> None:
+        """Words alone, above a row with numbers, are the names of columns and not a case."""
+        first, *second = (
+            [cells.number(cell, mark) is not None for cell in row for mark in _MARKS]
+            for row in self._sheet.first_rows
+        )
+        filled = not any(
+            cells.is_gap(cell, self._number_gaps) for cell in self._sheet.first_rows[0]
+        )
+        if filled and not any(first) and any(map(any, second)):
+            raise InputError(
+                f"{self._sheet.path}, line {self._sheet.lines[0]} looks like a header, but not "
+                "the one under `columns` in the problem file; delete it, or use its names"
+            )
 
     def numeric(self, names: Sequence[str]) -> dict[str, Floats]:
         """Those of the columns that hold only numbers and gaps."""
@@ -168,7 +193,8 @@ class _Reader:
         """One slip must not turn a column of numbers into hundreds of categories."""
         texts = {fold(cell) for cell in set(self._sheet.cells(name))} - self._number_gaps - {""}
         alike = sum(bool(_QUANTITY.fullmatch(text)) for text in texts)
-        only_numbers = all(any(cells.number(t, m) is not None for m in _MARKS) for t in texts)
+        words = (t for t in texts if all(cells.number(t, mark) is None for mark in _MARKS))
+        only_numbers = all(map(_FAILED_SUM.fullmatch, words))
         if only_numbers or alike > max(MOST_MIXED_NUMBERS, len(texts) / 2):
             fix = "correct it, or list it under `gaps` or the column under `categorical`"
             raise self.not_a_number(name, f"{fix} in the problem file")

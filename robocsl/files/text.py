@@ -7,11 +7,15 @@ from pathlib import Path
 
 from robocsl.core.errors import InputError
 
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+}
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_text(path: Path, most_bytes: int) -> str:
-    """Read UTF-8, UTF-16 or Windows-1252, with any line ending."""
+    """Read UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ending."""
     try:
         with path.open("rb") as file:
             # The size is asked first to refuse quickly; the read is bounded too, for pipes.
@@ -21,6 +25,8 @@ def read_text(path: Path, most_bytes: int) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
     if too_large or len(data) > most_bytes:
         raise InputError(f"{path} is larger than the limit of {most_bytes >> 20} MiB")
+    if data.startswith(_WORKBOOKS):
+        raise InputError(f"{path} is a spreadsheet or an archive, not text; export it as CSV")
     text = _decode(data)
     if text is None or "\0" in text:
         raise InputError(f"{path} is not a text file; save it as UTF-8 text")
@@ -28,12 +34,23 @@ def read_text(path: Path, most_bytes: int) -> str:
 
 
 def _decode(data: bytes) -> str | None:
-    for encoding in ["utf-16"] if data.startswith(_UTF16_MARKS) else ["utf-8-sig", "cp1252"]:
+    for encoding in _likely_encodings(data):
         try:
             return data.decode(encoding)
         except UnicodeDecodeError:
             continue
     return None
+
+
+def _likely_encodings(data: bytes) -> list[str]:
+    for encoding, marks in _MARKS.items():
+        if data.startswith(marks):
+            return [encoding]
+    start = data[:200]
+    for encoding, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
+        if high_bytes.count(0) > 0.75 * len(high_bytes):  # Latin letters, with no mark
+            return [encoding]
+    return ["utf-8-sig", "cp1252"]
 
 
 def write_text(path: Path, text: str) -> None:
@@ -49,6 +66,8 @@ def write_text(path: Path, text: str) -> None:
                 file.write(text)
                 file.flush()
                 os.fsync(file.fileno())
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
             draft.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

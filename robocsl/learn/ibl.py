@@ -12,9 +12,6 @@ from robocsl.core.task import Measurement
 from robocsl.learn.memory import UNMEASURED, Memory, as_number
 from robocsl.learn.shopping import next_on_tour
 
-DISTANCE_DIGITS = 12
-"""Distances are rounded, so that equal ones tie whatever the order of the sums."""
-
 
 class Ibl:
     def __init__(self) -> None:
@@ -70,4 +67,4 @@ class Ibl:
         differences = np.fmin(((memory.numbers[codes] - own) / spans) ** 2, 1.0)
         differences *= codes != [memory.code(feature, values[feature]) for feature in features]
         distances: Floats = differences.sum(axis=1) + (len(values) - len(features))
-        return distances.round(DISTANCE_DIGITS)
+        return distances

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from robocsl.assembly import simulate
+from robocsl.learn.registry import make_learner
+from tools.tan_schlimmer import concept
+from tools.tan_schlimmer.recording import record, scene_from
+from tools.tan_schlimmer.trials import COST_SENSITIVE, attempt, mean
+
+
+def test_the_optimum_by_hand():
+    # A, then B half the time; three times in four C, then D half the time.
+    assert concept.optimum((1, 1, 19, 19)) == 1.5 + 0.75 * 1.5 * 19
+
+
+def test_cs_id3_converges_near_the_optimum():
+    run = concept.run("cs-id3", condition=3, irrelevant=0, seed=0)
+    assert run.converged
+    assert not any(trial.wrong for trial in run.learning[-16:])
+    assert any(trial.wrong or trial.extra for trial in run.learning[-32:-16])
+    assert mean(run.settled, "cost") < 1.1 * concept.optimum(concept.CONDITIONS[3])
+
+
+@pytest.mark.parametrize("name", COST_SENSITIVE)
+def test_playing_back_equals_the_simulator(name):
+    world, learner = record(270), make_learner(name)
+    for live in simulate(make_learner(name), 14, scene=scene_from(270), noise=0, seed=3):
+        played = attempt(learner, world.task, *world.case(live.kind))
+        assert played.wrong == (live.is_wrong or live.asked)
+        assert played.cost == pytest.approx(live.sensing_seconds, rel=0.02)
+
+
+def test_irrelevant_features_are_half_as_many_again():
+    world = record(270)
+    padded = world.with_irrelevant(np.random.default_rng(0)).task
+    assert len(padded.by_feature) == len(world.task.by_feature) * 3 // 2

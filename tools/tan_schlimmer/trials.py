@@ -1,0 +1,74 @@
+"""Teaching a learner case by case, and telling when it has converged."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from robocsl.cli.shared import progress
+from robocsl.core.case import Case
+from robocsl.core.loop import decide, teach
+
+NAMES = {"id3": "ID3", "cs-id3": "CS-ID3", "ibl": "IBL", "cs-ibl": "CS-IBL"}
+COST_SENSITIVE = ("cs-id3", "cs-ibl")
+CLEAN_ROUNDS = 5
+"""A run ends after this many rounds in a row with no error and no extra measuring."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One case. The first counts as wrong, since the learner can only ask."""
+
+    wrong: bool
+    cost: float
+    measurements: int
+    extra: int
+
+
+def attempt(learner, task, source, label) -> Trial:
+    case, decision = decide(learner, source, Case(task))
+    example, bill = teach(learner, source, case, decision, label)
+    taken = len(example.readings)
+    return Trial(decision != label, bill.price + bill.time, taken, taken - len(case.readings))
+
+
+@dataclass(frozen=True)
+class Run:
+    learning: list[Trial]
+    """Up to and including the first round from which all were clean."""
+    settled: list[Trial]
+    """The last rounds."""
+    converged: bool
+
+    @property
+    def errors(self) -> int:
+        return sum(trial.wrong for trial in self.learning)
+
+    @property
+    def cost(self) -> float:
+        return mean(self.learning, "cost")
+
+
+def converge(learner, task, rounds: Iterable[Iterable[tuple]]) -> Run:
+    """Teach rounds of (source, label) until the learner converges or they run out."""
+    done, clean = [], 0
+    for cases in rounds:
+        done.append([attempt(learner, task, *case) for case in cases])
+        clean = 0 if any(trial.wrong or trial.extra for trial in done[-1]) else clean + 1
+        if clean == CLEAN_ROUNDS:
+            break
+    converged = clean == CLEAN_ROUNDS
+    learning = done[: len(done) - CLEAN_ROUNDS + 1] if converged else done
+    return Run(list(chain(*learning)), list(chain(*done[-CLEAN_ROUNDS:])), converged)
+
+
+def mean(trials: list[Trial], field: str) -> float:
+    return sum(getattr(trial, field) for trial in trials) / len(trials)
+
+
+def tracked(description: str, jobs: Iterable) -> Iterator:
+    """The jobs, with a progress bar."""
+    jobs = list(jobs)
+    with progress(description, len(jobs)) as step:
+        for job in jobs:
+            yield job
+            step(str(job))
