@@ -56,7 +56,7 @@ def load_problem(path: Path, data: Path | None = None) -> LoadedProblem:
 def _data_path(keys: ProblemKeys, path: Path) -> Path:
     if keys.data is None:
         raise InputError(f"{path}: data: this key is missing; add it, or give --data")
-    return path.parent / Path(keys.data).expanduser()
+    return path.parent / keys.data
 
 
 def _require(sheet: Sheet, name: str, where: str) -> str:
@@ -101,7 +101,7 @@ def _error_cost(keys: ProblemKeys, path: Path) -> ErrorCost:
     def respelt(names: Mapping[str, object], where: str) -> list[str]:
         labels = [spellings.setdefault(key(name), name.strip()) for name in names]
         for name, label in zip(names, labels, strict=True):
-            if labels.count(label) > 1 and name != label:
+            if name != label and labels.count(label) > 1:
                 raise InputError(
                     f"{path}: {where}: {name!r} and {label!r} are the same label; "
                     "keep one, or set `exact_text: true`"

@@ -102,7 +102,8 @@ class Sheet:
                 widths.append((delimiter, len(row) if delimiter != " " else len(_trimmed(row))))
                 if found == len(names):
                     return best[1:]
-        if columns and best[0] <= len(names) / 2:
+        plain = [name for name in names if not set(name) & set("*?[")]
+        if columns and best[0] <= len(plain) / 2:
             delimiter = max(_DELIMITERS, key=lambda d: widths.count((d, len(columns))))
             return delimiter, list(columns), 0
         if not best[0]:

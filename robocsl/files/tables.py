@@ -165,11 +165,13 @@ class _Reader:
     def _readings(self, name: str) -> dict[Mark, Floats]:
         """The column under each decimal mark that makes sense of it."""
         texts = self._sheet.cells(name)
-        joined = "".join(texts)
+        gaps, joined = self._number_gaps, "".join(texts)
         if "." not in joined and "," not in joined:
-            values = cells.numbers(texts, "point", self._number_gaps)
+            values = cells.numbers(texts, "point", gaps)
             return {} if values is None else dict.fromkeys(self._marks, values)
-        ways = {mark: cells.numbers(texts, mark, self._number_gaps) for mark in self._marks}
+        # The first few cells usually rule one mark out, which saves a pass over the rest.
+        likely = [m for m in self._marks if cells.numbers(texts[:20], m, gaps) is not None]
+        ways = {mark: cells.numbers(texts, mark, gaps) for mark in likely}
         return {mark: values for mark, values in ways.items() if values is not None}
 
     def _settle(self, name: str, ways: dict[Mark, Floats], certain: set[Mark]) -> Floats:

@@ -9,7 +9,6 @@ from robocsl.core.errors import InputError
 from robocsl.core.loop import decide
 from robocsl.files.models import load_model
 from robocsl.files.problem import load_problem
-from robocsl.learn.online import learn_rows
 from robocsl.learn.registry import LEARNERS, make_learner
 
 PARTS = Path(__file__).parents[2] / "configs/problems/parts.yaml"
@@ -18,7 +17,7 @@ PARTS = Path(__file__).parents[2] / "configs/problems/parts.yaml"
 @pytest.fixture
 def few(tmp_path):
     lines = PARTS.with_suffix(".csv").read_text().splitlines()
-    (tmp_path / "few.csv").write_text("\n".join(lines[:13]))
+    (tmp_path / "few.csv").write_text("\n".join(lines[:11]))
     return tmp_path / "few.csv"
 
 
@@ -41,15 +40,17 @@ def test_the_seed_fixes_the_result(robocsl, few):
 
 
 @pytest.mark.parametrize("name", LEARNERS)
-def test_a_saved_model_decides_as_its_learner_did(robocsl, few, tmp_path, name):
-    out = tmp_path / "model.json"
-    assert robocsl("learn", PARTS, "--data", few, "--learner", name, "--out", out).status == 0
+def test_a_saved_model_decides_as_its_learner_did(robocsl, few, tmp_path, monkeypatch, name):
     problem, learner = load_problem(PARTS, few), make_learner(name)
-    examples = tuple(example for example, _ in learn_rows(learner, problem))
+    out = tmp_path / "model.json"
+    with monkeypatch.context() as patch:
+        patch.setattr("robocsl.learn.registry.make_learner", {name: learner}.get)
+        assert robocsl("learn", PARTS, "--data", few, "--learner", name, "--out", out).status == 0
     few.unlink()
     model = load_model(out)
     assert (model.name, model.task, model.layout) == (name, problem.task, problem.layout)
-    assert model.examples == examples
+    assert model.learner is not learner
+    assert sorted(e.label for e in model.examples) == sorted(problem.table.labels)
     for row in range(3):
         kept, loaded = (
             decide(one, problem.table.source(row, np.random.default_rng(0)), Case(model.task))

@@ -145,6 +145,7 @@ def test_the_cleveland_table(shared, tmp_path):
     problem.write_text(
         f"columns: [{names}]\nlabel: label\nerror_cost: 1\nmeasurements: {{all: {{columns: '*'}}}}"
     )
+    assert len(load_problem(problem, shared / "data/heart.csv").table) == 297  # with a header
     table = load_problem(problem, shared / "data/processed.cleveland.data").table
     assert (len(table), set(table.labels)) == (303, set("01234"))
     assert [contents(table)[name].count(None) for name in ("ca", "thal", "age")] == [4, 2, 0]
