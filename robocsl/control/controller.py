@@ -1,42 +1,25 @@
 """The control loop: locate, sense and decide, be taught, journal, grasp."""
 
-from dataclasses import dataclass, replace
+import logging
+from dataclasses import replace
 
 from robocsl.control.lifecycle import Lifecycle, State
-from robocsl.core.case import Case
+from robocsl.control.trial import Finding, Trial
+from robocsl.control.visit import Visit
+from robocsl.core.case import Case, Reading
 from robocsl.core.costs import Bill, ErrorCost, TimeCost
-from robocsl.core.errors import HardwareError, InputError
-from robocsl.core.loop import Example, Learner, Waiting, decide, teach
+from robocsl.core.errors import HardwareError
+from robocsl.core.loop import Learner, TrialLearner, Waiting, bill, decide, teach
 from robocsl.core.task import Task
 from robocsl.files.journal import Journal
-from robocsl.robot.robot import Outcome, Robot
-from robocsl.robot.surroundings import Locator, Teacher
+from robocsl.files.records import Record
+from robocsl.learn.registry import LEARNERS
+from robocsl.robot.robot import Robot
+from robocsl.robot.surroundings import Locator, ObjectGoneError, Teacher, Verdict
 
+__all__ = ["Controller", "Record"]
 
-@dataclass(frozen=True)
-class Record:
-    """What happened to one object."""
-
-    kind: str | None
-    example: Example
-    bill: Bill
-    decided_after: int
-    """How many of the readings came before the decision; the rest were for learning."""
-    is_late: bool
-    grasp: Outcome
-    grasp_seconds: float
-
-    @property
-    def sensing_seconds(self) -> float:
-        return round(sum(reading.seconds for reading in self.example.readings), 6)
-
-    @property
-    def asked(self) -> bool:
-        return self.example.decision is None
-
-    @property
-    def is_wrong(self) -> bool:
-        return self.example.decision not in (None, self.example.label)
+_LOG = logging.getLogger(__name__)
 
 
 class Controller:
@@ -47,7 +30,7 @@ class Controller:
         robot: Robot,
         learner: Learner,
         locator: Locator,
-        teacher: Teacher,
+        teacher: Teacher | Trial,
         journal: Journal | None = None,
     ) -> None:
         self.robot = robot
@@ -56,6 +39,8 @@ class Controller:
         self.task = _task(robot)
         """The terms that every object shares. Each gets its own travel times."""
         self.examples_seen = 0
+        self.objects_met = 0
+        """Also the latest object's number in the journal."""
         self._locator = locator
         self._teacher = teacher
         self._journal = journal
@@ -94,52 +79,128 @@ class Controller:
             return None
 
         fire("sense")
-        case = Case(replace(self.task, travel=robot.face(sighting)), elapsed=waited)
-        case, decision = decide(self.learner, robot.measure, case, waiting)
+        visit = Visit(robot, self.learner, sighting)
+        task = replace(self.task, travel=robot.face(sighting))
+        case, decision = decide(visit, visit.measure, Case(task, elapsed=waited), waiting)
+        if visit.gone:
+            record = replace(_unlabelled(case, None, waited), skipped=visit.gone)
+            record = replace(record, bill=replace(record.bill, error=0.0))
+            self._keep(record, visit, task)
+            fire("skip")
+            return record
 
         fire("learn")
-        verdict = self._teacher.judge(decision)
-        example, bill = teach(self.learner, robot.measure, case, decision, verdict.label, waiting)
-        decided_after = len(case.readings)
-        if self._journal is not None:
-            self._journal.add_lesson(
-                example,
-                robot.pings,
-                kind=verdict.kind,
-                decided_after=decided_after,
-                cost=bill.total,
-            )
-        self.examples_seen += 1
+        record = self._be_taught(
+            visit, case, decision, _unlabelled(case, decision, waited), waiting
+        )
+        self._keep(record, visit, task)
 
         fire("grasp")
         began = robot.clock.now()
-        outcome = robot.grasp(verdict.label)
-        seconds = robot.seconds_since(began)
+        outcome = "gone" if visit.gone else self._grasp(record.taught)
+        record = replace(record, grasp=outcome, grasp_seconds=robot.seconds_since(began))
         if self._journal is not None:
-            self._journal.add_grasp(verdict.label, outcome, seconds)
-
+            self._journal.add_grasp(outcome, record.grasp_seconds)
+        if isinstance(self._teacher, Trial):
+            self._teacher.remember(record)
         fire("finish")
-        deadline = robot.scene.costs.deadline
-        is_late = deadline is not None and case.elapsed > deadline
-        return Record(verdict.kind, example, bill, decided_after, is_late, outcome, seconds)
+        return record
+
+    def _be_taught(
+        self,
+        visit: Visit,
+        case: Case,
+        decision: str | None,
+        record: Record,
+        waiting: Waiting | None,
+    ) -> Record:
+        """Get the label, let the learner study, and score the decision."""
+        teacher, robot = self._teacher, self.robot
+        if isinstance(teacher, Trial):
+            began = robot.clock.now()
+            finding = teacher.find(robot, self.learner, case, decision)
+            record = replace(record, tries=finding.tries, trial_seconds=robot.seconds_since(began))
+            verdict = teacher.truth.judge(decision) if teacher.truth else Verdict(None)
+        else:
+            verdict = teacher.judge(decision)
+            finding = Finding(verdict.label)
+        label = verdict.label or finding.label
+        record = replace(record, kind=verdict.kind, label=label, taught=finding.label)
+        if finding.label is not None:
+            studied = replace(case, task=replace(case.task, labels=self._know(finding.label)))
+            example, due = teach(visit, visit.measure, studied, decision, finding.label, waiting)
+            record = replace(record, readings=example.readings, bill=due)
+        elif record.miss and isinstance(self.learner, TrialLearner):
+            self.learner.learn_miss(record.miss)
+        if label is not None:
+            error = bill(case, decision, label).error
+        else:
+            error = case.task.error_cost.default if record.is_wrong else record.bill.error
+        return replace(record, bill=replace(record.bill, error=error))
+
+    def _keep(self, record: Record, visit: Visit, task: Task) -> None:
+        if self._journal is not None:
+            self._journal.add_object(record, visit.trace(), task, _name_of(self.learner))
+        self.objects_met += 1
+        self.examples_seen += record.taught is not None
+
+    def _grasp(self, label: str | None) -> str:
+        if label not in self.robot.scene.grasps:
+            return "left"
+        try:
+            return self.robot.grasp(label)
+        except ObjectGoneError:
+            return "gone"
+
+    def _know(self, label: str) -> tuple[str, ...]:
+        """A class that the scene lacks can be decided from now on, though not grasped."""
+        if label not in self.task.labels:
+            self.task = replace(self.task, labels=(*self.task.labels, label))
+        return self.task.labels
 
     def _replay(self, journal: Journal) -> None:
         """Readings that this scene cannot take stay in the journal, but are not taught."""
         features = {m.name: set(m.features) for m in self.task.measurements}
-        for example in journal.examples:
-            if example.label not in self.task.labels:
-                raise InputError(
-                    f"{journal.path} has lessons on {example.label!r}, which this scene has no "
-                    "grasp for; use the scene that it was learned in, or another folder"
-                )
-            usable = tuple(
-                reading
-                for reading in example.readings
-                if reading.measurement in features
-                and (reading.failure or set(reading.values) == features[reading.measurement])
-            )
-            self.learner.learn(replace(example, readings=usable))
-            self.examples_seen += 1
+
+        def is_usable(reading: Reading) -> bool:
+            wanted = features.get(reading.measurement)
+            return wanted is not None and bool(reading.failure or set(reading.values) == wanted)
+
+        self.objects_met = journal.last_number
+        for whole in journal.records:
+            record = replace(whole, readings=tuple(filter(is_usable, whole.readings)))
+            if record.example is not None:
+                self._know(record.example.label)
+                self.learner.learn(record.example)
+                self.examples_seen += 1
+            elif record.miss and isinstance(self.learner, TrialLearner):
+                self.learner.learn_miss(record.miss)
+            if isinstance(self._teacher, Trial):
+                self._teacher.remember(record)
+        if unknown := self.task.labels[len(self.robot.scene.labels) :]:
+            names = ", ".join(map(repr, unknown))
+            _LOG.warning("Warning: this scene has no grasp for %s; such objects are left", names)
+
+
+def _unlabelled(case: Case, decision: str | None, waited: float) -> Record:
+    """The record as it stands at the decision, with the cost of asking but not of erring."""
+    time_cost = case.task.time_cost
+    due = bill(case, decision, decision or "")
+    return Record(
+        readings=case.readings,
+        decided_after=len(case.readings),
+        decision=decision,
+        label=None,
+        taught=None,
+        bill=Bill(0.0 if decision else due.error, due.price, due.time),
+        is_late=bool(time_cost.penalty) and case.elapsed > time_cost.deadline + 1e-9,
+        wait_seconds=waited,
+    )
+
+
+def _name_of(learner: Learner) -> str:
+    kind = type(learner).__name__
+    return next((name for name, (_, known) in LEARNERS.items() if known == kind), kind)
 
 
 def _task(robot: Robot) -> Task:

@@ -20,6 +20,7 @@ TRANSITIONS = (
     ("locate", State.READY, State.LOCATING),
     ("find_nothing", State.LOCATING, State.READY),
     ("sense", State.LOCATING, State.SENSING),
+    ("skip", State.SENSING, State.READY),
     ("learn", State.SENSING, State.LEARNING),
     ("grasp", State.LEARNING, State.GRASPING),
     ("finish", State.GRASPING, State.READY),

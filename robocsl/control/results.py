@@ -1,38 +1,69 @@
 """A run's records as JSON entries and as lines for an 80-column terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
+from typing import Any
 
-from robocsl.control.controller import Record
+from robocsl.control.queueing import Shift
+from robocsl.files.records import Record
 from robocsl.files.scene import ASK, Scene
 
 
 def describe(record: Record) -> dict[str, object]:
-    example = record.example
+    sensed = {
+        "measurements": [reading.measurement for reading in record.readings],
+        "sensing_seconds": record.sensing_seconds,
+        "wait_seconds": record.wait_seconds,
+        "cost": round(record.bill.total, 6),
+    }
+    if record.skipped:
+        return {"reason": record.skipped, **sensed}
     return {
         "kind": record.kind,
-        "label": example.label,
-        "decision": example.decision or ASK,
-        "measurements": [reading.measurement for reading in example.readings],
-        "sensing_seconds": record.sensing_seconds,
-        "cost": round(record.bill.total, 6),
+        "label": record.label,
+        "decision": record.decision or ASK,
+        **sensed,
         "late": record.is_late,
+        "taught": record.taught,
+        "tries": [{"grasp": grasp, "outcome": outcome} for grasp, outcome in record.tries],
+        "trial_seconds": record.trial_seconds,
         "grasp": record.grasp,
         "grasp_seconds": record.grasp_seconds,
     }
 
 
-def summarise(records: Sequence[Record], examples_seen: int) -> dict[str, float]:
+def summarise(met: Sequence[Record], examples_seen: int) -> dict[str, Any]:
+    """Skipped objects are only counted. With no other, a mean is None."""
+    records = [record for record in met if not record.skipped]
     return {
         "objects": len(records),
         "errors": sum(record.is_wrong for record in records),
         "asks": sum(record.asked for record in records),
-        "mean_sensing_seconds": fmean(record.sensing_seconds for record in records),
-        "mean_cost": fmean(record.bill.total for record in records),
+        "mean_sensing_seconds": _mean(record.sensing_seconds for record in records),
+        "mean_cost": _mean(record.bill.total for record in records),
         "examples_seen": examples_seen,
+        "skipped": len(met) - len(records),
         "late": sum(record.is_late for record in records),
         "grasps_tried": sum(record.grasp in ("held", "missed") for record in records),
         "grasps_held": sum(record.grasp == "held" for record in records),
+        "unchecked": sum(_verdict(record) == "unchecked" for record in records),
+        "untaught": sum(record.taught is None for record in records),
+        "mistaught": sum(record.taught not in (None, record.label) for record in records),
+        "mean_tries": _mean(len(record.tries) for record in records),
+        "mean_trial_seconds": _mean(record.trial_seconds for record in records),
+        "mean_wait_seconds": _mean(record.wait_seconds for record in records),
+        "longest_wait_seconds": max((record.wait_seconds for record in records), default=0.0),
+    }
+
+
+def summarise_queue(shift: Shift) -> dict[str, Any]:
+    if not shift.rate:
+        return {}
+    return {
+        "busy_share": shift.busy_share,
+        "longest_queue": shift.longest_queue,
+        "still_waiting": shift.waiting.length,
+        "overloaded": shift.is_overloaded,
     }
 
 
@@ -53,34 +84,69 @@ class Screen:
         return self._line("#", "object", " sensed", "time", "chose", "verdict", "grasp")
 
     def lines(self, number: int, record: Record) -> str:
-        example = record.example
+        if record.skipped:
+            return f"{number:>3} skipped after {record.sensing_seconds:.0f} s: {record.skipped}"
         sensed = [
             ("+" if i >= record.decided_after else " ") + reading.measurement
-            for i, reading in enumerate(example.readings)
+            for i, reading in enumerate(record.readings)
         ] or [" nothing"]
         if len(sensed) > self._MOST_READINGS:
             sensed = [sensed[0], f" and {len(sensed) - 1} more"]
-        verdict = f"no: {example.label}" if record.is_wrong else "right"
-        verdict = f"is {example.label}" if record.asked else verdict
         time = f"{record.sensing_seconds:.0f} s{'!' if record.is_late else ' '}"
-        chose = example.decision or ASK
-        first = self._line(
-            number, record.kind or "?", sensed[0], time, chose, verdict, record.grasp
-        )
-        return "\n".join([first, *(self._line("", "", more, *[""] * 4) for more in sensed[1:])])
+        chose, kind = record.decision or ASK, record.kind or "?"
+        first = self._line(number, kind, sensed[0], time, chose, _verdict(record), record.grasp)
+        more = [*sensed[1:], *(f" ({note})" for note in _notes(record))]
+        return "\n".join([first, *(self._line("", "", text, *[""] * 4) for text in more)])
 
-    def summary(self, records: Sequence[Record], examples_seen: int) -> str:
-        figures = summarise(records, examples_seen)
-        right = figures["objects"] - figures["errors"] - figures["asks"]
-        lines = [
-            "objects   {objects}: {right} right, {errors} wrong, {asks} asked",
-            "sensing   {mean_sensing_seconds:.1f} s an object, travel included (+: only to learn)",
-            *["late (!)  {late} decided after the deadline"] * bool(figures["late"]),
-            "cost      {mean_cost:.1f} an object",
-            "grasps    {grasps_held} of {grasps_tried} held (the taught grasp is the one tried)",
-            "examples  {examples_seen} seen in all",
-        ]
-        return "\n".join(lines).format(right=right, **figures)
+    @staticmethod
+    def summary(figures: Mapping[str, Any]) -> str:
+        right = figures["objects"] - figures["errors"] - figures["asks"] - figures["unchecked"]
+        lines = {
+            "objects   {objects}: {right} right, {errors} wrong, {asks} asked"
+            + ", {unchecked} unchecked" * bool(figures["unchecked"]): True,
+            "skipped   {skipped} more": figures["skipped"],
+            "sensing   {mean_sensing_seconds:.1f} s an object, travel included "
+            "(+: only to learn)": figures["objects"],
+            "waits     {mean_wait_seconds:.1f} s an object, {longest_wait_seconds:.0f} s at most; "
+            "busy {busy_share:.0%} of the time": figures["objects"] and "busy_share" in figures,
+            "overload  objects come faster than they are sorted; "
+            "{still_waiting} or more still wait": figures.get("overloaded"),
+            "late (!)  {late} decided after the deadline": figures["late"],
+            "cost      {mean_cost:.1f} an object": figures["objects"],
+            "trials    {mean_tries:.1f} tries and {mean_trial_seconds:.0f} s an object, not in the "
+            "cost; {mistaught} mistaught": figures["mean_tries"],
+            "grasps    {grasps_held} of {grasps_tried} held "
+            "(the taught grasp is the one tried)": figures["objects"],
+            "examples  {examples_seen} seen in all": True,
+        }
+        shown = (line for line, applies in lines.items() if applies)
+        return "\n".join(shown).format(right=right, **figures)
 
     def _line(self, *cells: object) -> str:
         return self._row.format(*cells).rstrip()
+
+
+def _verdict(record: Record) -> str:
+    if record.label is None:
+        return "no" if record.is_wrong else "unknown" if record.asked else "unchecked"
+    if record.asked:
+        return f"is {record.label}"
+    return f"no: {record.label}" if record.is_wrong else "right"
+
+
+def _notes(record: Record) -> list[str]:
+    notes = [f"waited {record.wait_seconds:.0f} s"] * (record.wait_seconds >= 0.5)
+    if record.taught is None:
+        notes.append(f"no lesson after {_tries(record)}" if record.tries else "no lesson")
+    elif len(record.tries) > 1 or record.taught != record.label:
+        notes.append(f"taught {record.taught} after {_tries(record)}")
+    return notes
+
+
+def _tries(record: Record) -> str:
+    return "1 try" if len(record.tries) == 1 else f"{len(record.tries)} tries"
+
+
+def _mean(numbers: Iterable[float]) -> float | None:
+    listed = list(numbers)
+    return fmean(listed) if listed else None

@@ -1,48 +1,40 @@
 """The journal of a state folder: one JSON line for each thing that happened, only ever appended."""
 
-import fcntl
-import json
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import MISSING, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
-
-from pydantic import TypeAdapter
+from urllib.parse import quote
 
 from robocsl.core.errors import InputError
 from robocsl.core.loop import Example
+from robocsl.core.task import Task
+from robocsl.files.history import FILE, FORMAT, VERSION, History, travel_rows
+from robocsl.files.lines import Appender
+from robocsl.files.records import Ping, Record, Trace
+from robocsl.files.tasks import task_to_document
 
-FORMAT = "robocsl-journal"
-VERSION = 1
-
-Ping = tuple[float, float, float, float, float | None]
-"""The sonar's reach, height, pitch and yaw, then the range or None: metres and radians."""
-
-_EXAMPLE = TypeAdapter(Example)
+__all__ = ["Journal", "Ping", "default_folder"]
 
 
-class Journal:
-    """Holds the folder's lock from opening to `close`. `examples` are the earlier runs' lessons."""
+class Journal(History):
+    """A history that may be added to. It holds the folder's lock from opening to `close`."""
 
     def __init__(self, folder: Path, robot: str, *, simulated: bool) -> None:
-        self.path = folder / "journal.jsonl"
-        self.examples: list[Example] = []
-        self._header = {
-            "format": FORMAT,
-            "version": VERSION,
-            "robot": robot,
-            "simulated": simulated,
-        }
+        self._file = Appender(folder / FILE)
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            self._file = self.path.open("a+b", buffering=0)
-        except OSError as error:
-            cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
-            raise InputError(f"cannot keep state in {folder}: {cause}; choose another") from None
-        try:
-            self._lock()
-            self._load()
+            super().__init__(folder)
+            found, wanted = _owner(self.robot, self.simulated), _owner(robot, simulated)
+            if self.whole_bytes and found != wanted:
+                raise InputError(
+                    f"{folder} holds what a {found} learned, and this is a {wanted}; "
+                    "choose another folder"
+                )
+            self._file.cut_at(self.whole_bytes)
+            if not self.whole_bytes:
+                self.robot, self.simulated = robot, simulated
+                self._file.append(
+                    {"format": FORMAT, "version": VERSION, "robot": robot, "simulated": simulated}
+                )
         except BaseException:
             self.close()
             raise
@@ -50,88 +42,67 @@ class Journal:
     def close(self) -> None:
         self._file.close()
 
-    def add_lesson(self, example: Example, pings: Sequence[Sequence[Ping]], **notes: Any) -> None:
-        """`pings` has one list for each of the example's readings."""
-        rounded = [[[n and round(float(n), 9) for n in ping] for ping in some] for some in pings]
-        self._append({"event": "lesson", **asdict(example), **notes, "pings": rounded})
+    @property
+    def examples(self) -> list[Example]:
+        """The lessons that stand."""
+        return [record.example for record in self.records if record.example]
 
-    def add_grasp(self, grasp: str, outcome: str, seconds: float) -> None:
-        self._append({"event": "grasp", "grasp": grasp, "outcome": outcome, "seconds": seconds})
+    def add_object(self, record: Record, trace: Trace, task: Task, learner: str) -> None:
+        """The terms are written only when they change, and travel only where it differs."""
+        terms, entries = self.task, []
+        if terms is None or (learner, _shared(task)) != (self.learner, _shared(terms)):
+            terms = replace(_shared(task), travel=task.travel)
+            entries.append({"event": "terms", "learner": learner, "task": task_to_document(terms)})
+        usual, rows = travel_rows(terms), travel_rows(task)
+        trace = replace(
+            trace,
+            travel={at: row for at in usual | rows if (row := rows.get(at, {})) != usual.get(at)},
+            arrival_rate=task.arrival_rate,
+            handling_seconds=task.handling_seconds,
+        )
+        number = self.last_number + 1
+        entry = {"event": "object", "number": number, **_brief(record), "trace": _brief(trace)}
+        self._file.append(*entries, entry)
+        self.task, self.learner = terms, learner
+        self._add(number, record)
 
-    def _lock(self) -> None:
-        try:
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError:
-            raise InputError(
-                f"another run is using {self.path.parent}; wait for it, or choose another folder"
-            ) from None
+    def add_grasp(self, outcome: str, seconds: float) -> None:
+        """How the latest object's grasp went."""
+        self._note(event="grasp", number=self.last_number, outcome=outcome, seconds=seconds)
 
-    def _load(self) -> None:
-        kept, line = 0, b""
-        with self.path.open("rb") as lines:
-            for number, line in enumerate(lines, 1):
-                try:
-                    self._read(line, is_first=number == 1)
-                except InputError:
-                    raise
-                except (ValueError, KeyError, TypeError, RecursionError):
-                    if not line.endswith(b"\n") and (
-                        kept or _encode(self._header).startswith(line)
-                    ):
-                        self._file.truncate(kept)  # torn by a crash, so never reported as learned
-                        line = b"\n"
-                        break
-                    fix = "remove that line" if kept else "choose another folder"
-                    problem = f"line {number}: not a journal entry; {fix}"
-                    raise InputError(f"{self.path}, {problem}") from None
-                kept += len(line)
-        if not kept:
-            self._write(_encode(self._header))
-            folder = os.open(self.path.parent, os.O_RDONLY)
-            os.fsync(folder)  # or a power cut could lose the new file's name
-            os.close(folder)
-        elif not line.endswith(b"\n"):
-            self._write(b"\n")
+    def correct(self, number: int, label: str | None) -> None:
+        """Change what an object teaches from the next run on. With None, it teaches nothing."""
+        if skipped := self.record(number).skipped:
+            raise InputError(f"object {number} was skipped ({skipped}), so it has no lesson")
+        self._note(event="correction", number=number, label=label)
 
-    def _read(self, line: bytes, *, is_first: bool) -> None:
-        if is_first:
-            self._check(json.loads(line))
-        elif line.strip() and (entry := json.loads(line))["event"] == "lesson":
-            self.examples.append(_EXAMPLE.validate_python(entry))
-
-    def _check(self, header: Mapping[str, Any]) -> None:
-        if header["format"] != FORMAT:
-            raise KeyError("format")
-        if header["version"] > VERSION:
-            raise InputError(
-                f"{self.path} has format version {header['version']}, and this robocsl reads up "
-                f"to {VERSION}; upgrade robocsl"
-            )
-        if _owner(header) != _owner(self._header):
-            raise InputError(
-                f"{self.path.parent} holds what a {_owner(header)} learned, and this is a "
-                f"{_owner(self._header)}; choose another folder"
-            )
-
-    def _append(self, entry: Mapping[str, Any]) -> None:
-        self._write(_encode(entry))
-
-    def _write(self, line: bytes) -> None:
-        size = self._file.seek(0, os.SEEK_END)
-        try:
-            while line:
-                line = line[self._file.write(line) :]
-            os.fsync(self._file.fileno())
-        except OSError as error:
-            self._file.truncate(size)
-            raise InputError(
-                f"cannot write {self.path}: {error.strerror}; the earlier lessons are safe"
-            ) from None
+    def _note(self, **entry: Any) -> None:
+        self._file.append(entry)
+        self._apply(entry)
 
 
-def _encode(entry: Mapping[str, Any]) -> bytes:
-    return json.dumps(entry, allow_nan=False, separators=(",", ":")).encode() + b"\n"
+def default_folder(robot: str) -> Path:
+    """Where a real robot's lessons are kept, unless a folder is named."""
+    from platformdirs import user_state_path
+
+    return user_state_path("robocsl") / quote(robot, safe="").replace(".", "%2E")
 
 
-def _owner(header: Mapping[str, Any]) -> str:
-    return f"{'simulated' if header['simulated'] else 'real'} {header['robot']}"
+def _shared(task: Task) -> Task:
+    return replace(task, travel={}, arrival_rate=0.0, handling_seconds=0.0)
+
+
+def _brief(value: Any) -> Any:
+    """As `asdict`, without the fields that have their default."""
+    if is_dataclass(value):
+        return {
+            field.name: _brief(given)
+            for field in fields(value)
+            if (given := getattr(value, field.name)) != field.default
+            and (field.default_factory is MISSING or given)
+        }
+    return [_brief(item) for item in value] if isinstance(value, tuple) else value
+
+
+def _owner(robot: str, simulated: bool) -> str:
+    return f"{'simulated' if simulated else 'real'} {robot}"

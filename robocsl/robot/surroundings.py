@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from robocsl.core.errors import RobocslError
 from robocsl.robot.geometry import Circle, Pose
+
+
+class ObjectGoneError(RobocslError):
+    """The object is not where it was sighted. The controller skips it, with this as the reason."""
 
 
 @dataclass(frozen=True)
@@ -16,7 +21,8 @@ class Sighting:
 
 @dataclass(frozen=True)
 class Verdict:
-    label: str
+    label: str | None
+    """None if the teacher cannot say: the object is left, and teaches nothing."""
     kind: str | None = None
     """What the object is, if the teacher knows. It is only reported, never learned from."""
 

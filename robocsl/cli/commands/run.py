@@ -3,15 +3,12 @@
 import math
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from robocsl.cli.shared import JsonOption, SeedOption, print_json, progress
-from robocsl.core.errors import InputError
-
-if TYPE_CHECKING:
-    from robocsl.control.controller import Controller, Record
+from robocsl.cli.shared import JsonOption, SeedOption
+from robocsl.core.errors import InputError, require_non_negative
 
 RobotOption = Annotated[str, typer.Option(metavar="NAME|FILE", help="A preset or a robot file.")]
 SceneOption = Annotated[
@@ -21,6 +18,8 @@ NoiseOption = Annotated[
     float, typer.Option(metavar="SCALE", help="Scales the simulator's noise; 0 is none.")
 ]
 
+_SIMULATED_OBJECTS = 35
+
 
 def command(
     robot: RobotOption = "hero2000",
@@ -28,28 +27,67 @@ def command(
         str | None,
         typer.Option(metavar="URL", help="A serial port. Without one, the robot is simulated."),
     ] = None,
+    sonar_port: Annotated[
+        str | None, typer.Option(metavar="URL", help="The sonar's port, if it has its own.")
+    ] = None,
+    locator: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FEED|operator|search",
+            help="Who finds the objects: JSON lines in a file or pipe, you, or the sonar. "
+            "By default, you or the simulator.",
+        ),
+    ] = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FEED|operator|trial",
+            help="Who gives the right grasp: a feed, you, or the gripper. "
+            "By default, the locator's feed, you or the simulator.",
+        ),
+    ] = None,
     learner: Annotated[
         str, typer.Option(metavar="NAME", help="tcsc, cs-id3, cs-ibl, id3 or ibl.")
     ] = "tcsc",
-    objects: Annotated[int, typer.Option(min=1, metavar="N", help="How many to sort.")] = 35,
+    objects: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="N",
+            help=f"How many to sort. By default, all there are; {_SIMULATED_OBJECTS} if simulated.",
+        ),
+    ] = None,
     seed: SeedOption = 0,
     noise: NoiseOption = 1.0,
     deadline: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Deciding later than this costs extra.")
     ] = None,
+    arrival_rate: Annotated[
+        float,
+        typer.Option(metavar="PER_SECOND", help="Objects arrive and queue; 0 is no queue."),
+    ] = 0.0,
     state: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep the lessons here, and carry on.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Keep the lessons here, and carry on. A real robot has a default."
+        ),
     ] = None,
     scene: SceneOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Sort objects with the robot, learning which looks are worth their time."""
     from robocsl import assembly
+    from robocsl.cli.running import Roles, state_folder, work
+    from robocsl.control.controller import Controller
+    from robocsl.control.queueing import Shift
     from robocsl.files.journal import Journal
     from robocsl.files.robot import load_robot
     from robocsl.files.scene import load_scene
     from robocsl.learn.registry import make_learner
 
+    require_non_negative("--arrival-rate", arrival_rate)
+    if sonar_port is not None and port is None:
+        raise InputError("--sonar-port is for a real robot; give --port as well")
     spec = load_robot(robot)
     setting = load_scene(spec, scene)
     if deadline is not None:
@@ -58,38 +96,20 @@ def command(
         setting = setting.changed(costs=dict(setting.costs) | {"deadline": deadline})
     pupil = make_learner(learner)
     with ExitStack() as stack:
-        if port is not None:
-            stack.enter_context(assembly.real_robot(spec, setting, port))
-            raise InputError(
-                f"the robot on {port} answers, but this version can locate and label objects only "
-                "in the simulator; leave out --port"
-            )
-        journal = None
-        if state is not None:
-            journal = stack.enter_context(closing(Journal(state, spec.name, simulated=True)))
-        controller = assembly.simulated_controller(pupil, spec, setting, noise, seed, journal)
-        (_print_json if as_json else _print_lines)(controller, objects)
-
-
-def _print_json(controller: "Controller", objects: int) -> None:
-    from robocsl.control.results import describe, summarise
-
-    records: list[Record] = []
-    with progress("Sorting", objects) as step:
-        while len(records) < objects and (record := controller.handle_next()):
-            records.append(record)
-            step(record.kind or "")
-    summary = summarise(records, controller.examples_seen)
-    print_json({"objects": [describe(record) for record in records], "summary": summary})
-
-
-def _print_lines(controller: "Controller", objects: int) -> None:
-    from robocsl.control.results import Screen
-
-    screen = Screen(controller.robot.scene, list(controller.task.by_name))
-    print(screen.heading())
-    records: list[Record] = []
-    while len(records) < objects and (record := controller.handle_next()):
-        records.append(record)
-        print(screen.lines(controller.examples_seen, record), flush=True)
-    print(f"\n{screen.summary(records, controller.examples_seen)}")
+        roles = Roles(locator, teacher, stack, simulated=port is None)
+        journal = world = None
+        if port is None:
+            if state is not None:
+                journal = stack.enter_context(closing(Journal(state, spec.name, simulated=True)))
+            met = journal.last_number if journal else 0
+            body, world = assembly.simulated_robot(spec, setting, noise, seed, met)
+            objects = objects or _SIMULATED_OBJECTS
+        else:
+            ports = [port] if sonar_port is None else [port, sonar_port]
+            body = stack.enter_context(assembly.real_robot(spec, setting, *ports))
+            folder = state or state_folder(spec.name, port)
+            journal = stack.enter_context(closing(Journal(folder, spec.name, simulated=False)))
+        learned = [example.label for example in journal.examples] if journal else []
+        controller = Controller(body, pupil, *roles.cast(body, world, learned), journal)
+        shift = Shift(controller, arrival_rate, seed)
+        work(shift, objects, as_json=as_json, may_prompt=roles.may_prompt)

@@ -1,0 +1,118 @@
+"""The operator at the terminal, as locator and as teacher. Prompts go to standard error."""
+
+import re
+import sys
+from collections.abc import Iterable
+
+from robocsl.control.feeds import may_name_a_class, sighting_at, spelt_as_known
+from robocsl.core.errors import InputError, describe_unknown
+from robocsl.files.documents import validate
+from robocsl.files.feed import FeedLine, Position
+from robocsl.robot.surroundings import Sighting, Teacher, Verdict
+
+_PASS = "-"
+_YES, _NO = ("y", "yes"), ("n", "no")
+_QUANTITY = re.compile(r"[-+]?[\d.]\S*(?:\s+[^-+\d.\s]\S*)?|\S+")
+"""A number with the word after it, if that is no number."""
+
+
+class OperatorLocator:
+    def __init__(self) -> None:
+        self._has_explained = False
+
+    def locate(self) -> Sighting | None:
+        if not self._has_explained:
+            _say("Place each object from the base's centre: x forward, y left, then its heading.")
+            _say("For example `1.2 0` or `120 cm, -30 cm, 90 deg`. Type `done` to finish.")
+            self._has_explained = True
+        while (answer := _ask("Next object at: ")) is not None:
+            if answer.lower() in ("done", "q", "quit"):
+                break
+            try:
+                return sighting_at(_position(answer))
+            except InputError as error:
+                _say(str(error))
+        return None
+
+
+class OperatorTeacher:
+    """`witness` tells the operator what the object is, where there is none to look at."""
+
+    def __init__(self, labels: Iterable[str], witness: Teacher | None = None) -> None:
+        self._labels = list(dict.fromkeys(labels))
+        self._witness = witness
+        self._has_explained = False
+
+    def judge(self, decision: str | None) -> Verdict:
+        kind = self._witness.judge(decision).kind if self._witness else None
+        if not self._has_explained:
+            self._explain()
+        question = f"{decision}? [yes] " if decision else "which class? "
+        question = f"{kind or 'This object'}: {question}"
+        while (answer := _require(question)) != _PASS:
+            if label := self._meant(answer, decision):
+                return Verdict(label, kind)
+            if answer.lower() in _NO:
+                decision, question = None, "Which class, then? "
+        return Verdict(None, kind)
+
+    def _meant(self, answer: str, decision: str | None) -> str | None:
+        if label := spelt_as_known(answer, self._labels):
+            return label
+        if decision and answer.lower() in ("", *_YES):
+            return decision
+        if answer.isdecimal() and answer in (numbers := self._by_number()):
+            return numbers[answer]
+        if answer.isdecimal() or answer.lower() in (*_YES, *_NO) or not may_name_a_class(answer):
+            self._explain()
+            return None
+        _say(describe_unknown("class", answer, self._labels))
+        if _require(f"Add {answer!r} as a new class, with no grasp? [no] ").lower() not in _YES:
+            return None
+        self._labels.append(answer)
+        return answer
+
+    def _by_number(self) -> dict[str, str]:
+        return {str(number): label for number, label in enumerate(self._labels, 1)}
+
+    def _explain(self) -> None:
+        _say("Classes: " + ", ".join(f"{n} {label}" for n, label in self._by_number().items()))
+        _say(f"Answer with a name, a number or a new name. `{_PASS}` leaves the object untaught.")
+        self._has_explained = True
+
+
+def _position(typed: str) -> Position:
+    if typed.startswith("{"):
+        return FeedLine(typed, "the position").position()
+    if re.search(r"\d,\d", typed) and re.search(r"[\s;]", typed):
+        raise InputError("Write decimals with a point, and put a space after each comma.")
+    parts = _QUANTITY.findall(re.sub("[,;]", " ", typed))
+    if len(parts) not in (2, 3):
+        raise InputError("Give x and y, and the heading if it is not 0; or `done`.")
+    return validate(dict(zip(("x", "y", "heading"), parts, strict=False)), Position, "the position")
+
+
+def _require(prompt: str) -> str:
+    answer = _ask(prompt)
+    if answer is None:
+        raise InputError(
+            "the input ended before the operator answered; run in a terminal, or give "
+            "--teacher FEED or --teacher trial"
+        )
+    return answer
+
+
+def _ask(prompt: str) -> str | None:
+    """None once the input has ended."""
+    print(prompt, end="", file=sys.stderr, flush=True)
+    try:
+        line = sys.stdin.readline() if sys.stdin else ""
+    except UnicodeDecodeError:
+        raise InputError("the answer is not text in this terminal's encoding") from None
+    if not line or not sys.stdin.isatty():
+        _say(line.strip())  # a terminal would have echoed it
+    return line.strip() if line else None
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

@@ -1,0 +1,89 @@
+"""Objects that arrive while the robot works, and wait their turn."""
+
+from dataclasses import replace
+from functools import partial
+
+from robocsl.control.controller import Controller
+from robocsl.core.arrivals import Line, Pattern, random_arrivals
+from robocsl.core.case import Queue
+from robocsl.core.errors import require_non_negative
+from robocsl.files.records import Record
+
+_LEAST_RATE = 1e-9
+_LONGEST_IDLE = 86_400.0
+"""Past these, a queue never forms, and the clocks would only lose their precision."""
+
+
+class Shift:
+    """Serves a controller's objects first in, first out, from an empty queue.
+
+    A `blind` learner meets the same arrivals and pays for the same waits, but is told neither
+    who is waiting nor the rate. At a rate of 0 there is no queue: each object comes when wanted.
+    """
+
+    def __init__(
+        self, controller: Controller, rate: float, seed: int = 0, *, blind: bool = False
+    ) -> None:
+        require_non_negative("the arrival rate", rate)
+        self.controller = controller
+        self.rate = rate
+        self.busy_seconds = 0.0
+        self.idle_seconds = 0.0
+        self.longest_queue = 0
+        self._blind = blind
+        self._served = 0
+        self._handling = 0.0
+        pattern: Pattern = "poisson" if rate > 1 else "bernoulli"
+        self._line = Line(random_arrivals(max(rate, _LEAST_RATE), seed, pattern)) if rate else None
+        self._arrival: float | None = None
+        """That of the object in hand, which keeps its turn if the robot is stopped."""
+
+    @property
+    def busy_share(self) -> float:
+        return self.busy_seconds / self._now if self.busy_seconds else 0.0
+
+    @property
+    def is_overloaded(self) -> bool:
+        """Whether objects come faster than they have been served, so that waits grow for ever."""
+        return self.rate * self.busy_seconds > self._served
+
+    @property
+    def waiting(self) -> Queue:
+        """Who is waiting, between objects."""
+        return self._line.waiting(self._now) if self._line else Queue()
+
+    def handle_next(self) -> Record | None:
+        """Idle until an object has arrived, and deal with it."""
+        controller, clock = self.controller, self.controller.robot.clock
+        if not self._line:
+            return controller.handle_next()
+        if self._arrival is None:
+            self._arrival = self._line.serve()
+        if (idle := self._arrival - self._now) > 0:
+            clock.sleep(min(idle, _LONGEST_IDLE))
+            self.idle_seconds += idle
+        waited, began = round(max(0.0, -idle), 6), clock.now()
+        if not self._blind:
+            controller.task = replace(
+                controller.task, arrival_rate=self.rate, handling_seconds=round(self._handling, 3)
+            )
+        waiting = None if self._blind else partial(self._waiting_since, self._line, began)
+        record = controller.handle_next(waited, waiting)
+        if record is not None:
+            self._account(record, controller.robot.seconds_since(began))
+        return record
+
+    @property
+    def _now(self) -> float:
+        return self.busy_seconds + self.idle_seconds
+
+    def _waiting_since(self, line: Line, began: float) -> Queue:
+        return line.waiting(self._now + self.controller.robot.seconds_since(began))
+
+    def _account(self, record: Record, seconds: float) -> None:
+        deciding = sum(reading.seconds for reading in record.readings[: record.decided_after])
+        self._arrival = None
+        self._served += 1
+        self._handling += (max(0.0, seconds - deciding) - self._handling) / self._served
+        self.busy_seconds += seconds
+        self.longest_queue = max(self.longest_queue, self.waiting.length)
