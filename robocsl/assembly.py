@@ -57,7 +57,8 @@ def simulated_robot(
     clock, dialect = VirtualClock(), load_dialect(spec.dialect)
     world = World(spec, scene, noise, seed, objects_met)
     port = InProcessPort(ConsoleEmulator(dialect, Body(spec, world, clock)).receive, clock)
-    return Robot(console.connect(port, dialect, spec, clock), clock, spec, scene), world
+    hardware = console.connect(port, dialect, spec, clock)
+    return Robot(hardware, clock, spec, scene, is_put_back=True), world
 
 
 @contextmanager

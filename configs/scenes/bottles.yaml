@@ -7,6 +7,7 @@ grasps:
     approach: front
     height: 60 mm
     beyond: 25 mm
+    near_side: 30 mm
     clearance: 110 mm
     lift: 50 mm
     distance: 6 in

@@ -72,12 +72,20 @@ class SonarSpec(Schema):
     rest_reach: Length
     """Where the sonar waits between procedures, looking level: this far from the torso's axis."""
     rest_height: Length
+    draw_back: Offset = 0.0
+    """How far it is drawn back from rest to centre on an object that is near enough to grasp."""
     min_range: Length
     max_range: Length
     step: Length
+    accuracy: Length | None = None
+    """How far a range may be out, if that is more than a step."""
     half_angle: Angle = Field(gt=0, le=45 * DEGREE)
     glancing_limit: Angle = Field(gt=0, le=90 * DEGREE)
     ping_time: Seconds
+
+    @property
+    def tolerance(self) -> float:
+        return self.accuracy or self.step
 
 
 class RobotSpec(Schema):

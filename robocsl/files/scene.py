@@ -96,6 +96,10 @@ class GraspSpec(Schema):
     """Of the fingertips when they close."""
     beyond: Offset = 0.0
     """How far past the object's centre the fingertips close; negative is short of it."""
+    near_side: Length | None = None
+    """From the object's centre to the side that the sonar hears. With it, reach is centred too."""
+    tilt: Angle = 0.0
+    """How far the hand points below level, from the front."""
     opening: Length | None = None
     """By default, as wide as the gripper goes."""
     roll: Angle = 0.0
@@ -105,6 +109,15 @@ class GraspSpec(Schema):
     distance: Length
     orientations: tuple[Angle, ...] = Field((), max_length=MOST_ORIENTATIONS)
     """The sides that it works from; by default, those of the viewpoints."""
+
+
+class Bin(Schema):
+    """Placed from where the base stands at the start: x ahead, y to the left."""
+
+    x: Offset
+    y: Offset
+    radius: Length
+    height: Length
 
 
 class ProcedureSpec(Schema):
@@ -153,6 +166,7 @@ class Scene(Schema):
     obstacles: tuple[ObstacleSpec, ...] = Field((), max_length=20)
     procedures: dict[str, ProcedureSpec] = Field(min_length=1, max_length=100)
     grasps: dict[str, GraspSpec] = Field(default_factory=dict)
+    bin: Bin | None = None
     costs: Costs = Costs()
 
     @property

@@ -3,6 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from robocsl.core.errors import HardwareError
+
+
+class SonarError(HardwareError):
+    """The sonar gave no reading that can be trusted. That is not the same as no echo."""
+
 
 class Joints(NamedTuple):
     torso: float

@@ -36,6 +36,13 @@ class Circle(NamedTuple):
         return Circle(x, y, self.radius)
 
 
+class Shift(NamedTuple):
+    """How far the object is from where the arm expects it: to the left, and farther out."""
+
+    yaw: float = 0.0
+    reach: float = 0.0
+
+
 class Viewpoint(NamedTuple):
     distance: float
     """From the resting sonar to the object's centre."""

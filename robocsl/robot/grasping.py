@@ -1,4 +1,4 @@
-"""A grasp as arm poses: in along the hand's axis, close, lift, and put the object back."""
+"""A grasp as arm poses: in along the hand's axis, close and lift; then put back, or let go."""
 
 import math
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from robocsl.files.robot import RobotSpec
 from robocsl.files.scene import GraspSpec
 from robocsl.hal.gate import Gate
 from robocsl.hal.interfaces import Joints
+from robocsl.robot.geometry import Shift
 from robocsl.robot.kinematics import Aim, inverse
 
 _WAYPOINTS = 5
@@ -19,34 +20,39 @@ class Grasp:
     approach: tuple[Joints, ...]
     lifted: Joints
 
-    def perform(self, gate: Gate) -> bool:
-        """Whether the object was in the hand once lifted."""
+    def pick_up(self, gate: Gate) -> bool:
+        """Whether the object is in the hand once lifted."""
         gate.set_jaw(self.opening)
         for joints in self.approach:
             gate.move(joints)
         gate.set_jaw(0.0)
         gate.move(self.lifted)
-        held = gate.is_holding()
+        return gate.is_holding()
+
+    def put_back(self, gate: Gate) -> None:
         gate.move(self.approach[-1])
         gate.set_jaw(self.opening)
         for joints in self.approach[-2::-1]:
             gate.move(joints)
-        return held
 
 
-def plan_grasp(spec: RobotSpec, given: GraspSpec, gate: Gate) -> Grasp:
+def plan_grasp(spec: RobotSpec, given: GraspSpec, gate: Gate, shift: Shift) -> Grasp:
     """Raises LimitError if the arm cannot do it."""
-    pitch = 0.0 if given.approach == "front" else -math.pi / 2
-    reach = spec.sonar.rest_reach + given.distance + given.beyond
-
-    def pose(back: float, up: float = 0.0) -> Joints:
-        height = given.height + up - back * math.sin(pitch)
-        aim = Aim(reach - back * math.cos(pitch), height, pitch, roll=given.roll)
-        joints = inverse(spec.arm, aim, spec.gripper.tip)
-        gate.check_move(joints)
-        return joints
-
     opening = given.opening or spec.gripper.opening
     gate.check_jaw(opening)
-    approach = tuple(pose(given.clearance * i / _WAYPOINTS) for i in range(_WAYPOINTS, -1, -1))
-    return Grasp(opening, approach, pose(0.0, given.lift))
+    backs = [given.clearance * i / _WAYPOINTS for i in range(_WAYPOINTS, -1, -1)]
+    approach = tuple(hand_pose(spec, given, gate, shift, back=back) for back in backs)
+    return Grasp(opening, approach, hand_pose(spec, given, gate, shift, up=given.lift))
+
+
+def hand_pose(
+    spec: RobotSpec, given: GraspSpec, gate: Gate, shift: Shift, back: float = 0, up: float = 0
+) -> Joints:
+    """The grasp's pose, drawn `back` along the hand or raised `up`."""
+    pitch = -given.tilt if given.approach == "front" else -math.pi / 2
+    reach = spec.sonar.rest_reach + given.distance + given.beyond + shift.reach
+    height = given.height + up - back * math.sin(pitch)
+    aim = Aim(reach - back * math.cos(pitch), height, pitch, shift.yaw, given.roll)
+    joints = inverse(spec.arm, aim, spec.gripper.tip)
+    gate.check_move(joints)
+    return joints

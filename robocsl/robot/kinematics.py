@@ -6,6 +6,9 @@ from typing import NamedTuple
 from robocsl.files.robot import ArmSpec, RobotSpec
 from robocsl.hal.gate import LimitError
 from robocsl.hal.interfaces import Joints
+from robocsl.robot.geometry import Shift
+
+_UNSHIFTED = Shift()
 
 
 class Aim(NamedTuple):
@@ -62,13 +65,10 @@ def lowest_point(spec: RobotSpec, joints: Joints) -> float:
     return min(elbow, wrist, wrist + spec.gripper.tip * math.sin(upper + bend + tilt))
 
 
-def rest_aim(spec: RobotSpec) -> Aim:
+def rest_joints(spec: RobotSpec, shift: Shift = _UNSHIFTED) -> Joints:
     """Where the sonar waits between procedures."""
-    return Aim(spec.sonar.rest_reach, spec.sonar.rest_height)
-
-
-def rest_joints(spec: RobotSpec) -> Joints:
-    return inverse(spec.arm, rest_aim(spec), spec.sonar.mount)
+    aim = Aim(spec.sonar.rest_reach + shift.reach, spec.sonar.rest_height, yaw=shift.yaw)
+    return inverse(spec.arm, aim, spec.sonar.mount)
 
 
 def _link_angles(arm: ArmSpec, joints: Joints) -> list[float]:

@@ -1,125 +1,230 @@
-"""The robot at work on one object at a time: it travels, measures and grasps."""
+"""The robot at work on one object at a time: it travels, centres, measures and grasps."""
 
-from functools import lru_cache, partial
-from typing import Literal
+import logging
+from functools import partial
+from typing import Literal, NamedTuple
 
-from robocsl.core.case import Reading
+from robocsl.core.case import Reading, Value
 from robocsl.core.errors import InputError
 from robocsl.core.task import START, Measurement
-from robocsl.files.journal import Ping
+from robocsl.files.records import Ping
 from robocsl.files.robot import RobotSpec
-from robocsl.files.scene import IGNORE, Scene
+from robocsl.files.scene import IGNORE, GraspSpec, Scene
 from robocsl.hal.clock import Clock
 from robocsl.hal.gate import Gate, LimitError
-from robocsl.hal.interfaces import Hardware
-from robocsl.robot.geometry import Pose, Viewpoint
-from robocsl.robot.grasping import Grasp, plan_grasp
-from robocsl.robot.kinematics import Aim, inverse, lowest_point, rest_joints
-from robocsl.robot.navigation import Leg, Routes, travel_seconds
-from robocsl.robot.sensing import plan_sensing
-from robocsl.robot.surroundings import Sighting
+from robocsl.hal.interfaces import Hardware, SonarError
+from robocsl.robot import centring
+from robocsl.robot.geometry import Pose, Shift, Viewpoint
+from robocsl.robot.grasping import Grasp, hand_pose, plan_grasp
+from robocsl.robot.kinematics import Aim, lowest_point
+from robocsl.robot.sensing import Sensing, centring_seconds, plan_sensing
+from robocsl.robot.surroundings import ObjectGoneError, Sighting
+from robocsl.robot.travel import Driving, Reaching, Travel
+from robocsl.robot.view import View
+from robocsl.robot.wrist import Wrist
 
 Outcome = Literal["held", "missed", "blocked", "left"]
 
+_MOST_NUDGES = 3
+_LOG = logging.getLogger(__name__)
+
+
+class _Arrival(NamedTuple):
+    viewpoint: Viewpoint
+    shift: Shift
+    bearing: float | None
+    """Where centring heard the object, if it did."""
+
 
 class Robot:
-    """Building one checks the scene against the robot's limits, and moves nothing."""
+    """Building one checks the scene against the robot's limits, and moves nothing.
 
-    def __init__(self, hardware: Hardware, clock: Clock, spec: RobotSpec, scene: Scene) -> None:
+    `is_put_back` says that it meets every object from where it started, as in the simulator.
+    """
+
+    def __init__(
+        self,
+        hardware: Hardware,
+        clock: Clock,
+        spec: RobotSpec,
+        scene: Scene,
+        is_put_back: bool = False,
+    ) -> None:
         self.spec = spec
         self.scene = scene
         self.clock = clock
         self.gate = Gate(hardware, spec, partial(lowest_point, spec))
-        self._rest = rest_joints(spec)
-        self._joints_for = lru_cache(4096)(partial(inverse, spec.arm, along=spec.sonar.mount))
+        self.wrist = Wrist(spec, self.gate)
+        self.travel: Travel = (Driving if spec.base else Reaching)(spec, scene, self.gate)
         sensing = plan_sensing(spec, scene, self.gate)
         self.measurements = tuple(sensing)
         self.sensing = {s.name: s for s in sensing.values()}
-        self._stands = {s.viewpoint.name: s.viewpoint.base_pose(spec) for s in sensing.values()}
-        self._grasps = {name: self._plan_grasp(name) for name in scene.grasps}
         self.pings: list[list[Ping]] = []
         """The raw pings of each reading of the present object."""
+        self._is_put_back = is_put_back
+        self._centring = {s.viewpoint: centring_seconds(s, spec) for s in sensing.values()}
+        self._sides = {name: self._check_grasp(name) for name in scene.grasps}
+        self._arrival: _Arrival | None = None
 
     def rest_arm(self) -> None:
-        self.gate.move(self._rest)
+        self.wrist.rest(Shift())
 
     def face(self, sighting: Sighting) -> dict[tuple[str, str], float]:
-        """Take up a new object. Gives the expected seconds between the places that are open."""
-        self._pose = Pose(0, 0).seen_from(sighting.target)
-        obstacles = [obstacle.seen_from(sighting.target) for obstacle in sighting.obstacles]
-        stands = [*self._stands.values(), *(s for _, ss in self._grasps.values() for s in ss)]
-        self._routes = Routes(self.spec, self._pose, stands, obstacles, self.scene.object_radius)
+        """Take up a new object. Gives the expected seconds between the places that are open.
+
+        They include centring on the object, which is done once on each arrival.
+        """
+        if self._is_put_back:
+            self.travel.odometry = Pose(0, 0)
+        sides = [side for sides in self._sides.values() for side in sides]
+        self.travel.face(sighting, [*self._centring, *sides])
+        self._arrival = None
         self.pings = []
-        reachable = {name: s for name, s in self._stands.items() if self._way_to(s) is not None}
+        places = {v.name: v for v in self._centring if self.travel.seconds(v) is not None}
         return {
-            (origin, name): round(travel_seconds(self.spec, self._routes.legs(start, end) or []), 6)
-            for origin, start in ({START: self._pose} | reachable).items()
-            for name, end in reachable.items()
+            (origin, name): round((self.travel.seconds(end, start) or 0) + self._centring[end], 6)
+            for origin, start in [(START, None), *places.items()]
+            for name, end in places.items()
             if origin != name
         }
 
     def measure(self, measurement: Measurement) -> Reading:
-        """Travel to the measurement's viewpoint and run its procedure."""
+        """Travel to the measurement's viewpoint, centre on the object, and run the procedure.
+
+        If neither centring nor the procedure hears anything, the object has gone.
+        """
         sensing = self.sensing[measurement.name]
         self.pings.append([])
-        began = self.clock.now()
-        if not self._go_to(self._stands[sensing.viewpoint.name]):
-            return Reading(measurement.name, {}, failure="the viewpoint is blocked")
-        travel = self.seconds_since(began)
+        began, travel = self.clock.now(), 0.0
+        if self._arrival is None or self._arrival.viewpoint != sensing.viewpoint:
+            if self.travel.seconds(sensing.viewpoint) is None:
+                return Reading(measurement.name, {}, failure="the viewpoint is blocked")
+            self._arrival = self._arrive(sensing.viewpoint)
+            travel = self.seconds_since(began)
         try:
-            values, failure = sensing.run(self._ping), None
-        except LimitError as refusal:  # a procedure that steers by its echoes may stray
-            values, failure = {}, str(refusal)
-        self.rest_arm()
+            values, failure = self._sense(sensing, self._arrival)
+        except SonarError as fault:  # a second one in a row stops the robot
+            _LOG.warning("Warning: %s is taken again, as %s", measurement.name, fault)
+            values, failure = self._sense(sensing, self._arrival)
         if failure is None and set(values) != set(measurement.features):
             raise InputError(
                 f"the procedure of {measurement.name} returned other features than it does with "
                 "no echo; return the same names every time"
             )
+        if self._arrival.bearing is None and set(values.values()) == {None}:
+            raise ObjectGoneError(f"nothing echoes from {sensing.viewpoint.name}")
         return Reading(measurement.name, values, self.seconds_since(began), travel, failure)
 
     def grasp(self, label: str) -> Outcome:
-        """Try a grasp from the nearest side that it works from."""
-        if label == IGNORE:
-            return "left"
-        grasp, stands = self._grasps[label]
-        ways = {stand: way for stand in stands if (way := self._way_to(stand)) is not None}
-        if not ways:
-            return "blocked"
-        self._go_to(min(ways, key=lambda stand: travel_seconds(self.spec, ways[stand])))
-        held = grasp.perform(self.gate)
-        self.rest_arm()
-        return "held" if held else "missed"
+        """Grasp from the nearest side that works, and carry the object to the bin, if any."""
+        return self._grasp(label, keep=True)
+
+    def try_grasp(self, label: str) -> Outcome:
+        """Grasp, feel whether the object is in the hand, and put it back where it stood."""
+        return self._grasp(label, keep=False)
 
     def seconds_since(self, moment: float) -> float:
         return round(self.clock.now() - moment, 6)
 
-    def _plan_grasp(self, name: str) -> tuple[Grasp, list[Pose]]:
-        given = self.scene.grasps[name]
+    def _arrive(self, viewpoint: Viewpoint) -> _Arrival:
+        shift = self.travel.go_to(viewpoint)
         try:
-            grasp = plan_grasp(self.spec, given, self.gate)
-        except LimitError as refusal:
-            raise InputError(f"grasps.{name}: {refusal}") from None
-        sides = given.orientations or self.scene.viewpoints.orientations
-        return grasp, [Viewpoint(given.distance, side).base_pose(self.spec) for side in sides]
+            bearing = centring.find_bearing(self._view(viewpoint, shift), centring.QUICK)
+        except (LimitError, SonarError):  # the procedure will meet it too, and deal with it
+            bearing = 0.0
+        self.wrist.rest(shift)
+        return _Arrival(viewpoint, shift, bearing)
 
-    def _way_to(self, stand: Pose) -> list[Leg] | None:
-        return self._routes.legs(self._pose, stand)
+    def _view(self, viewpoint: Viewpoint, shift: Shift, back: float = 0.0) -> View:
+        ping = partial(self.wrist.ping_lazily, yaw=shift.yaw)
+        view = View(viewpoint.distance + back, self.scene.object_radius, self.spec.sonar, ping)
+        return view.moved(shift.reach - back)
 
-    def _go_to(self, stand: Pose) -> bool:
-        legs = self._way_to(stand)
-        if legs is None:
+    def _sense(self, sensing: Sensing, arrival: _Arrival) -> tuple[dict[str, Value], str | None]:
+        shift, pings = arrival.shift, self.pings[-1]
+        pings.clear()
+
+        def ping(aim: Aim) -> float | None:
+            heard = self.wrist.ping(aim, shift.yaw + (arrival.bearing or 0.0))
+            pings.append((aim.reach, aim.height, aim.pitch, aim.yaw, heard))
+            return heard
+
+        try:
+            values, failure = sensing.run(ping, shift.reach), None
+        except LimitError as refusal:  # a procedure that steers by its echoes may stray
+            values, failure = {}, str(refusal)
+        self.wrist.rest(shift)
+        self.wrist.check_not_stuck(shift)
+        return values, failure
+
+    def _grasp(self, label: str, keep: bool) -> Outcome:
+        if label == IGNORE:
+            return "left"
+        given = self.scene.grasps[label]
+        ways = {v: s for v in self._sides[label] if (s := self.travel.seconds(v)) is not None}
+        if not ways:
+            return "blocked"
+        self._arrival = None
+        outcome: Outcome = "blocked"
+        if grasp := self._line_up(given, min(ways, key=ways.__getitem__)):
+            outcome = "held" if grasp.pick_up(self.gate) else "missed"
+            if not (outcome == "held" and keep and self._deliver(given, grasp)):
+                grasp.put_back(self.gate)
+        self.rest_arm()
+        return outcome
+
+    def _line_up(self, given: GraspSpec, side: Viewpoint) -> Grasp | None:
+        """Centre with the hand drawn back, and plan the grasp for where the object proves to be."""
+        back = self.spec.sonar.draw_back
+        self.wrist.rest(Shift(reach=-back))
+        shift = self.travel.go_to(side)
+        for _ in range(1 + _MOST_NUDGES):
+            error = 0.0
+            try:
+                view = self._view(side, shift, back)
+                bearing = centring.find_bearing(view, centring.QUICK) or 0.0
+                bearing = centring.find_bearing(view, centring.THOROUGH, bearing) or bearing
+                if given.near_side is not None and (heard := centring.find_range(view, bearing)):
+                    error = heard + given.near_side - view.distance
+                found = Shift(shift.yaw + bearing, shift.reach + error)
+                return plan_grasp(self.spec, given, self.gate, found)
+            except LimitError:
+                if not error or not self.travel.nudge(error):
+                    break
+        return None
+
+    def _deliver(self, given: GraspSpec, grasp: Grasp) -> bool:
+        """Drop the object into the bin. False, and the base is unmoved, if there is no way."""
+        bin = self.scene.bin
+        if bin is None:
             return False
-        for turn, drive in legs:
-            if turn:
-                self.gate.turn(turn)
-            if drive:
-                self.gate.drive(drive)
-        self._pose = stand
+        carrying = partial(hand_pose, self.spec, given, self.gate, up=bin.height + given.lift)
+        self.gate.move(carrying(Shift())._replace(torso=grasp.lifted.torso))
+        shift = self.travel.go_to_bin(bin, self.spec.sonar.rest_reach + given.distance)
+        if shift is None:
+            _LOG.warning("Warning: there is no way to the bin, so the object is put back")
+            self.gate.move(grasp.lifted)
+            return False
+        self.gate.move(carrying(shift))
+        self.gate.set_jaw(self.spec.gripper.opening)
+        self.travel.leave_bin()
         return True
 
-    def _ping(self, aim: Aim) -> float | None:
-        self.gate.move(self._joints_for(aim))
-        heard = self.gate.ping()
-        self.pings[-1].append((aim.reach, aim.height, aim.pitch, aim.yaw, heard))
-        return heard
+    def _check_grasp(self, name: str) -> list[Viewpoint]:
+        """Gives the sides that it works from."""
+        given, bin = self.scene.grasps[name], self.scene.bin
+        where = f"grasps.{name}"
+        try:
+            plan_grasp(self.spec, given, self.gate, Shift())
+            if bin is not None:
+                where += ", over the bin"
+                shifts = [Shift()]
+                if isinstance(self.travel, Reaching):
+                    reach = self.spec.sonar.rest_reach + given.distance
+                    shifts.append(self.travel.go_to_bin(bin, reach))
+                for shift in shifts:
+                    hand_pose(self.spec, given, self.gate, shift, up=bin.height + given.lift)
+        except LimitError as refusal:
+            raise InputError(f"{where}: {refusal}") from None
+        sides = given.orientations or self.scene.viewpoints.orientations
+        return [Viewpoint(given.distance, side) for side in sides]

@@ -23,6 +23,7 @@ from robocsl.files.robot import RobotSpec
 from robocsl.files.scene import ProcedureSpec, Scene
 from robocsl.hal import timing
 from robocsl.hal.gate import Gate, LimitError
+from robocsl.robot.centring import typical_pings
 from robocsl.robot.geometry import Viewpoint
 from robocsl.robot.kinematics import Aim, inverse, rest_joints
 from robocsl.robot.procedures import BUILT_IN
@@ -41,10 +42,10 @@ class Sensing:
     procedure: Callable[[View], Mapping[str, object]]
     view: Callable[[Callable[[Aim], float | None]], View]
 
-    def run(self, ping: Callable[[Aim], float | None]) -> dict[str, Value]:
+    def run(self, ping: Callable[[Aim], float | None], reach: float = 0.0) -> dict[str, Value]:
         """Its features by full name. `ping` may be the robot, a dry run or a journal's record."""
         try:
-            features = self.procedure(self.view(ping))
+            features = self.procedure(self.view(ping).moved(reach))
             return {f"{self.name}.{key}": _value(key, value) for key, value in features.items()}
         except RobocslError:
             raise
@@ -77,6 +78,15 @@ def plan_sensing(spec: RobotSpec, scene: Scene, gate: Gate) -> dict[Measurement,
         if not any(sensing.procedure is procedures[name] for sensing in planned.values()):
             _LOG.warning("Warning: %s is left out, as it fits no viewpoint: %s", name, reason)
     return planned
+
+
+def centring_seconds(sensing: Sensing, spec: RobotSpec) -> float:
+    """How long it should take to centre on the object at this viewpoint."""
+    aims = typical_pings(sensing.view(lambda _: None))
+    rest = rest_joints(spec)
+    poses = [rest, *(inverse(spec.arm, aim, spec.sonar.mount) for aim in aims), rest]
+    moves = [timing.move_seconds(spec, a, b) for a, b in pairwise(poses) if a != b]
+    return sum(moves) + len(aims) * spec.sonar.ping_time
 
 
 def _rehearse(sensing: Sensing, spec: RobotSpec, gate: Gate) -> Measurement:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from robocsl.files.robot import SonarSpec
@@ -11,7 +11,7 @@ from robocsl.robot.kinematics import Aim
 _NEIGHBOURS = 2
 """An echo needs support within this many pings, so one lost ping does not orphan it."""
 _AGREEMENT = 3
-"""Supporting ranges agree to within this many of the sonar's steps, plus `_AGREEMENT_SHARE`."""
+"""Supporting ranges agree to within this many sonar tolerances, plus `_AGREEMENT_SHARE`."""
 _AGREEMENT_SHARE = 0.02
 
 
@@ -40,6 +40,13 @@ class View:
         """The reach of the object's centre."""
         return self.sonar.rest_reach + self.distance
 
+    def moved(self, reach: float) -> "View":
+        """The same view, with both the sonar and the object this much farther from the torso."""
+        if not reach:
+            return self
+        farther = {"rest_reach": self.sonar.rest_reach + reach}
+        return replace(self, sonar=self.sonar.model_copy(update=farther))
+
     def scan(self, aims: Iterable[Aim]) -> list[Echo]:
         """Ping from each aim in turn, and keep the echoes that came from the object."""
         pings = [(aim, self.ping(aim)) for aim in aims]
@@ -52,7 +59,7 @@ class View:
     def _is_object(self, aim: Aim, heard: float) -> bool:
         """Whether some ray of the beam ends above the floor and near the object's centre."""
         sonar = self.sonar
-        tolerance = 2 * sonar.step
+        tolerance = 2 * sonar.tolerance
         steepest = min(sonar.half_angle - aim.pitch, math.pi / 2)
         floor_echoes = steepest >= math.pi / 2 - sonar.glancing_limit
         if floor_echoes and heard > aim.height / math.sin(steepest) - tolerance:
@@ -67,6 +74,6 @@ class View:
         nearby = echoes[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS + 1]
         echo = echoes[index]
         assert echo is not None
-        tolerance = _AGREEMENT * self.sonar.step + _AGREEMENT_SHARE * echo.range
+        tolerance = _AGREEMENT * self.sonar.tolerance + _AGREEMENT_SHARE * echo.range
         agreeing = sum(abs(other.range - echo.range) <= tolerance for other in nearby if other)
         return agreeing >= min(2, len(echoes))

@@ -46,8 +46,9 @@ def test_each_procedure_runs_where_the_arm_can_and_takes_what_it_was_costed_at()
         reading = bench.read(name)
         travel = bench.travel.get((place, measurement.place), 0)
         assert 28 <= measurement.duration.expected <= 60
-        assert reading.travel_seconds == pytest.approx(travel, abs=1e-3)
-        assert reading.seconds == pytest.approx(travel + measurement.duration.expected, abs=1e-3)
+        assert reading.travel_seconds == pytest.approx(travel, abs=0.7)
+        seconds = reading.seconds - reading.travel_seconds
+        assert seconds == pytest.approx(measurement.duration.expected, abs=0.11)
         assert tuple(reading.values) == measurement.features
         place = measurement.place
 

@@ -32,6 +32,7 @@ sonar:
   mount: 70 mm
   rest_reach: 450 mm
   rest_height: 100 mm
+  draw_back: 100 mm
   min_range: 4.5 in
   max_range: 127 in
   step: 0.5 in

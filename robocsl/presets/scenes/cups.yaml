@@ -22,12 +22,15 @@ procedures:
   d-scan: {function: d_scan, pings: 61, height: 370 mm}
 
 grasps:
-  front-wrap: {approach: front, height: 110 mm, beyond: 25 mm, clearance: 110 mm,
-               lift: 50 mm, distance: 6 in}
-  top-grip: {approach: above, height: 45 mm, clearance: 200 mm, lift: 50 mm, distance: 6 in}
-  top-wrap: {approach: above, height: 25 mm, roll: 90 deg, clearance: 220 mm, lift: 50 mm,
-             distance: 6 in, orientations: [90 deg, 270 deg]}
-  low-pinch: {approach: above, height: 100 mm, beyond: -43 mm, opening: 70 mm, roll: 90 deg,
-              clearance: 150 mm, lift: 50 mm, distance: 6 in}
-  high-pinch: {approach: above, height: 148 mm, beyond: -52 mm, opening: 85 mm, roll: 90 deg,
-               clearance: 100 mm, lift: 50 mm, distance: 6 in}
+  front-wrap: {approach: front, height: 110 mm, beyond: 25 mm, near_side: 37 mm,
+               clearance: 110 mm, lift: 50 mm, distance: 6 in}
+  top-grip: {approach: above, height: 45 mm, near_side: 40 mm,
+             clearance: 200 mm, lift: 50 mm, distance: 6 in}
+  top-wrap: {approach: above, height: 25 mm, near_side: 38 mm, roll: 90 deg,
+             clearance: 220 mm, lift: 50 mm, distance: 6 in, orientations: [90 deg, 270 deg]}
+  low-pinch: {approach: above, height: 100 mm, beyond: -43 mm, near_side: 43 mm, opening: 70 mm,
+              roll: 90 deg, clearance: 150 mm, lift: 50 mm, distance: 6 in}
+  high-pinch: {approach: above, height: 148 mm, beyond: -52 mm, near_side: 47 mm, opening: 85 mm,
+               roll: 90 deg, clearance: 100 mm, lift: 50 mm, distance: 6 in}
+
+bin: {x: -800 mm, y: 0 mm, radius: 150 mm, height: 150 mm}

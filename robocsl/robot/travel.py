@@ -1,0 +1,150 @@
+"""Getting the arm to a viewpoint or the bin: by driving there or, with no base, by reaching."""
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Protocol
+
+from robocsl.files.robot import RobotSpec
+from robocsl.files.scene import Bin, Scene
+from robocsl.hal import timing
+from robocsl.hal.gate import Gate, LimitError
+from robocsl.robot.geometry import Circle, Pose, Shift, Viewpoint, wrap
+from robocsl.robot.kinematics import rest_joints
+from robocsl.robot.navigation import Leg, Routes, travel_seconds
+from robocsl.robot.surroundings import Sighting
+
+_ORIGIN = Pose(0, 0)
+
+
+class Travel(Protocol):
+    odometry: Pose
+    """Where the base is reckoned to be, from where it stood at the start."""
+
+    def face(self, sighting: Sighting, viewpoints: Sequence[Viewpoint]) -> None:
+        """Take up a new object."""
+
+    def seconds(self, goal: Viewpoint, origin: Viewpoint | None = None) -> float | None:
+        """From `origin`, or else from here. None if the goal is blocked."""
+
+    def go_to(self, goal: Viewpoint) -> Shift:
+        """Go to an open viewpoint. Gives the rest of the way, which is the arm's."""
+
+    def nudge(self, length: float) -> bool:
+        """Edge toward the object, if there is a base to do it."""
+
+    def go_to_bin(self, bin: Bin, reach: float) -> Shift | None:
+        """Put the bin under a hand that is held out this far. None if there is no way."""
+
+    def leave_bin(self) -> None:
+        """Make room for the arm to come down."""
+
+
+class Driving:
+    def __init__(self, spec: RobotSpec, scene: Scene, gate: Gate) -> None:
+        self._spec = spec
+        self._scene = scene
+        self._gate = gate
+        self.odometry = _ORIGIN
+
+    def face(self, sighting: Sighting, viewpoints: Sequence[Viewpoint]) -> None:
+        self._stands = {viewpoint: viewpoint.base_pose(self._spec) for viewpoint in viewpoints}
+        self._pose = _ORIGIN.seen_from(sighting.target)
+        self._nudged = 0.0
+        start = _ORIGIN.seen_from(self.odometry)
+        self._obstacles = [obstacle.seen_from(start) for obstacle in sighting.obstacles]
+        near = list(sighting.obstacles)
+        if (bin := self._scene.bin) is not None:
+            near.append(Circle(bin.x, bin.y, bin.radius).seen_from(self.odometry))
+        near = [obstacle.seen_from(sighting.target) for obstacle in near]
+        radius = self._scene.object_radius
+        self._routes = Routes(self._spec, self._pose, self._stands.values(), near, radius)
+
+    def seconds(self, goal: Viewpoint, origin: Viewpoint | None = None) -> float | None:
+        start = self._pose if origin is None else self._stands[origin]
+        legs = self._routes.legs(start, self._stands[goal])
+        return None if legs is None else travel_seconds(self._spec, legs)
+
+    def go_to(self, goal: Viewpoint) -> Shift:
+        legs = self._routes.legs(self._pose, self._stands[goal])
+        assert legs is not None
+        self.nudge(-self._nudged)
+        self.follow(legs)
+        self._pose = self._stands[goal]
+        return Shift()
+
+    def nudge(self, length: float) -> bool:
+        self.follow([Leg(0.0, length)])
+        self._nudged += length
+        return True
+
+    def go_to_bin(self, bin: Bin, reach: float) -> Shift | None:
+        centre = Pose(bin.x, bin.y)
+        here = self.odometry.seen_from(centre)
+        side = Pose(0, 0, math.atan2(here.y, here.x)).ahead(reach + self._spec.arm.torso_ahead)
+        stand = side.turned(math.pi)
+        obstacles = [obstacle.seen_from(centre) for obstacle in self._obstacles]
+        legs = Routes(self._spec, here, [stand], obstacles, bin.radius).legs(here, stand)
+        if legs is None:
+            return None
+        self.follow(legs)
+        return Shift()
+
+    def leave_bin(self) -> None:
+        self.follow([Leg(math.pi, 0.0)])
+
+    def follow(self, legs: Iterable[Leg]) -> None:
+        for turn, drive in legs:
+            if turn:
+                self._gate.turn(turn)
+            if drive:
+                self._gate.drive(drive)
+            self.odometry = self.odometry.turned(turn).ahead(drive)
+
+
+class Reaching:
+    """An arm on a bench sees an object from one side, and from the distances that it can reach."""
+
+    def __init__(self, spec: RobotSpec, scene: Scene, gate: Gate) -> None:
+        self._spec = spec
+        self._scene = scene
+        self._gate = gate
+        self.odometry = _ORIGIN
+
+    def face(self, sighting: Sighting, viewpoints: Sequence[Viewpoint]) -> None:
+        yaw, reach = self._toward(sighting.target.x, sighting.target.y)
+        side = yaw + math.pi - sighting.target.heading
+        nearest = min(abs(wrap(given - side)) for given in self._scene.viewpoints.orientations)
+        self._shifts: dict[Viewpoint, Shift] = {}
+        for viewpoint in viewpoints:
+            shift = Shift(yaw, reach - self._spec.sonar.rest_reach - viewpoint.distance)
+            if abs(wrap(viewpoint.orientation - side)) <= nearest + 1e-6:
+                with suppress(LimitError):
+                    self._gate.check_move(rest_joints(self._spec, shift))
+                    self._shifts[viewpoint] = shift
+        self._at = Shift()
+
+    def seconds(self, goal: Viewpoint, origin: Viewpoint | None = None) -> float | None:
+        if goal not in self._shifts:
+            return None
+        end = rest_joints(self._spec, self._shifts[goal])
+        start = rest_joints(self._spec, self._at if origin is None else self._shifts[origin])
+        return timing.move_seconds(self._spec, start, end) - self._spec.settle_time
+
+    def go_to(self, goal: Viewpoint) -> Shift:
+        self._at = self._shifts[goal]
+        return self._at
+
+    def nudge(self, length: float) -> bool:
+        return False
+
+    def go_to_bin(self, bin: Bin, reach: float) -> Shift:
+        yaw, distance = self._toward(bin.x, bin.y)
+        return Shift(yaw, distance - reach)
+
+    def leave_bin(self) -> None:
+        self._gate.move(self._gate.joints()._replace(torso=rest_joints(self._spec).torso))
+
+    def _toward(self, x: float, y: float) -> tuple[float, float]:
+        x -= self._spec.arm.torso_ahead
+        return math.atan2(y, x), math.hypot(x, y)
