@@ -17,6 +17,8 @@ class CsIbl(Ibl):
     def __init__(self) -> None:
         super().__init__()
         self._prices = PriceList()
+        self._opening: tuple[object, str] | None = None
+        """The first feature to measure, which stays the same while the memory and the costs do."""
 
     def act(self, case: Case) -> Measurement | Decision:
         if not self._memory:
@@ -31,7 +33,13 @@ class CsIbl(Ibl):
         if settled or not contenders.any():
             return Decision(self._nearest_label(case.values))
         contenders &= lower == lower[contenders].min()
-        return self._follow_template(case, np.flatnonzero(contenders), costs, open_)
+        rows = np.flatnonzero(contenders)
+        if case.values:
+            return case.task.by_feature[self._follow_template(case, rows, costs, open_)]
+        state = (len(self._memory), costs.tobytes(), case.task.measurements)
+        if self._opening is None or self._opening[0] != state:
+            self._opening = state, self._follow_template(case, rows, costs, open_)
+        return case.task.by_feature[self._opening[1]]
 
     def study(self, case: Case, example: Example) -> Measurement | None:
         """After an error, measure until the case differs from every example of another label."""
@@ -45,7 +53,7 @@ class CsIbl(Ibl):
         costs, open_ = self._open_features(case)
         templates = np.flatnonzero(twins & open_.any(axis=1))
         if len(templates):
-            return self._follow_template(case, templates, costs, open_)
+            return case.task.by_feature[self._follow_template(case, templates, costs, open_)]
         return cheapest(case)
 
     def _open_features(self, case: Case) -> tuple[Floats, Bools]:
@@ -56,18 +64,21 @@ class CsIbl(Ibl):
         unknown = np.array([feature not in case.values for feature in features], bool)
         return costs, (self._memory.codes != UNMEASURED) & (unknown & (costs < math.inf))
 
-    def _follow_template(self, case: Case, rows: Ints, costs: Floats, open_: Bools) -> Measurement:
+    def _follow_template(self, case: Case, rows: Ints, costs: Floats, open_: Bools) -> str:
         """The best feature, by P/C, of the best of these examples, by equation 1."""
         memory = self._memory
         columns = np.flatnonzero(open_[rows].any(axis=0))
         names = list(memory.features)
-        measurements = [case.task.by_feature[names[column]] for column in columns]
-        counts = np.bincount(memory.codes[:, columns].ravel())
-        frequencies = counts[memory.codes[rows][:, columns]] / len(memory)
-        frequencies[~open_[rows][:, columns]] = math.nan
-        _, procedures = np.unique([m.name for m in measurements], return_inverse=True)
+        if len(columns) == 1:
+            return names[int(columns[0])]
+        codes = memory.codes[:, columns]
+        frequencies = np.bincount(codes.ravel("K"))[codes[rows]] / len(memory)
+        frequencies[codes[rows] == UNMEASURED] = math.nan
+        numbers: dict[str, int] = {}
+        measurements = (case.task.by_feature[names[column]].name for column in columns)
+        procedures = np.array([numbers.setdefault(name, len(numbers)) for name in measurements])
         order, merits = rank_templates(frequencies, costs[columns], procedures)
-        return measurements[int(order[np.lexsort(merits[::-1])[-1], 0])]
+        return names[int(columns[order[np.lexsort(merits[::-1])[-1], 0]])]
 
 
 def rank_templates(frequencies: Floats, costs: Floats, procedures: Ints) -> tuple[Ints, Floats]:
@@ -80,11 +91,13 @@ def rank_templates(frequencies: Floats, costs: Floats, procedures: Ints) -> tupl
         order = np.lexsort((-frequencies, -frequencies / costs))  # NaN sorts last
         rows = np.arange(len(order))[:, None]
         p = frequencies[rows, order]
-        first = np.full((len(order), procedures.max() + 1), len(costs))
-        steps = np.arange(len(costs))
-        np.minimum.at(first, (rows, procedures[order]), steps)
-        paid = costs[order] * (first[rows, procedures[order]] == steps) * ~np.isnan(p)
-        reached = np.nancumprod(1 - p[:, :-1], axis=1)
+        paid = costs[order] * ~np.isnan(p)
+        if procedures.max() + 1 < len(procedures):
+            first = np.full((len(order), procedures.max() + 1), len(costs))
+            steps = np.arange(len(costs))
+            np.minimum.at(first, (rows, procedures[order]), steps)
+            paid *= first[rows, procedures[order]] == steps
+        reached = np.fmin(1 - p[:, :-1], 1).cumprod(axis=1)
         expected_cost = paid[:, 0] + (paid[:, 1:] * reached).sum(axis=1)
-        match = np.nansum(np.log(p), axis=1)
+        match = np.log(np.fmin(p, 1)).sum(axis=1)
         return order, np.array([match - np.log(expected_cost), match]).round(10)

@@ -12,12 +12,16 @@ from robocsl.core.task import Measurement
 from robocsl.learn.memory import UNMEASURED, Memory, as_number
 from robocsl.learn.shopping import next_on_tour
 
+_MOST_REMEMBERED = 1000
+
 
 class Ibl:
     def __init__(self) -> None:
         self._memory = Memory()
         self._lowest: dict[str, float] = {}
         self._highest: dict[str, float] = {}
+        # A case asks for the same differences at each step; they hold until the next lesson.
+        self._remembered: dict[tuple[str, Value], Floats] = {}
 
     @property
     def stored(self) -> tuple[Example, ...]:
@@ -39,6 +43,7 @@ class Ibl:
             if not math.isnan(number := as_number(value)):
                 self._lowest[feature] = min(number, self._lowest.get(feature, number))
                 self._highest[feature] = max(number, self._highest.get(feature, number))
+        self._remembered.clear()
 
     def _nearest_label(self, values: Mapping[str, Value]) -> str | None:
         """Of equally near examples, the one that shares most features wins, then the latest."""
@@ -47,9 +52,11 @@ class Ibl:
             return None
         distances = self._distances(values)
         nearest = np.flatnonzero(distances == distances.min())
-        columns = [memory.features[feature] for feature in values if feature in memory.features]
-        shared = (memory.codes[nearest][:, columns] != UNMEASURED).sum(axis=1)
-        return memory.examples[int(nearest[shared == shared.max()][-1])].label
+        if len(nearest) > 1:
+            columns = [memory.features[name] for name in values if name in memory.features]
+            shared = (memory.codes[nearest][:, columns] != UNMEASURED).sum(axis=1)
+            nearest = nearest[shared == shared.max()]
+        return memory.examples[int(nearest[-1])].label
 
     def _distances(self, values: Mapping[str, Value]) -> Floats:
         """The squared distance to each stored example, over the features in `values`.
@@ -57,14 +64,23 @@ class Ibl:
         Numbers are scaled by the range seen so far. Anything else differs by 0 or 1, and a
         feature that the stored example lacks differs by 1.
         """
-        memory = self._memory
-        features = [feature for feature in values if feature in memory.features]
-        codes = memory.codes[:, [memory.features[feature] for feature in features]]
-        own = np.array([as_number(values[feature]) for feature in features])
-        lowest = np.fmin(own, [self._lowest.get(feature, math.nan) for feature in features])
-        highest = np.fmax(own, [self._highest.get(feature, math.nan) for feature in features])
-        spans = np.where(highest > lowest, highest - lowest, 1.0)
-        differences = np.fmin(((memory.numbers[codes] - own) / spans) ** 2, 1.0)
-        differences *= codes != [memory.code(feature, values[feature]) for feature in features]
-        distances: Floats = differences.sum(axis=1) + (len(values) - len(features))
+        if len(self._remembered) > _MOST_REMEMBERED:
+            self._remembered.clear()
+        distances = np.zeros(len(self._memory))
+        for pair in values.items():
+            if pair not in self._remembered:
+                self._remembered[pair] = self._squared_differences(*pair)
+            distances += self._remembered[pair]
         return distances
+
+    def _squared_differences(self, feature: str, value: Value) -> Floats:
+        memory, number = self._memory, as_number(value)
+        if feature not in memory.features:
+            return np.ones(len(memory))
+        codes = memory.codes[:, memory.features[feature]]
+        if math.isnan(number):
+            return np.where(codes == memory.code(feature, value), 0.0, 1.0)
+        lowest = min(number, self._lowest.get(feature, number))
+        span = max(number, self._highest.get(feature, number)) - lowest or 1.0
+        differences: Floats = np.fmin(((memory.numbers[codes] - number) / span) ** 2, 1.0)
+        return differences
