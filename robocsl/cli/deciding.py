@@ -13,9 +13,10 @@ from robocsl.files.exports import to_csv
 from robocsl.files.tables import Layout, read_cases, read_value
 from robocsl.plan.evaluation import evaluate
 from robocsl.plan.policy import Policy
+from robocsl.plan.scoring import ScoringPolicy
 
 
-def interview(policy: Policy, layout: Layout, waited: float, as_json: bool) -> None:
+def interview(policy: Policy | ScoringPolicy, layout: Layout, waited: float, as_json: bool) -> None:
     """Each measurement is taken to last its expected time, however long the typing takes."""
 
     def measure(measurement: Measurement) -> Reading:
@@ -53,7 +54,12 @@ def _ask(feature: str, layout: Layout) -> Value:
 
 
 def label_rows(
-    policy: Policy, layout: Layout, path: Path, waited: float, seed: int, as_json: bool
+    policy: Policy | ScoringPolicy,
+    layout: Layout,
+    path: Path,
+    waited: float,
+    seed: int,
+    as_json: bool,
 ) -> None:
     cases = read_cases(path, policy.task, layout, need_labels=False)
     costs = evaluate(policy, cases, seed, waited)

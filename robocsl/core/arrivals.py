@@ -14,6 +14,8 @@ Arrivals = Callable[[], Iterator[float]]
 Pattern = Literal["bernoulli", "poisson"]
 
 _BATCH = 1024
+_LEAST_RATE = 1e-9
+"""So rare that nothing ever waits, yet the times stay finite."""
 _MOST_COUNTED = 10_000
 """A queue's features saturate here, so that looking at it stays quick under any overload."""
 
@@ -21,10 +23,9 @@ _MOST_COUNTED = 10_000
 def random_arrivals(rate: float, seed: int, pattern: Pattern = "bernoulli") -> Arrivals:
     """At most one arrival in each whole second, as in the paper, or a Poisson process."""
     require_non_negative("the arrival rate", rate)
-    if rate == 0:
-        raise InputError("nothing arrives at a rate of 0")
     if pattern == "bernoulli" and rate > 1:
         raise InputError(f"Bernoulli arrivals come at most once a second, not {rate:g} times")
+    rate = max(rate, _LEAST_RATE)
 
     def times() -> Iterator[float]:
         rng, latest = np.random.default_rng([seed, 0xA881]), 0.0

@@ -40,12 +40,15 @@ class Table:
 
     def source(self, row: int, rng: np.random.Generator) -> Source:
         """Measure one row, drawing how long each measurement takes."""
+        return lambda measurement: self._read(row, measurement, measurement.duration.draw(rng))
 
-        def measure(measurement: Measurement) -> Reading:
-            values = {feature: self.value(feature, row) for feature in measurement.features}
-            return Reading(measurement.name, values, measurement.duration.draw(rng))
+    def timed_source(self, row: int, seconds: Mapping[str, float]) -> Source:
+        """Measure one row, with durations that were drawn beforehand."""
+        return lambda measurement: self._read(row, measurement, seconds[measurement.name])
 
-        return measure
+    def _read(self, row: int, measurement: Measurement, seconds: float) -> Reading:
+        values = {feature: self.value(feature, row) for feature in measurement.features}
+        return Reading(measurement.name, values, seconds)
 
 
 @dataclass(frozen=True)

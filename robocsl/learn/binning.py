@@ -1,4 +1,6 @@
-"""Supervised binning: cut each numeric column where that tells most about the label."""
+"""Cut numeric columns into bins: where that tells most about the label, or evenly."""
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import xlogy
@@ -13,11 +15,14 @@ _CANDIDATE_BUDGET = 2e6
 """Over the number of rows, this limits the cuts that are tried: all of them, in a small table."""
 _CANDIDATES = (64, 1000)
 
+Cutter = Callable[[Floats, Ints], Floats]
+"""From a column's values and their labels, to its cuts."""
 
-def fit_coders(task: Task, table: Table, bins: int) -> tuple[Coder, ...]:
+
+def fit_coders(task: Task, table: Table, cut: Cutter) -> tuple[Coder, ...]:
     _, labels = numbered(table.labels)
     return tuple(
-        combined(tuple(fit_bins(f, table.columns[f], labels, bins) for f in m.features), table)
+        combined(tuple(fit_bins(f, table.columns[f], labels, cut) for f in m.features), table)
         for m in task.measurements
     )
 
@@ -30,26 +35,28 @@ def combined(bins: tuple[Bins, ...], table: Table) -> Coder:
     return Coder(bins, tuple(map(tuple, np.unique(rows, axis=0).tolist())))
 
 
-def fit_bins(feature: str, column: Column, labels: Ints, bins: int) -> Bins:
+def fit_bins(feature: str, column: Column, labels: Ints, cut: Cutter) -> Bins:
     if column.dtype == object:
         values = dict.fromkeys(column.tolist())
         return Bins(feature, None, tuple(v for v in values if v is not None), None in values)
     present = ~np.isnan(column)
     if not present.any():
         return Bins(feature, has_gaps=True)
-    cuts = best_cuts(column[present], labels[present], bins)
+    cuts = cut(column[present], labels[present])
     return Bins(feature, tuple(cuts.tolist()), has_gaps=not present.all())
 
 
-def best_cuts(values: Floats, labels: Ints, bins: int) -> Floats:
+def best_cuts(values: Floats, labels: Ints, bins: int, fewest: int | None = None) -> Floats:
     """The cuts into `bins` non-empty ranges with the least entropy, by dynamic programming.
+
+    With `fewest`, ranges beyond that many must repay the length of their own description.
 
     >>> best_cuts(np.array([1.0, 2, 3, 4, 5, 6]), np.array([0, 0, 1, 1, 1, 0]), 3)
     array([2.5, 5.5])
     """
     distinct, rank = np.unique(values, return_inverse=True)
     between = midpoints(distinct)
-    if len(distinct) <= bins:
+    if len(distinct) <= (fewest or bins):
         return between
     classes = labels.max() + 1
     counts = np.bincount(rank * classes + labels, minlength=len(distinct) * classes)
@@ -65,14 +72,35 @@ def best_cuts(values: Floats, labels: Ints, bins: int) -> Floats:
     # Rounding makes ties exact, so that they fall the same way whatever the labels' order.
     entropy = np.where(edges[:, None] < edges, entropy.round(7), np.inf)
     best, previous = entropy[0], []
-    for _ in range(bins - 1):
+    toll = np.log(len(distinct)) + (classes - 1) * np.log(len(values)) / 2
+    for count in range(2, bins + 1):
         totals = best[:, None] + entropy
+        if count > (fewest or bins) and not totals[:, -1].min() + toll < best[-1]:
+            break
         previous.append(totals.argmin(axis=0))
         best = totals.min(axis=0)
     chosen = [len(edges) - 1]
     for step in reversed(previous):
         chosen.append(step[chosen[-1]])
     return between[edges[chosen[:0:-1]] - 1]
+
+
+def even_cuts(values: Floats, bins: int) -> Floats:
+    """Cuts into at most `bins` ranges of about as many rows each. A common value takes one alone.
+
+    >>> even_cuts(np.array([0.0] * 8 + [1, 2, 3, 4]), 3)
+    array([0.5, 2.5])
+    """
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) <= bins:
+        return midpoints(distinct)
+    # No value may weigh more than a bin, or the bins that it spans would be lost.
+    weights = counts.astype(float)
+    for _ in range(4 * bins):
+        weights = np.minimum(weights, weights.sum() / bins)
+    below = weights.cumsum()[:-1] / weights.sum()
+    nearest = [np.abs(below - part / bins).argmin() for part in range(1, bins)]
+    return np.asarray(midpoints(distinct)[np.unique(nearest)])
 
 
 def midpoints(distinct: Floats) -> Floats:

@@ -55,7 +55,7 @@ class Counts:
             )
         matching = beliefs.sizes[:, None] + smoothing * self.outcomes[self._measurement_of]
         return Branches(
-            (rows.reshape(shape) + smoothing) / matching,
+            (rows.reshape(shape) + smoothing) / np.maximum(matching, 1e-300),
             risks.reshape(-1, *shape),
             floor.reshape(shape),
             rows.reshape(shape) * 3.0 * len(self.outcomes) + 3.0 * labels * shape[1],

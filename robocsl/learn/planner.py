@@ -1,20 +1,26 @@
 """From a problem to a policy: bin the table, fit a probability model, and search."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
+from robocsl.core.errors import InputError
 from robocsl.core.table import Problem
-from robocsl.learn.binning import fit_coders
+from robocsl.learn import auto
+from robocsl.learn.binning import best_cuts, fit_coders
 from robocsl.learn.counts import Counts
+from robocsl.learn.discriminant import fit_scoring, too_wide_to_branch
 from robocsl.plan.anytime import Limits
 from robocsl.plan.clock import TimeGrid
-from robocsl.plan.coding import Coder, encode
+from robocsl.plan.coding import encode
 from robocsl.plan.evaluation import evaluate, numbered
 from robocsl.plan.graph import Graph
 from robocsl.plan.model import Model
 from robocsl.plan.policy import Policy
+from robocsl.plan.queue_planner import Opportunity, QueuePlanner, Resolution
+from robocsl.plan.scoring import ScoringPolicy
 from robocsl.plan.solve import solve
 
 Heuristic = Literal["tight", "paper"]
@@ -25,7 +31,9 @@ _TRIAL_CASES = 20_000
 
 @dataclass(frozen=True)
 class Plan:
-    policy: Policy
+    policy: Policy | ScoringPolicy
+    model: Model[Any] | None
+    """What the policy was searched under, if it was."""
     expected_cost: float
     """The policy's cost from time 0, on its grid and under the probability model."""
     lower_bound: float
@@ -34,12 +42,17 @@ class Plan:
 
     @property
     def figures(self) -> dict[str, float]:
-        return {name: value for name, value in vars(self).items() if name != "policy"}
+        return {k: value for k, value in vars(self).items() if k not in ("policy", "model")}
 
 
 def make_plan(problem: Problem, limits: Limits, heuristic: Heuristic = "tight") -> Plan:
-    task, table = replace(problem.task, ask_cost=None), problem.table
-    coders, model = fit_model(problem, limits)
+    """The plan for a case that holds nobody up."""
+    task, table = replace(problem.task, ask_cost=None, arrival_rate=0.0), problem.table
+    if problem.settings.model == "auto" and too_wide_to_branch(task, table):
+        scoring, cost = fit_scoring(task, table)
+        at_once = task.weights.time * float(task.time_cost(0))
+        return Plan(scoring, None, cost, at_once, False, limits.elapsed)
+    coders, model = fit_model(replace(problem, task=task), limits)
 
     def true_cost(graph: Graph, grid: TimeGrid) -> float:
         rows = np.resize(np.random.default_rng(0).permutation(len(table)), _TRIAL_CASES)
@@ -47,13 +60,42 @@ def make_plan(problem: Problem, limits: Limits, heuristic: Heuristic = "tight") 
 
     solved = solve(task, model, problem.settings, limits, true_cost, heuristic == "tight")
     policy = Policy(task, coders, solved.grid, solved.extract.graph)
-    return Plan(policy, solved.expected_cost, solved.lower_bound, solved.optimal, limits.elapsed)
+    bounds = solved.expected_cost, solved.lower_bound, solved.optimal
+    return Plan(policy, model, *bounds, limits.elapsed)
 
 
-def fit_model(problem: Problem, limits: Limits) -> tuple[tuple[Coder, ...], Model[Any]]:
+def fit_model(problem: Problem, limits: Limits) -> auto.Fitted:
+    """Under `model: auto`, this also limits the effort of the searches that follow."""
     task, table, settings = problem.task, problem.table, problem.settings
-    coders = fit_coders(task, table, settings.bins)
+    if settings.model == "auto":
+        limits.effort = min(limits.effort, auto.EFFORT)
+        return auto.choose_recipe(problem, limits).fit(task, table)
+    coders = fit_coders(task, table, partial(best_cuts, bins=settings.bins))
     names, labels = numbered(table.labels)
     outcomes = np.array([coder.count for coder in coders], int)
     codes = encode(coders, table)
     return coders, Counts(codes, outcomes, labels, task.loss(names), settings.smoothing)
+
+
+def plan_for_stream(
+    problem: Problem,
+    plan: Plan,
+    arrival_rate: float,
+    opportunity: Opportunity,
+    resolution: Resolution,
+    limits: Limits,
+) -> Policy | ScoringPolicy:
+    """The policy that also counts the delay to other cases, made from the `plan` that does not."""
+    if opportunity == "none":
+        return plan.policy
+    single = replace(plan.policy, task=replace(plan.policy.task, arrival_rate=arrival_rate))
+    if isinstance(single, Policy) and plan.model is not None:
+        return QueuePlanner(single, plan.model, problem.table, resolution, limits).policy(
+            opportunity
+        )
+    if opportunity != "auto":
+        raise InputError(
+            f"opportunity cost {opportunity!r} needs measurements with few outcomes; "
+            "use auto, or set `model: counts`"
+        )
+    return single

@@ -45,7 +45,7 @@ def run(search: Search, limits: Limits, earlier_arcs: Keys | None = None) -> Ext
     """Search, then give the best policy. `earlier_arcs` are a policy's on another clock."""
     driver = _Driver(search, limits)
     opening = guides.greedy if earlier_arcs is None else guides.retracing(earlier_arcs)
-    driver.sweep(opening, driver.widest)
+    driver.sweep(opening, min(driver.widest, limits.effort / 8))
     driver.reserve = driver.last_seconds
     width, sweeps, allowance = _FIRST_WIDTH, 0, limits.effort
     while not search.proved[search.starts > 0].all() and driver.has_room(allowance):

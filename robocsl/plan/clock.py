@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,7 +17,19 @@ from robocsl.core.arrays import Floats, Ints
 from robocsl.core.case import Queue
 from robocsl.core.durations import Rounding, whole_steps
 
-_MOST_DENSE_CELLS = 400
+_ALWAYS_DENSE = 200
+
+
+class Cells(Protocol):
+    """How a policy finds the cell that a case is in."""
+
+    @property
+    def cells(self) -> int: ...
+
+    def cell(self, elapsed: float, queue: Queue) -> int: ...
+
+    def cells_at(self, elapsed: Floats | float) -> Ints:
+        """For many times at once, with nobody waiting."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +139,13 @@ def grid_clock(steps: Floats, grid: TimeGrid, cost: Callable[[Floats], Floats]) 
 
 
 def transition_matrix(before: Ints, after: Ints, probability: Floats, cells: int) -> Any:
-    """Sum the probabilities of moving between cells: densely while that is faster."""
-    if cells > _MOST_DENSE_CELLS:
-        return sparse.csr_array((probability, (before, after)), shape=(cells, cells))
-    return np.bincount(before * cells + after, probability, cells**2).reshape(cells, cells)
+    """Sum the probabilities of moving between cells."""
+    if cells <= _ALWAYS_DENSE:
+        return np.bincount(before * cells + after, probability, cells**2).reshape(cells, cells)
+    return densified(sparse.csr_array((probability, (before, after)), shape=(cells, cells)))
+
+
+def densified(matrix: Any) -> Any:
+    """A sparse matrix as a dense one, if products with that would be faster."""
+    cells = matrix.shape[0]
+    return matrix.toarray() if cells <= 2000 and matrix.nnz > cells**2 / 16 else matrix

@@ -10,7 +10,8 @@ from robocsl.core.task import Task
 from robocsl.plan.coding import encode
 from robocsl.plan.policy import Policy
 from robocsl.plan.prices import Prices
-from robocsl.plan.rollout import roll_out
+from robocsl.plan.rollout import roll_out, step_through
+from robocsl.plan.scoring import ScoringPolicy
 
 
 @dataclass(frozen=True)
@@ -40,19 +41,27 @@ class Costs:
         }
 
 
-def evaluate(policy: Policy, table: Table, seed: int = 0, waited: float = 0.0) -> Costs:
-    """A row without a label has no error cost."""
-    task = policy.task
+def evaluate(
+    policy: Policy | ScoringPolicy, table: Table, seed: int = 0, waited: Floats | float = 0.0
+) -> Costs:
+    """A row without a label has no error cost. A column of waits gives a result for each."""
+    task, shape = policy.task, (*np.shape(waited)[:1], len(table))
     seconds = draw_seconds(task, len(table), np.random.default_rng(seed))
-    codes = encode(policy.coders, table)
-    rollout = roll_out(policy.graph, policy.grid, codes, seconds, Prices(task), waited)
+    rows = np.broadcast_to(np.arange(len(table)), shape).ravel()
+    waits = np.broadcast_to(waited, shape).ravel()
+    if isinstance(policy, Policy):
+        codes = encode(policy.coders, table)[rows]
+        done = roll_out(policy.graph, policy.grid, codes, seconds[rows], Prices(task), waits)
+    else:
+        done = step_through(policy, task, table.take(rows), seconds[rows], waits)
+    decisions, elapsed = done.decisions.reshape(shape), done.elapsed.reshape(shape)
     return Costs(
-        np.array(task.labels, object)[rollout.decisions],
-        error_costs(task, table.labels, rollout.decisions),
-        rollout.price,
-        task.weights.time * task.time_cost(rollout.elapsed),
-        rollout.taken,
-        rollout.elapsed,
+        np.array(task.labels, object)[decisions],
+        error_costs(task, table.labels, decisions),
+        done.price.reshape(shape),
+        task.weights.time * task.time_cost(elapsed),
+        done.taken.reshape(*shape, len(task.measurements)),
+        elapsed,
     )
 
 

@@ -56,16 +56,21 @@ def clock_for(task: Task, legs: Legs, grid: TimeGrid, settings: Settings) -> Clo
     return timeless_clock(task.weights.time * task.time_cost.scale * seconds)
 
 
-def grid_for(task: Task, legs: Legs, step: float, rounding: Rounding) -> TimeGrid:
+def grid_for(
+    task: Task, legs: Legs, step: float, rounding: Rounding, queue: bool = False
+) -> TimeGrid:
     """A grid that is long enough for its last cell to stand for all later times, where that can be.
 
     Otherwise it outlasts every measurement taken in turn, so the search from time 0 is still exact.
+    With a `queue`, it goes on until those waiting, who are half as late, have settled too.
     """
     _refuse_too_fine(max(legs.longest.max(), _span(task, legs)), step)
     steps = legs.on_grid(step, rounding)
     longest = steps.shape[1] - 1 - (steps[:, ::-1] > 0).argmax(axis=1)
-    most = int(longest[legs.index[0]].sum()) + 1 + _LATE_STARTS
+    most = int(longest[legs.index[0]].sum()) + 1 + (_LATE_STARTS // 4 if queue else _LATE_STARTS)
     settled = _settled_after(task, steps[longest > 0] @ np.arange(steps.shape[1]) * step)
+    if queue and not (task.time_cost.scale and task.time_cost.exponent > 1):
+        settled *= 2
     return TimeGrid(step, rounding, int(min(settled / step + 2 + 1e-9, most)))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from robocsl.core.case import Case
 from robocsl.core.loop import Decision
 from robocsl.core.task import Measurement, Task
-from robocsl.plan.clock import TimeGrid
+from robocsl.plan.clock import Cells
 from robocsl.plan.coding import Coder
 from robocsl.plan.expansion import DECIDE
 from robocsl.plan.graph import Graph
@@ -18,7 +18,7 @@ from robocsl.plan.graph import Graph
 class Policy:
     task: Task
     coders: tuple[Coder, ...]
-    grid: TimeGrid
+    grid: Cells
     graph: Graph
 
     def act(self, case: Case) -> Measurement | Decision:

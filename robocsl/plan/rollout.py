@@ -1,4 +1,4 @@
-"""Run a policy's graph on many cases at once."""
+"""Run a policy on many cases: a graph all at once, any other one by one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,7 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from robocsl.core.arrays import Bools, Floats, Ints
-from robocsl.plan.clock import TimeGrid
+from robocsl.core.case import Case
+from robocsl.core.loop import Decider, decide
+from robocsl.core.table import Table
+from robocsl.core.task import Task
+from robocsl.plan.clock import Cells
 from robocsl.plan.expansion import DECIDE
 from robocsl.plan.graph import Graph
 
@@ -22,7 +26,7 @@ class Rollout:
 
 def roll_out(
     graph: Graph,
-    grid: TimeGrid,
+    grid: Cells,
     codes: Ints,
     seconds: Floats,
     prices: Callable[[Bools], Floats],
@@ -45,3 +49,20 @@ def roll_out(
         elapsed[cases] += seconds[cases, measurements]
         nodes[cases] = graph.children[graph.first_child[arcs] + codes[cases, measurements]]
     return Rollout(graph.decisions[nodes], elapsed, taken, price)
+
+
+def step_through(
+    decider: Decider, task: Task, table: Table, seconds: Floats, waited: Floats
+) -> Rollout:
+    cases, decisions = [], []
+    for row, durations in enumerate(seconds.tolist()):
+        source = table.timed_source(row, dict(zip(task.by_name, durations, strict=True)))
+        case, decision = decide(decider, source, Case(task, elapsed=float(waited[row])))
+        cases.append(case)
+        decisions.append(task.labels.index(decision))
+    return Rollout(
+        np.array(decisions),
+        np.array([case.elapsed for case in cases]),
+        np.array([[name in case.taken for name in task.by_name] for case in cases], bool),
+        np.array([case.price for case in cases], float),
+    )

@@ -22,6 +22,8 @@ from robocsl.plan.process import Process, States
 
 _TOLERANCE = 1e-11
 """Costs closer than this, as a share of the start's risk, are equal."""
+_LAYER_EFFORT = 5e4
+"""What a layer costs however few its states."""
 _PROOF = 100
 """Bounds within this many tolerances prove the optimum."""
 
@@ -68,6 +70,7 @@ class Search:
         descent = Descent(self._probes, guide, width, self.overhead, self.tolerance)
 
         def visit(states: States, reach: Floats, level: int) -> None:
+            self.effort += _LAYER_EFFORT
             expansion, below = self.expand(states), self.layers[level + 1]
             if len(expansion.arc) and level + 1 < depth and not stop():
                 edges, onward = descent.step(expansion, reach, below)

@@ -1,10 +1,12 @@
 """The methods that the planner is compared with. Each costs the rows of a test table."""
 
+from functools import partial
+
 import numpy as np
 
 from robocsl.core.case import Case, Reading
 from robocsl.core.loop import Decision, bill, decide
-from robocsl.learn.binning import fit_coders
+from robocsl.learn.binning import best_cuts, fit_coders
 from robocsl.plan.coding import encode
 
 
@@ -20,7 +22,7 @@ class _OnBins:
 
     def __init__(self, problem):
         self.task = problem.task
-        self.coders = fit_coders(problem.task, problem.table, bins=3)
+        self.coders = fit_coders(problem.task, problem.table, partial(best_cuts, bins=3))
         self.codes = encode(self.coders, problem.table)
         self.names, self.labels = np.unique(problem.table.labels, return_inverse=True)
         self.loss = problem.task.loss(self.names)

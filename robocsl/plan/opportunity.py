@@ -1,0 +1,79 @@
+"""The paper's estimates b and c of the opportunity cost, which look down the queue case by case.
+
+Estimate a is `Traffic.waiting_cost`. All have the axes: leg, point.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import map_coordinates
+
+from robocsl.core.arrays import Floats
+from robocsl.plan.clock import transition_matrix
+from robocsl.plan.delay import queue_cost
+from robocsl.plan.queue_clock import Traffic
+from robocsl.plan.queue_grid import longest_wait
+
+
+@dataclass(frozen=True)
+class Service:
+    """How a policy treats a case that has waited 0, 1, 2... time steps."""
+
+    steps: Floats
+    """For each wait, the probability that the case takes 0, 1, 2... more steps."""
+    cost_to_go: Floats
+
+
+Services = Callable[[int], Service]
+"""The service of a case with so many others behind it."""
+
+
+def delayed_starts(traffic: Traffic, services: Services) -> Floats:
+    """Estimate b, equations 4 and 5: each case's time cost rises from when it would have begun."""
+    line = _Line(traffic, services)
+    rises = traffic.steps @ queue_cost(traffic.task, 1, line.seconds, traffic.lapses[:, None])
+    return np.array([line.at_points(line.totals(lambda _, r=rise: r)) for rise in rises])
+
+
+def delayed_totals(traffic: Traffic, services: Services) -> Floats:
+    """Estimate c, equation 6: the rise in the whole expected cost of the cases that wait."""
+    line, task = _Line(traffic, services), traffic.task
+    so_far = task.weights.time * task.time_cost(line.seconds)
+    totals = line.totals(lambda behind: so_far + line.extended(services(behind).cost_to_go))
+    later = np.array([line.at_points(totals, lapse) for lapse in traffic.lapses])
+    return np.asarray(traffic.steps @ (later - later[0]))
+
+
+class _Line:
+    """A queue whose cases arrived evenly spaced, served in turn."""
+
+    def __init__(self, traffic: Traffic, services: Services) -> None:
+        self._grid, self._services = traffic.grid, services
+        time = traffic.grid.time
+        self._waits = np.arange(2 * time.cells + 2 * len(traffic.lapses))
+        self.seconds: Floats = self._waits * float(time.step)
+
+    def extended(self, by_wait: Floats) -> Floats:
+        return by_wait[np.minimum(self._waits, len(by_wait) - 1)]
+
+    def totals(self, each: Callable[[int], Floats]) -> Floats:
+        """The expected sum of `each` at every case's start. Axes: length, spacing, head's wait."""
+        waits, lengths = self._waits, self._grid.lengths
+        spacings = np.arange(self._grid.time.cells // 2 + 2)[:, None]
+        totals = [np.zeros((len(spacings), len(waits)))]
+        for behind in range(lengths[-1]):
+            steps = self.extended(self._services(behind).steps)
+            wait, taken = np.nonzero(steps)
+            ends = np.minimum(wait + taken, waits[-1])
+            serve = transition_matrix(wait, ends, steps[wait, taken], len(waits))
+            rest = np.take_along_axis(totals[-1], np.maximum(waits - spacings, 0), axis=1)
+            totals.append(each(behind) + rest @ serve.T)
+        return np.array(totals)
+
+    def at_points(self, totals: Floats, lapse: float = 0.0) -> Floats:
+        time, length, wait = self._grid.points
+        head, step = longest_wait(time, length, wait), self._grid.time.step
+        spacing = 2 * (head - wait) / np.maximum(length - 1, 1)
+        where = length, spacing / step, (head + lapse) / step
+        return np.asarray(map_coordinates(totals, where, order=1, mode="nearest"))
