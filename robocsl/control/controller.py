@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 
 from robocsl.control.lifecycle import Lifecycle, State
-from robocsl.control.trial import Finding, Trial
+from robocsl.control.trial import Trial
 from robocsl.control.visit import Visit
 from robocsl.core.case import Case, Reading
 from robocsl.core.costs import Bill, ErrorCost, TimeCost
@@ -83,21 +83,20 @@ class Controller:
         task = replace(self.task, travel=robot.face(sighting))
         case, decision = decide(visit, visit.measure, Case(task, elapsed=waited), waiting)
         if visit.gone:
-            record = replace(_unlabelled(case, None, waited), skipped=visit.gone)
-            record = replace(record, bill=replace(record.bill, error=0.0))
+            record = _unlabelled(replace(case, readings=visit.trusted(case.readings)), None, waited)
+            record = replace(record, skipped=visit.gone, bill=replace(record.bill, error=0.0))
             self._keep(record, visit, task)
             fire("skip")
             return record
 
         fire("learn")
-        record = self._be_taught(
-            visit, case, decision, _unlabelled(case, decision, waited), waiting
-        )
+        record = self._judged(case, _unlabelled(case, decision, waited))
+        record = self._taught(case, record, visit, waiting)
         self._keep(record, visit, task)
 
         fire("grasp")
         began = robot.clock.now()
-        outcome = "gone" if visit.gone else self._grasp(record.taught)
+        outcome = "gone" if visit.gone else self._grasp(record.taught or record.held)
         record = replace(record, grasp=outcome, grasp_seconds=robot.seconds_since(began))
         if self._journal is not None:
             self._journal.add_grasp(outcome, record.grasp_seconds)
@@ -106,37 +105,40 @@ class Controller:
         fire("finish")
         return record
 
-    def _be_taught(
-        self,
-        visit: Visit,
-        case: Case,
-        decision: str | None,
-        record: Record,
-        waiting: Waiting | None,
-    ) -> Record:
-        """Get the label, let the learner study, and score the decision."""
-        teacher, robot = self._teacher, self.robot
+    def _judged(self, case: Case, record: Record) -> Record:
+        """Get the label, and score the decision."""
+        teacher, robot, decision = self._teacher, self.robot, record.decision
         if isinstance(teacher, Trial):
             began = robot.clock.now()
-            finding = teacher.find(robot, self.learner, case, decision)
-            record = replace(record, tries=finding.tries, trial_seconds=robot.seconds_since(began))
+            found = teacher.find(robot, self.learner, case, decision)
+            record = replace(record, tries=found.tries, disturbed=found.disturbed)
+            record = replace(record, taught=found.label, trial_seconds=robot.seconds_since(began))
             verdict = teacher.truth.judge(decision) if teacher.truth else Verdict(None)
         else:
             verdict = teacher.judge(decision)
-            finding = Finding(verdict.label)
-        label = verdict.label or finding.label
-        record = replace(record, kind=verdict.kind, label=label, taught=finding.label)
-        if finding.label is not None:
-            studied = replace(case, task=replace(case.task, labels=self._know(finding.label)))
-            example, due = teach(visit, visit.measure, studied, decision, finding.label, waiting)
-            record = replace(record, readings=example.readings, bill=due)
-        elif record.miss and isinstance(self.learner, TrialLearner):
-            self.learner.learn_miss(record.miss)
-        if label is not None:
-            error = bill(case, decision, label).error
+            record = replace(record, taught=verdict.label)
+        record = replace(record, kind=verdict.kind, label=verdict.label or record.taught)
+        if record.label is not None:
+            error = bill(case, decision, record.label).error
         else:
             error = case.task.error_cost.default if record.is_wrong else record.bill.error
         return replace(record, bill=replace(record.bill, error=error))
+
+    def _taught(self, case: Case, record: Record, visit: Visit, waiting: Waiting | None) -> Record:
+        """Give the learner its lesson, and the further readings that it wants."""
+        if record.taught is None:
+            self._learn_miss(record)
+            return record
+        case = replace(case, task=replace(case.task, labels=self._know(record.taught)))
+        if record.tries:
+            visit.note_detour(case)
+        example, due = teach(visit, visit.measure, case, record.decision, record.taught, waiting)
+        due = replace(due, error=record.bill.error)
+        return replace(record, readings=visit.trusted(example.readings), bill=due)
+
+    def _learn_miss(self, record: Record) -> None:
+        if record.miss and isinstance(self.learner, TrialLearner):
+            self.learner.learn_miss(record.miss)
 
     def _keep(self, record: Record, visit: Visit, task: Task) -> None:
         if self._journal is not None:
@@ -173,8 +175,7 @@ class Controller:
                 self._know(record.example.label)
                 self.learner.learn(record.example)
                 self.examples_seen += 1
-            elif record.miss and isinstance(self.learner, TrialLearner):
-                self.learner.learn_miss(record.miss)
+            self._learn_miss(record)
             if isinstance(self._teacher, Trial):
                 self._teacher.remember(record)
         if unknown := self.task.labels[len(self.robot.scene.labels) :]:

@@ -27,6 +27,7 @@ def describe(record: Record) -> dict[str, object]:
         "taught": record.taught,
         "tries": [{"grasp": grasp, "outcome": outcome} for grasp, outcome in record.tries],
         "trial_seconds": record.trial_seconds,
+        "disturbed": record.disturbed,
         "grasp": record.grasp,
         "grasp_seconds": record.grasp_seconds,
     }
@@ -49,6 +50,7 @@ def summarise(met: Sequence[Record], examples_seen: int) -> dict[str, Any]:
         "unchecked": sum(_verdict(record) == "unchecked" for record in records),
         "untaught": sum(record.taught is None for record in records),
         "mistaught": sum(record.taught not in (None, record.label) for record in records),
+        "decisions_held": sum(bool(r.held) and r.held == r.decision for r in records),
         "mean_tries": _mean(len(record.tries) for record in records),
         "mean_trial_seconds": _mean(record.trial_seconds for record in records),
         "mean_wait_seconds": _mean(record.wait_seconds for record in records),
@@ -114,7 +116,9 @@ class Screen:
             "late (!)  {late} decided after the deadline": figures["late"],
             "cost      {mean_cost:.1f} an object": figures["objects"],
             "trials    {mean_tries:.1f} tries and {mean_trial_seconds:.0f} s an object, not in the "
-            "cost; {mistaught} mistaught": figures["mean_tries"],
+            "cost; {decisions_held} chosen grasps held": figures["mean_tries"],
+            "lessons   {mistaught} differ from the true label; "
+            "more than one grasp may hold": figures["mistaught"],
             "grasps    {grasps_held} of {grasps_tried} held "
             "(the taught grasp is the one tried)": figures["objects"],
             "examples  {examples_seen} seen in all": True,
@@ -136,7 +140,9 @@ def _verdict(record: Record) -> str:
 
 def _notes(record: Record) -> list[str]:
     notes = [f"waited {record.wait_seconds:.0f} s"] * (record.wait_seconds >= 0.5)
-    if record.taught is None:
+    if record.disturbed:
+        notes.append(f"knocked over or away, so no lesson after {_tries(record)}")
+    elif record.taught is None:
         notes.append(f"no lesson after {_tries(record)}" if record.tries else "no lesson")
     elif len(record.tries) > 1 or record.taught != record.label:
         notes.append(f"taught {record.taught} after {_tries(record)}")

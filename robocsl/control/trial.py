@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
-from robocsl.core.case import Case
+from robocsl.control.visit import is_heard
+from robocsl.core.case import Case, Reading
 from robocsl.core.loop import Learner, TrialLearner
 from robocsl.files.records import Record
 from robocsl.files.scene import IGNORE
@@ -17,12 +18,15 @@ _MOST_TRIES_OF_ONE = 4
 _MOST_UNCHECKED = 3
 """Decisions to ignore that may pass in a row without a trial."""
 _FALL_BY_RANK = 0.6
+_MOST_CHANGE = 0.35
+"""Of a reading's features, as a share of their size, for the object to count as undisturbed."""
 
 
 @dataclass(frozen=True)
 class Finding:
     label: str | None
     tries: tuple[tuple[str, str], ...] = ()
+    disturbed: bool = False
 
 
 class Trial:
@@ -59,12 +63,16 @@ class Trial:
             outcome = _attempt(robot, grasp)
             tries.append((grasp, outcome))
             if outcome in ("held", "gone"):
-                return Finding(grasp if outcome == "held" else None, tuple(tries))
+                break
             odds[grasp] *= self.slip
             if outcome == "blocked" or tries.count((grasp, "missed")) >= enough:
                 del odds[grasp]
-        all_failed = all(outcome == "missed" for _, outcome in tries)
-        return Finding(IGNORE if all_failed else None, tuple(tries))
+        outcomes = {outcome for _, outcome in tries}
+        if "gone" in outcomes or ("missed" in outcomes and _is_disturbed(robot, case)):
+            return Finding(None, tuple(tries), disturbed=True)
+        if "held" in outcomes:
+            return Finding(tries[-1][0], tuple(tries))
+        return Finding(None if "blocked" in outcomes else IGNORE, tuple(tries))
 
     def remember(self, record: Record) -> None:
         taught, decision = record.taught, record.decision
@@ -98,3 +106,24 @@ def _attempt(robot: Robot, grasp: str) -> str:
         return robot.try_grasp(grasp)
     except ObjectGoneError:
         return "gone"
+
+
+def _is_disturbed(robot: Robot, case: Case) -> bool:
+    """Take the first reading again. Noise seldom changes it twice, so a change is checked once."""
+    before = next(filter(is_heard, case.readings), None)
+    if before is None:
+        return False
+    measurement = case.task.by_name[before.measurement]
+    try:
+        return all(_differ(before, robot.measure(measurement)) for _ in range(2))
+    except ObjectGoneError:
+        return True
+
+
+def _differ(before: Reading, after: Reading) -> bool:
+    pairs = [(value, after.values.get(name)) for name, value in before.values.items()]
+    numbers = [(a, b) for a, b in pairs if isinstance(a, float) and isinstance(b, float)]
+    if not numbers:
+        return before.values != after.values
+    old, new = zip(*numbers, strict=True)
+    return math.dist(old, new) > _MOST_CHANGE * max(math.hypot(*old), math.hypot(*new))

@@ -31,6 +31,8 @@ class Record:
     tries: tuple[tuple[str, str], ...] = ()
     """Each grasp of a trial, with its outcome."""
     trial_seconds: float = 0.0
+    disturbed: bool = False
+    """Whether the trial knocked the object over or away."""
     skipped: str | None = None
     """Why the object was given up before it was decided."""
     grasp: str = "left"
@@ -50,7 +52,14 @@ class Record:
 
     @property
     def failed(self) -> tuple[str, ...]:
-        return tuple(grasp for grasp, outcome in self.tries if outcome == "missed")
+        """Of a disturbed object, only the first is sure to have met it as it was read."""
+        failed = tuple(grasp for grasp, outcome in self.tries if outcome == "missed")
+        return failed[:1] if self.disturbed else failed
+
+    @property
+    def held(self) -> str | None:
+        """The grasp that a trial found to hold."""
+        return next((grasp for grasp, outcome in self.tries if outcome == "held"), None)
 
     @property
     def sensing_seconds(self) -> float:
@@ -63,7 +72,7 @@ class Record:
     @property
     def is_wrong(self) -> bool:
         if self.label is None:
-            return self.decision in self.failed
+            return self.decision in self.failed and self.held != self.decision
         return self.decision not in (None, self.label)
 
 

@@ -46,7 +46,7 @@ def test_features_can_be_recomputed_from_the_journal(robocsl, tmp_path):
     lesson = [entry for entry in entries if entry.get("readings")][-1]
     spec = load_robot()
     robot, _ = simulated_robot(spec, load_scene(spec), noise=0, seed=0)
-    reading, pings = lesson["readings"][0], iter(lesson["pings"][0])
+    reading, pings = lesson["readings"][0], iter(lesson["trace"]["pings"][0])
     values = robot.sensing[reading["measurement"]].run(lambda _: next(pings)[-1])
     assert values == reading["values"]
 
@@ -80,8 +80,12 @@ def test_the_glance_example_adds_a_procedure(robocsl):
 
 
 def test_the_brisk_example_travels_faster(robocsl):
-    result = robocsl(*RUN, 5, "--robot", CONFIGS / "robots/brisk.yaml", "--noise", 0, "--json")
-    assert 29 < result.json["objects"][-1]["sensing_seconds"] < 35
+    brisk, usual = (
+        robocsl(*RUN, 3, "--robot", robot, "--noise", 0, "--json").json["objects"][-1]
+        for robot in (CONFIGS / "robots/brisk.yaml", "hero2000")
+    )
+    assert brisk["measurements"] == usual["measurements"]
+    assert 29 < brisk["sensing_seconds"] < usual["sensing_seconds"] - 15
 
 
 @pytest.mark.parametrize(

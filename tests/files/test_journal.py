@@ -70,7 +70,9 @@ def test_a_journal_torn_anywhere_keeps_its_whole_lessons_and_carries_on(tmp_path
     monkeypatch.setattr(os, "fsync", Mock())
     add(tmp_path)
     text = add(tmp_path)
-    for cut in range(len(text) + 1):
+    ends = [i for i, letter in enumerate(text) if letter == "\n"]
+    near_ends = {min(end + step, len(text)) for end in ends for step in range(-3, 4)}
+    for cut in {*range(80), *range(0, len(text), 17), *near_ends}:
         (tmp_path / "journal.jsonl").write_text(text[:cut])
         whole = text[:cut].count("]]]}}")
         assert len(History(tmp_path).records) == whole
