@@ -1,4 +1,5 @@
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -58,3 +59,10 @@ def test_a_failure_is_timed_and_other_errors_are_passed_on():
     assert (reading.values, reading.seconds, reading.failure) == ({}, 2.5, "jammed")
     with pytest.raises(KeyError):
         function_source({}.__getitem__)(ONE)
+
+
+def test_the_example_in_the_docs():
+    page = (Path(__file__).parents[2] / "docs/learners.md").read_text("utf-8")
+    names = {}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["bill"].price == 1

@@ -1,12 +1,14 @@
 """Costs that change mid-run"""
 
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
 
 from robocsl.core.case import Case
 from robocsl.core.durations import fixed
+from robocsl.core.loop import Example
 from robocsl.core.task import START
 from robocsl.learn.registry import make_learner
 from robocsl.learn.shopping import cheapest
@@ -14,7 +16,7 @@ from tools.common import print_table
 from tools.tan_schlimmer.recording import record
 from tools.tan_schlimmer.trials import COST_SENSITIVE, NAMES, attempt, mean, tracked
 
-SEEDS = range(10)
+SEEDS = range(5)
 ROUNDS_BEFORE = 5
 ROUNDS_AFTER = 10
 LAST = 21
@@ -49,19 +51,30 @@ def teach_rounds(learner, world, seed, count):
     return [attempt(learner, world.task, *case) for cases in rounds for case in cases]
 
 
+def fully_taught(world):
+    """A CS-ID3 whose examples hold every feature, so that it knows of other ways."""
+    learner = make_learner("cs-id3")
+    for kind in list(world.labels) * ROUNDS_BEFORE:
+        source, label = world.case(kind)
+        learner.learn(Example(tuple(map(source, world.task.measurements)), None, label))
+    return learner
+
+
 def main() -> None:
     world, rows = record(270), []
     worlds = changes(world)
-    for change, name in tracked("Sorting", product(worlds, COST_SENSITIVE)):
+    learners = {NAMES[name]: partial(make_learner, name) for name in COST_SENSITIVE}
+    learners["CS-ID3, fully measured start"] = partial(fully_taught, world)
+    for change, name in tracked("Sorting", product(worlds, learners)):
         figures = []
         for seed in SEEDS:
-            learner = make_learner(name)
+            learner = learners[name]()
             before = teach_rounds(learner, world, seed, ROUNDS_BEFORE)
             after = teach_rounds(learner, worlds[change], seed, ROUNDS_AFTER)
-            fresh = teach_rounds(make_learner(name), worlds[change], seed, ROUNDS_AFTER)
+            fresh = teach_rounds(learners[name](), worlds[change], seed, ROUNDS_AFTER)
             seconds = [mean(trials[-LAST:], "cost") for trials in (before, after, fresh)]
             figures.append([*seconds, sum(trial.wrong for trial in after)])
         *seconds, errors = np.mean(figures, axis=0)
-        rows.append([change, NAMES[name], *(f"{s:.0f}" for s in seconds), f"{errors:.1f}"])
+        rows.append([change, name, *(f"{s:.0f}" for s in seconds), f"{errors:.1f}"])
     header = ["Change", "Learner", "Seconds before", "After", "Starting afresh", "Errors after"]
     print_table(header, rows)
