@@ -1,20 +1,20 @@
 """Puts the parts together: the only place where the robot and the simulator meet."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from functools import partial
 
 from robocsl.control.controller import Controller, Record
 from robocsl.core.loop import Learner
-from robocsl.files.dialect import load_dialect
 from robocsl.files.journal import Journal
 from robocsl.files.robot import RobotSpec, load_robot
 from robocsl.files.scene import Scene, load_scene
-from robocsl.hal import console
-from robocsl.hal.clock import RealClock, VirtualClock
-from robocsl.hal.port import SerialPort
+from robocsl.hal.clock import VirtualClock
+from robocsl.hal.connection import connected, guarded
+from robocsl.hal.gate import Gate
+from robocsl.robot.kinematics import lowest_point
 from robocsl.robot.robot import Robot
-from robocsl.sim.body import Body
-from robocsl.sim.console import ConsoleEmulator, InProcessPort
+from robocsl.sim.rig import Rig
 from robocsl.sim.world import World
 
 
@@ -54,16 +54,34 @@ def simulated_robot(
     spec: RobotSpec, scene: Scene, noise: float, seed: int, objects_met: int = 0
 ) -> tuple[Robot, World]:
     """The real driver, talking to an emulated device on a virtual clock."""
-    clock, dialect = VirtualClock(), load_dialect(spec.dialect)
-    world = World(spec, scene, noise, seed, objects_met)
-    port = InProcessPort(ConsoleEmulator(dialect, Body(spec, world, clock)).receive, clock)
-    hardware = console.connect(port, dialect, spec, clock)
-    return Robot(hardware, clock, spec, scene, is_put_back=True), world
+    robot, rig = rigged_robot(spec, scene, noise, seed, objects_met)
+    return robot, rig.world
+
+
+def rigged_robot(
+    spec: RobotSpec, scene: Scene, noise: float, seed: int, objects_met: int = 0
+) -> tuple[Robot, Rig]:
+    """The same, with the emulator's insides to hand, for giving it faults."""
+    rig = Rig(spec, World(spec, scene, noise, seed, objects_met), VirtualClock())
+    return Robot(rig.connect(), rig.clock, spec, scene, is_put_back=True), rig
 
 
 @contextmanager
-def real_robot(spec: RobotSpec, scene: Scene, url: str) -> Iterator[Robot]:
-    """The robot on a serial port. Connecting moves nothing."""
-    clock, dialect = RealClock(), load_dialect(spec.dialect)
-    with closing(SerialPort(url, dialect.baud)) as port:
-        yield Robot(console.connect(port, dialect, spec, clock), clock, spec, scene)
+def real_robot(
+    spec: RobotSpec, scene: Scene, port: str, sonar_port: str | None = None
+) -> Iterator[Robot]:
+    """The robot on a serial port, guarded against signals and a crash. Connecting moves nothing."""
+    with connected(spec, port, sonar_port) as (hardware, clock):
+        robot = Robot(hardware, clock, spec, scene)
+        with guarded(robot.gate):
+            robot.gate.ping()  # a dead sonar, or the wrong port, is found before anything moves
+            yield robot
+
+
+@contextmanager
+def real_gate(spec: RobotSpec, port: str) -> Iterator[Gate]:
+    """The same for plain motions, which need no scene and no sonar."""
+    with connected(spec, port, needs_sonar=False) as (hardware, _):
+        gate = Gate(hardware, spec, partial(lowest_point, spec))
+        with guarded(gate):
+            yield gate

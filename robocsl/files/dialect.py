@@ -18,6 +18,8 @@ FIELDS = {
     "joints": (),
     "touch": (),
     "ping": (),
+    "home": (),
+    "relax": (),
 }
 """Each statement, with the numbers that it carries."""
 
@@ -39,11 +41,14 @@ class Statements(Schema):
     joints: Ascii
     touch: Ascii
     ping: Ascii
+    home: Ascii | None = None
+    relax: Ascii | None = None
 
     @model_validator(mode="after")
     def _carry_their_numbers(self) -> Self:
         for name, wanted in FIELDS.items():
-            parts = [p[1:] for p in Formatter().parse(getattr(self, name)) if p[1] is not None]
+            template = getattr(self, name) or ""
+            parts = [p[1:] for p in Formatter().parse(template) if p[1] is not None]
             if sorted(parts) != sorted((field, "", None) for field in wanted):
                 shown = ", ".join(f"{{{field}}}" for field in wanted) or "no {field}"
                 raise ValueError(f"`{name}` must hold exactly {shown}")
@@ -59,13 +64,25 @@ class Dialect(Schema):
     error_prefix: Ascii
     interrupt: Ascii
     """Sent alone, with no ending, to halt whatever is moving."""
-    timeout: Seconds = Field(gt=0, le=600)
+    greeting: Ascii | None = None
+    """Some of what the console prints when it starts, by which a restart is noticed."""
+    timeout: Seconds = Field(ge=0.5, le=600)
     length_unit: Literal["m", "cm", "mm", "in", "ft"]
     angle_unit: Literal["rad", "deg"]
     decimals: int = Field(ge=0, le=12)
     no_echo: float
     """What `ping` prints when nothing answers."""
     statements: Statements
+
+    @model_validator(mode="after")
+    def _statements_stay_whole(self) -> Self:
+        for name, template in self.statements:
+            for key in ("send_ending", "interrupt", "greeting"):
+                if template and (text := getattr(self, key)) and text in template:
+                    raise ValueError(f"statements: `{name}` may not hold the `{key}`, {text!r}")
+        if 10**-self.decimals * self.unit("angle") > 1.01 * ANGLES["deg"]:
+            raise ValueError("`decimals` is too few to write an angle to one degree; raise it")
+        return self
 
     def unit(self, field: str) -> float:
         """The size of one of the console's units, in metres or radians."""

@@ -1,13 +1,17 @@
 """A robot's description: its dimensions, limits and speeds."""
 
+import math
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from robocsl.files.documents import Schema, validate
 from robocsl.files.presets import Document, find, read_layers
 from robocsl.files.units import DEGREE, Angle, Length, Offset, Seconds, Speed, TurnSpeed
+
+ServoId = Annotated[int, Field(ge=0, le=252)]
+Ticks = Annotated[int, Field(ge=0, le=4095)]
 
 
 class BaseSpec(Schema):
@@ -45,6 +49,8 @@ class ArmSpec(Schema):
     elbow: JointSpec
     pitch: JointSpec
     roll: JointSpec
+    stowed: tuple[Angle, Angle, Angle, Angle, Angle] | None = None
+    """The joints' angles when the arm is folded, and safe to switch off."""
 
     @property
     def joints(self) -> tuple[JointSpec, ...]:
@@ -88,19 +94,80 @@ class SonarSpec(Schema):
         return self.accuracy or self.step
 
 
+class WheelsSpec(Schema):
+    ids: tuple[ServoId, ServoId, ServoId]
+    angles: tuple[Angle, Angle, Angle]
+    """The way that each wheel drives the base when it turns forward, from straight ahead."""
+    radius: Length
+    from_centre: Length
+    top_speed: int = Field(gt=0, lt=1 << 15)
+    """In ticks a second."""
+
+    @model_validator(mode="after")
+    def _point_three_ways(self) -> Self:
+        if len({round(angle / DEGREE) % 360 for angle in self.angles}) < 3:
+            raise ValueError("give three different `angles`")
+        return self
+
+
+class ServosSpec(Schema):
+    baud: int = Field(gt=0, le=10_000_000)
+    volts: float = Field(gt=0, le=25)
+    """What the supply should give."""
+    arm: tuple[ServoId, ServoId, ServoId, ServoId, ServoId]
+    centres: tuple[Ticks, Ticks, Ticks, Ticks, Ticks]
+    """What each joint's servo reads when the joint is at zero."""
+    jaw: ServoId
+    jaw_closed: Ticks
+    jaw_open: Ticks
+    jaw_torque: float = Field(gt=0.1, lt=0.8)
+    """A share of full torque. At 0.8 the servo's overload protection would drop the object."""
+    wheels: WheelsSpec | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        ids = [*self.arm, self.jaw, *(self.wheels.ids if self.wheels else ())]
+        if len(set(ids)) < len(ids):
+            raise ValueError("a servo's ID is repeated; give each its own")
+        if self.jaw_closed == self.jaw_open:
+            raise ValueError("`jaw_closed` and `jaw_open` must differ")
+        return self
+
+
 class RobotSpec(Schema):
     name: str
-    dialect: str
+    driver: str = "console"
+    """`console`, `sts`, or one that another package offers."""
+    dialect: str = "plain"
+    servos: ServosSpec | None = None
+    options: dict[str, Any] = Field(default_factory=dict)
+    """For another package's driver."""
     scene: str
     """The scene that suits this robot's size, and that other scenes extend."""
     settle_time: Seconds
     """Added to every motion."""
     motion_spread: float = Field(ge=0, le=1)
     """The standard deviation that is expected of a motion's duration, as a share of it."""
-    base: BaseSpec
+    base: BaseSpec | None = None
     arm: ArmSpec
     gripper: GripperSpec
     sonar: SonarSpec
+
+    @model_validator(mode="after")
+    def _suits_its_servos(self) -> Self:
+        if self.driver != "sts":
+            return self
+        if self.servos is None or (self.base and not self.servos.wheels):
+            raise ValueError("the `sts` driver needs `servos`, with `wheels` if there is a `base`")
+        for joint, centre in zip(self.arm.joints, self.servos.centres, strict=True):
+            if not all(
+                0 <= centre + end / math.tau * 4096 < 4096 for end in (joint.min, joint.max)
+            ):
+                raise ValueError(
+                    f"servos.centres: from {centre}, a joint's range would cross the encoder's "
+                    "end; set the servo's homing offset so that mid-travel reads about 2048"
+                )
+        return self
 
 
 def load_robot(name: str | Path = "hero2000") -> RobotSpec:

@@ -162,6 +162,8 @@ class Scene(Schema):
     viewpoints: Viewpoints
     object_radius: Length
     """No object reaches farther than this from its centre."""
+    search_range: Length = 1.5
+    """The sonar search takes anything farther than this for a wall."""
     objects: dict[str, ObjectSpec] = Field(min_length=1, max_length=1000)
     obstacles: tuple[ObstacleSpec, ...] = Field((), max_length=20)
     procedures: dict[str, ProcedureSpec] = Field(min_length=1, max_length=100)

@@ -1,7 +1,15 @@
-"""Time, real or virtual."""
+"""Time: real, virtual, or shared with an emulator."""
 
+import mmap
+import os
+import struct
 import time
+from contextlib import suppress
+from pathlib import Path
 from typing import Protocol
+
+_SHARED = struct.Struct("3d")
+_LONGEST_SKIP = 0.25
 
 
 class Clock(Protocol):
@@ -30,3 +38,48 @@ class VirtualClock:
 
     def sleep(self, seconds: float) -> None:
         self._microseconds += round(seconds * 1e6)
+
+
+class SharedClock:
+    """Real time, plus the waiting that an emulator and its controller have skipped.
+
+    Only deliberate waits are sped up. Thinking, and the computer's own delays, count for what they
+    really took, so a busy machine does not look like a slow robot. The file holds the speed-up and
+    then a total for each side, so that neither needs a lock.
+    """
+
+    def __init__(self, path: Path, is_emulator: bool = False) -> None:
+        with path.open("r+b") as file:
+            self._numbers = memoryview(mmap.mmap(file.fileno(), _SHARED.size)).cast("d")
+        self._own = 1 if is_emulator else 2
+        self.speed_up = self._numbers[0]
+
+    @classmethod
+    def create(cls, port: Path, speed_up: float) -> "SharedClock":
+        _clock_file(port).write_bytes(_SHARED.pack(speed_up, 0, 0))
+        return cls(_clock_file(port), is_emulator=True)
+
+    def now(self) -> float:
+        return time.monotonic() + self._numbers[1] + self._numbers[2]
+
+    def sleep(self, seconds: float) -> None:
+        while seconds > 0:  # in slices, so that an interrupt finds the motion part done
+            step = min(seconds, _LONGEST_SKIP)
+            time.sleep(step / self.speed_up)
+            self.skip(step - step / self.speed_up)
+            seconds -= step
+
+    def skip(self, seconds: float) -> None:
+        self._numbers[self._own] += seconds
+
+
+def clock_for(url: str) -> Clock:
+    """An emulator's clock if one lies beside this port, which is then a pseudo-terminal."""
+    with suppress(OSError, ValueError):
+        if os.path.realpath(url).startswith(("/dev/pts/", "/dev/ttys")):
+            return SharedClock(_clock_file(Path(url)))
+    return RealClock()
+
+
+def _clock_file(port: Path) -> Path:
+    return port.with_name(f"{port.name}.clock")

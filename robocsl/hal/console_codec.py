@@ -9,7 +9,19 @@ from robocsl.files.dialect import FIELDS, Dialect
 NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?"
 LONGEST_REPLY = 1024
 
-_NUMBERS = re.compile(rf"\s*(?:{NUMBER}(?:[\s,;]+{NUMBER})*\s*)?")
+_NUMBERS = re.compile(rf"\s*(?:{NUMBER}(?:[\s,;]+{NUMBER})*\s*)?", re.ASCII)
+
+
+class GarbledError(HardwareError):
+    """A reply was lost or damaged on the way. The link may yet recover."""
+
+
+class RestartError(HardwareError):
+    def __init__(self) -> None:
+        super().__init__(
+            "the robot has restarted, so its pose is no longer trusted; "
+            "check its battery, then run `robocsl home`"
+        )
 
 
 class ConsoleCodec:
@@ -19,39 +31,48 @@ class ConsoleCodec:
         self._dialect = dialect
         self._word = lru_cache(4096)(partial(_word, dialect))  # procedures repeat their moves
         self._sent = ""
-        self._received = ""
+        self.received = ""
 
     def request(self, statement: str, *values: float) -> bytes:
         self._sent = self._word(statement, values)
-        self._received = ""
+        self.received = ""
         return (self._sent + self._dialect.send_ending).encode("ascii")
+
+    @property
+    def was_heard(self) -> bool:
+        """Whether the console has shown that it got the statement, if only by its prompt."""
+        echo, ending, _ = self.received.partition(self._dialect.reply_ending)
+        is_echoed = bool(self._dialect.echo and ending) and echo.strip() == self._sent.strip()
+        return is_echoed or self.received == self._dialect.prompt
 
     def feed(self, data: bytes) -> list[float] | None:
         """The numbers printed, in the console's units, once the prompt is back; until then None."""
         dialect = self._dialect
-        self._received += data.decode("latin-1")
-        if len(self._received) > LONGEST_REPLY:
-            raise self._fault("went on without a prompt")
-        *lines, last = self._received.split(dialect.reply_ending)
-        if last != dialect.prompt or (dialect.echo and not lines):
+        text = self.received = (self.received + data.decode("latin-1"))[: LONGEST_REPLY + 1]
+        if dialect.greeting and dialect.greeting in text:
+            raise RestartError
+        if len(text) > LONGEST_REPLY:
+            raise self.fault("went on without a prompt")
+        if dialect.echo:
+            echo, ending, text = text.partition(dialect.reply_ending)
+            if not ending:
+                return None
+            if echo.strip() != self._sent.strip():
+                raise self.fault("did not begin with its echo")
+        if text != dialect.prompt and not text.endswith(dialect.reply_ending + dialect.prompt):
             return None
-        if dialect.echo and lines.pop(0).strip() != self._sent.strip():
-            raise self._fault("did not begin with its echo")
-        reply = " ".join(lines).strip()
+        reply = text.removesuffix(dialect.prompt).replace(dialect.reply_ending, " ").strip(" \r\n")
         if not reply:
             return []
         if reply.startswith(dialect.error_prefix):
             raise HardwareError(f"the robot refused {self._sent!r}: {reply!r:.80}")
         if not _NUMBERS.fullmatch(reply):
-            raise self._fault("was not numbers")
+            raise self.fault("was not numbers")
         return [float(number) for number in re.findall(NUMBER, reply)]
 
-    def silence(self) -> HardwareError:
-        return self._fault("had no prompt in time")
-
-    def _fault(self, problem: str) -> HardwareError:
-        return HardwareError(
-            f"the reply to {self._sent!r} {problem} (got {self._received[:40]!r}); "
+    def fault(self, problem: str) -> GarbledError:
+        return GarbledError(
+            f"the reply to {self._sent!r} {problem} (got {self.received[:40]!r}); "
             "check the cable, the baud rate and the dialect"
         )
 

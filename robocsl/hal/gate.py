@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from robocsl.core.errors import HardwareError, InputError
 from robocsl.files.robot import RobotSpec
-from robocsl.hal.interfaces import Hardware, Joints
+from robocsl.hal.interfaces import Base, Hardware, Joints
 
 LONGEST_DRIVE = 250.0
 _SLACK = 1e-9
@@ -31,11 +31,11 @@ class Gate:
 
     def turn(self, angle: float) -> None:
         _require("a turn", angle, -math.tau, math.tau, "deg")
-        self._unless_stopped().base.turn(angle)
+        self._base().turn(angle)
 
     def drive(self, length: float) -> None:
         _require("a drive", length, -LONGEST_DRIVE, LONGEST_DRIVE, "mm")
-        self._unless_stopped().base.drive(length)
+        self._base().drive(length)
 
     def move(self, joints: Joints) -> None:
         self.check_move(joints)
@@ -44,6 +44,13 @@ class Gate:
     def set_jaw(self, opening: float) -> None:
         self.check_jaw(opening)
         self._unless_stopped().gripper.set_jaw(opening)
+
+    def home(self) -> None:
+        self._unless_stopped().arm.home()
+
+    def relax(self) -> None:
+        """The arm will fall unless it is stowed."""
+        self._hardware.arm.relax()
 
     def joints(self) -> Joints:
         return self._hardware.arm.joints()
@@ -66,13 +73,19 @@ class Gate:
     def stop(self, reason: str) -> None:
         """Halt, and refuse all motion until `reset`. A dead link does not keep it from latching."""
         self.stopped_by = self.stopped_by or reason
-        for halt in dict.fromkeys((self._hardware.base.halt, self._hardware.arm.halt)):
+        parts = (self._hardware.base, self._hardware.arm)
+        for halt in dict.fromkeys(part.halt for part in parts if part is not None):
             with suppress(HardwareError):
                 halt()
 
     def reset(self) -> None:
         """Release the latch. Nothing moves."""
         self.stopped_by = None
+
+    def _base(self) -> Base:
+        if (base := self._unless_stopped().base) is None:
+            raise LimitError(f"{self._spec.name} has no base")
+        return base
 
     def _unless_stopped(self) -> Hardware:
         if self.stopped_by is not None:

@@ -39,6 +39,12 @@ class Arm(Protocol):
     def halt(self) -> None:
         """Hold the arm and its grip where they are."""
 
+    def home(self) -> None:
+        """Find the joints' zeros, if they need finding."""
+
+    def relax(self) -> None:
+        """Switch the motors off, if that can be done. The next move switches them on."""
+
 
 class Gripper(Protocol):
     def set_jaw(self, opening: float) -> None:
@@ -57,7 +63,7 @@ class Sonar(Protocol):
 class Hardware:
     """One driver may serve several parts."""
 
-    base: Base
+    base: Base | None
     arm: Arm
     gripper: Gripper
     sonar: Sonar

@@ -1,14 +1,23 @@
 """A stream of bytes to a device, and the one that pyserial gives."""
 
+import errno
 import termios
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
 from robocsl.core.errors import HardwareError, InputError
 
 _POLL_SECONDS = 0.02
 _WRITE_SECONDS = 2.0
+_BUSY = "another program has it; end that one, or run `robocsl stop`"
+_FIXES = {
+    errno.ENOENT: "there is no such port; check that the robot is plugged in",
+    errno.EACCES: "permission denied; join the `dialout` group, and log in again",
+    errno.EBUSY: _BUSY,
+    errno.EAGAIN: _BUSY,
+    errno.ENOTTY: "it is not a serial port; look under /dev/serial/by-id",
+}
 
 
 class Port(Protocol):
@@ -18,28 +27,28 @@ class Port(Protocol):
     def read(self) -> bytes:
         """What has arrived. If nothing has, wait a moment for it; the result may still be empty."""
 
-    def discard_input(self) -> None:
-        """Drop whatever has arrived unread."""
+    def discard_input(self) -> bytes:
+        """Take whatever has arrived unread, without waiting."""
 
 
 class SerialPort:
     """A device path or any pyserial URL, at 8N1."""
 
-    def __init__(self, url: str, baud: int) -> None:
+    def __init__(self, url: str, baud: int, exclusive: bool = True) -> None:
         import serial
 
-        self._url = url
+        self.url = url
+        timeouts = {"timeout": _POLL_SECONDS, "write_timeout": _WRITE_SECONDS}
+        if url.startswith("rfc2217:"):
+            del timeouts["write_timeout"]  # pyserial has none there
         try:
-            self._serial = serial.serial_for_url(
-                url, baud, timeout=_POLL_SECONDS, write_timeout=_WRITE_SECONDS, exclusive=True
-            )
+            self._serial = serial.serial_for_url(url, baud, exclusive=exclusive or None, **timeouts)
         except ValueError as error:
             raise InputError(f"cannot use the port {url!r}: {error}") from None
         except (OSError, termios.error) as error:
-            raise HardwareError(
-                f"cannot open {url}: {_cause(error)}; check that the robot is plugged in, "
-                "that no other program has the port, and that you may use it"
-            ) from None
+            number, *_ = (*(error.__context__ or error).args, None)
+            fix = _FIXES.get(number, f"{_cause(error)}; check that the robot is plugged in")
+            raise HardwareError(f"cannot open {url}: {fix}") from None
 
     def write(self, data: bytes) -> None:
         with self._link():
@@ -49,19 +58,30 @@ class SerialPort:
         with self._link():
             return self._serial.read(self._serial.in_waiting or 1)
 
-    def discard_input(self) -> None:
+    def discard_input(self) -> bytes:
+        data = b""
         with self._link():
-            self._serial.reset_input_buffer()
+            while len(data) < 4096 and (waiting := self._serial.in_waiting):
+                data += self._serial.read(waiting)
+        return data
+
+    def descriptor(self) -> int | None:
+        """What another process could write to. Some URLs have nothing of the kind."""
+        try:
+            return self._serial.fileno()
+        except (OSError, AttributeError):
+            return None
 
     def close(self) -> None:
-        self._serial.close()
+        with suppress(OSError, termios.error):
+            self._serial.close()
 
     @contextmanager
     def _link(self) -> Iterator[None]:
         try:
             yield
         except (OSError, termios.error) as error:  # after an unplug, pyserial raises either
-            raise HardwareError(f"lost {self._url}: {_cause(error)}; check the cable") from None
+            raise HardwareError(f"lost {self.url}: {_cause(error)}; check the cable") from None
 
 
 def _cause(error: Exception) -> str:

@@ -5,10 +5,12 @@ from robocsl.hal.interfaces import Joints
 
 
 def turn_seconds(spec: RobotSpec, angle: float) -> float:
+    assert spec.base is not None
     return spec.settle_time + abs(angle) / spec.base.turn_speed
 
 
 def drive_seconds(spec: RobotSpec, length: float) -> float:
+    assert spec.base is not None
     return spec.settle_time + abs(length) / spec.base.speed
 
 

@@ -38,6 +38,7 @@ class Routes:
         obstacles: Sequence[Circle],
         object_radius: float,
     ) -> None:
+        assert spec.base is not None
         stands = list(dict.fromkeys(stands))
         places = np.array([pose[:2] for pose in (robot, *stands)])
         circles = np.array([Circle(0, 0, object_radius), *obstacles], float)

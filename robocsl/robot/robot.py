@@ -1,6 +1,7 @@
 """The robot at work on one object at a time: it travels, centres, measures and grasps."""
 
 import logging
+from collections import deque
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -14,7 +15,7 @@ from robocsl.hal.clock import Clock
 from robocsl.hal.gate import Gate, LimitError
 from robocsl.hal.interfaces import Hardware, SonarError
 from robocsl.robot import centring
-from robocsl.robot.geometry import Pose, Shift, Viewpoint
+from robocsl.robot.geometry import Circle, Pose, Shift, Viewpoint
 from robocsl.robot.grasping import Grasp, hand_pose, plan_grasp
 from robocsl.robot.kinematics import Aim, lowest_point
 from robocsl.robot.sensing import Sensing, centring_seconds, plan_sensing
@@ -26,6 +27,7 @@ from robocsl.robot.wrist import Wrist
 Outcome = Literal["held", "missed", "blocked", "left"]
 
 _MOST_NUDGES = 3
+_MOST_REMEMBERED = 20
 _LOG = logging.getLogger(__name__)
 
 
@@ -64,6 +66,7 @@ class Robot:
         self._is_put_back = is_put_back
         self._centring = {s.viewpoint: centring_seconds(s, spec) for s in sensing.values()}
         self._sides = {name: self._check_grasp(name) for name in scene.grasps}
+        self._met: deque[Circle] = deque(maxlen=_MOST_REMEMBERED)
         self._arrival: _Arrival | None = None
 
     def rest_arm(self) -> None:
@@ -76,6 +79,8 @@ class Robot:
         """
         if self._is_put_back:
             self.travel.odometry = Pose(0, 0)
+        target = Circle(*sighting.target[:2], self.scene.object_radius)
+        self._met.append(target.seen_from(Pose(0, 0).seen_from(self.travel.odometry)))
         sides = [side for sides in self._sides.values() for side in sides]
         self.travel.face(sighting, [*self._centring, *sides])
         self._arrival = None
@@ -123,6 +128,13 @@ class Robot:
         """Grasp, feel whether the object is in the hand, and put it back where it stood."""
         return self._grasp(label, keep=False)
 
+    def left_behind(self) -> list[Circle]:
+        """The objects that were met and not carried off, seen from where the base stands."""
+        if self._is_put_back:
+            self.travel.odometry = Pose(0, 0)
+            self._met.clear()
+        return [thing.seen_from(self.travel.odometry) for thing in self._met]
+
     def seconds_since(self, moment: float) -> float:
         return round(self.clock.now() - moment, 6)
 
@@ -168,9 +180,14 @@ class Robot:
         outcome: Outcome = "blocked"
         if grasp := self._line_up(given, min(ways, key=ways.__getitem__)):
             outcome = "held" if grasp.pick_up(self.gate) else "missed"
-            if not (outcome == "held" and keep and self._deliver(given, grasp)):
-                grasp.put_back(self.gate)
-        self.rest_arm()
+            if outcome == "held" and keep and self._deliver(given, grasp):
+                self._met.pop()
+                self.rest_arm()
+                return outcome
+            grasp.put_back(self.gate)
+        fingers = self.spec.gripper.tip - self.spec.sonar.mount
+        is_in_the_way = given.distance - (given.near_side or 0.0) < fingers
+        self.wrist.rest(Shift(reach=-self.spec.sonar.draw_back * is_in_the_way))
         return outcome
 
     def _line_up(self, given: GraspSpec, side: Viewpoint) -> Grasp | None:

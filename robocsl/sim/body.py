@@ -1,51 +1,71 @@
-"""The simulated robot's mechanics: each motion changes the world and takes its time."""
+"""A console robot's mechanics: each motion takes its time, and can be cut short."""
 
+from collections.abc import Callable
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from robocsl.files.robot import RobotSpec
 from robocsl.hal import timing
-from robocsl.hal.clock import Clock
 from robocsl.hal.interfaces import Joints
 from robocsl.robot.kinematics import forward, rest_joints
 from robocsl.sim.noise import DURATION_SHARE
 from robocsl.sim.world import World
 
 
+class Motion(NamedTuple):
+    seconds: float
+    finish: Callable[[float], None]
+    """Makes the given share of it happen."""
+
+
 class Body:
-    def __init__(self, spec: RobotSpec, world: World, clock: Clock) -> None:
-        self._spec = spec
+    def __init__(self, spec: RobotSpec, world: World) -> None:
+        self.spec = spec
         self._world = world
-        self._clock = clock
         self._sonar_aim = lru_cache(4096)(partial(forward, spec.arm, along=spec.sonar.mount))
         self._move_seconds = lru_cache(4096)(partial(timing.move_seconds, spec))
         self._opening = spec.gripper.opening
         self.joints = rest_joints(spec)
         self.is_holding = False
+        self.is_jammed = False
 
-    def turn(self, angle: float) -> None:
-        self._take(timing.turn_seconds(self._spec, angle))
-        self._world.move_base(angle, 0.0)
+    def turn(self, angle: float) -> Motion:
+        seconds = timing.turn_seconds(self.spec, angle)
+        return self._motion(seconds, lambda share: self._world.move_base(share * angle, 0.0))
 
-    def drive(self, length: float) -> None:
-        self._take(timing.drive_seconds(self._spec, length))
-        self._world.move_base(0.0, length)
+    def drive(self, length: float) -> Motion:
+        seconds = timing.drive_seconds(self.spec, length)
+        return self._motion(seconds, lambda share: self._world.move_base(0.0, share * length))
 
-    def move(self, joints: Joints) -> None:
-        self._take(self._move_seconds(self.joints, joints))
-        self.joints = joints
+    def move(self, goal: Joints) -> Motion:
+        def finish(share: float) -> None:
+            if share < 1 or self.is_jammed:
+                share *= not self.is_jammed
+                pairs = zip(self.joints, goal, strict=True)
+                self.joints = Joints(*(a + share * (b - a) for a, b in pairs))
+            else:
+                self.joints = goal
 
-    def set_jaw(self, opening: float) -> None:
-        self._take(timing.jaw_seconds(self._spec, opening - self._opening))
-        if opening > 0:
-            self.is_holding = False
-        elif self._opening > 0:
-            wrist = forward(self._spec.arm, self.joints, 0.0)
-            self.is_holding = self._world.grips(wrist, self._opening)
-        self._opening = opening
+        return self._motion(self._move_seconds(self.joints, goal), finish)
+
+    def home(self) -> Motion:
+        return self.move(rest_joints(self.spec))
+
+    def set_jaw(self, opening: float) -> Motion:
+        def finish(share: float) -> None:
+            if share < 1:
+                return
+            if opening > 0:
+                self.is_holding = False
+            elif self._opening > 0:
+                wrist = forward(self.spec.arm, self.joints, 0.0)
+                self.is_holding = self._world.held_width(wrist, self._opening) is not None
+            self._opening = opening
+
+        return self._motion(timing.jaw_seconds(self.spec, opening - self._opening), finish)
 
     def ping(self) -> float | None:
-        self._clock.sleep(self._spec.sonar.ping_time)
         return self._world.ping(self._sonar_aim(self.joints))
 
-    def _take(self, seconds: float) -> None:
-        self._clock.sleep(seconds * self._world.noise.factor(DURATION_SHARE))
+    def _motion(self, seconds: float, finish: Callable[[float], None]) -> Motion:
+        return Motion(seconds * self._world.noise.factor(DURATION_SHARE), finish)

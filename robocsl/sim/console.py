@@ -1,4 +1,4 @@
-"""An emulated console that speaks any dialect, and a port that reaches it in this process."""
+"""An emulated console that speaks any dialect."""
 
 import re
 from collections.abc import Callable
@@ -9,32 +9,71 @@ from robocsl.files.dialect import FIELDS, Dialect
 from robocsl.hal.clock import Clock
 from robocsl.hal.console_codec import NUMBER
 from robocsl.hal.interfaces import Joints
-from robocsl.sim.body import Body
+from robocsl.sim.body import Body, Motion
+from robocsl.sim.faults import Faults
 
-_LONGEST_LINE = 255
-_POLL_SECONDS = 0.1
+_LONGEST_INPUT = 255
 
 
 class ConsoleEmulator:
-    """Bytes in, bytes out. It does no I/O, so anything can carry them."""
+    """It echoes a line at once, and prompts when the motion has ended or been interrupted."""
 
-    def __init__(self, dialect: Dialect, body: Body) -> None:
+    def __init__(self, dialect: Dialect, body: Body, clock: Clock, faults: Faults) -> None:
+        self.body = body
+        self.due: float | None = None
         self._dialect = dialect
-        self._body = body
-        self._patterns = {name: _pattern(template) for name, template in dialect.statements}
+        self._clock = clock
+        self._faults = faults
+        self._patterns = {name: _pattern(text) for name, text in dialect.statements if text}
+        if body.spec.base is None:
+            del self._patterns["turn"], self._patterns["drive"]
         self._understand = lru_cache(4096)(self._parse)
         self._pending = ""
+        self._motion: Motion | None = None
+        self._printed: list[str] = []
+
+    @property
+    def joints(self) -> Joints:
+        return self.body.joints
+
+    @property
+    def is_moving(self) -> bool:
+        return self.due is not None and not self._printed and self._clock.now() < self.due
 
     def receive(self, data: bytes) -> bytes:
-        dialect = self._dialect
-        text = (self._pending + data.decode("latin-1")).rpartition(dialect.interrupt)[2]
-        *lines, unfinished = text.split(dialect.send_ending)
-        self._pending = unfinished[-_LONGEST_LINE:]
-        output = ""
-        for line in lines:
-            printed = [line] * dialect.echo + self._perform(*self._understand(line))
-            output += "".join(part + dialect.reply_ending for part in printed) + dialect.prompt
+        dialect, output = self._dialect, ""
+        self.body.is_jammed = "stall" in self._faults
+        if self.due is not None and self._clock.now() >= self.due - 1e-6:
+            output += self._finish(1.0)
+        if self._faults.take("reboot"):
+            self._interrupt()
+            return f"{dialect.greeting or ''}{dialect.reply_ending}{dialect.prompt}".encode()
+        _, interrupt, text = data.decode("latin-1").rpartition(dialect.interrupt)
+        if interrupt:
+            output += self._interrupt()
+        self._pending += text
+        while self.due is None and dialect.send_ending in self._pending:
+            line, _, self._pending = self._pending.partition(dialect.send_ending)
+            output += (line + dialect.reply_ending) * dialect.echo
+            self._motion = self._begin(*self._understand(line))
+            if self._motion is None:
+                output += self._finish(1.0)
+            else:
+                self.due = self._clock.now() + self._motion.seconds
+        self._pending = self._pending[-_LONGEST_INPUT:]
         return output.encode("latin-1")
+
+    def _interrupt(self) -> str:
+        self._pending, self._printed, share = "", [""], 0.0
+        if self._motion and self.due is not None:
+            share = 1 - (self.due - self._clock.now()) / max(self._motion.seconds, 1e-9)
+        return self._finish(share)
+
+    def _finish(self, share: float) -> str:
+        if self._motion:
+            self._motion.finish(share)
+        lines, self._printed, self._motion, self.due = self._printed, [], None, None
+        return "".join(line + self._dialect.reply_ending for line in lines) + self._dialect.prompt
 
     def _parse(self, line: str) -> tuple[str, tuple[float, ...]]:
         for name, pattern in self._patterns.items():
@@ -42,48 +81,35 @@ class ConsoleEmulator:
                 return name, tuple(float(match[f]) * self._dialect.unit(f) for f in FIELDS[name])
         return "unknown" if line.strip() else "blank", ()
 
-    def _perform(self, statement: str, values: tuple[float, ...]) -> list[str]:
-        body, write = self._body, self._dialect.write_number
+    def _begin(self, statement: str, values: tuple[float, ...]) -> Motion | None:
+        body, write = self.body, self._dialect.write_number
         match statement:
-            case "turn":
-                body.turn(*values)
-            case "drive":
-                body.drive(*values)
             case "move":
-                body.move(Joints(*values))
-            case "jaw":
-                body.set_jaw(*values)
-            case "joints":
-                return [" ".join(write("angle", angle) for angle in body.joints)]
-            case "touch":
-                return [str(int(body.is_holding))]
+                return body.move(Joints(*values))
             case "ping":
-                heard = body.ping()
-                return [str(self._dialect.no_echo) if heard is None else write("length", heard)]
+                self._printed = self._ping(body.ping)
+                return Motion(body.spec.sonar.ping_time, lambda _: None)
+            case "turn":
+                return body.turn(*values)
+            case "drive":
+                return body.drive(*values)
+            case "jaw":
+                return body.set_jaw(*values)
+            case "home":
+                return body.home()
+            case "joints":
+                self._printed = [" ".join(write("angle", angle) for angle in body.joints)]
+            case "touch":
+                self._printed = [str(int(body.is_holding))]
             case "unknown":
-                return [f"{self._dialect.error_prefix}SYNTAX ERROR"]
-        return []
+                self._printed = [f"{self._dialect.error_prefix}SYNTAX ERROR"]
+        return None
 
-
-class InProcessPort:
-    """Joins a driver to an emulated device, given as its function from bytes to bytes."""
-
-    def __init__(self, device: Callable[[bytes], bytes], clock: Clock) -> None:
-        self._device = device
-        self._clock = clock
-        self._unread = b""
-
-    def write(self, data: bytes) -> None:
-        self._unread += self._device(data)
-
-    def read(self) -> bytes:
-        data, self._unread = self._unread, b""
-        if not data:
-            self._clock.sleep(_POLL_SECONDS)
-        return data
-
-    def discard_input(self) -> None:
-        self._unread = b""
+    def _ping(self, listen: Callable[[], float | None]) -> list[str]:
+        if "sonar-silent" in self._faults:
+            return []
+        heard, dialect = self._faults.distort(listen()), self._dialect
+        return [str(dialect.no_echo) if heard is None else dialect.write_number("length", heard)]
 
 
 def _pattern(template: str) -> re.Pattern[str]:

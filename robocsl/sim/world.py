@@ -33,6 +33,7 @@ class World:
     base: Pose
     """Where the base really is."""
     noise: Noise
+    has_object: bool
     _sent_to: Pose
 
     def __init__(
@@ -68,9 +69,14 @@ class World:
     def judge(self, decision: str | None) -> Verdict:
         return Verdict(self._scene.objects[self._kind].label, self._kind)
 
-    def move_base(self, turn: float, drive: float) -> None:
+    def move_base(
+        self, turn: float, drive: float, left: float = 0.0, then_turn: float = 0.0
+    ) -> None:
         """The base stops near where it was sent. Its errors do not add up from stop to stop."""
         self._sent_to = self._sent_to.turned(turn).ahead(drive)
+        if left or then_turn:
+            x, y, _ = self._sent_to.turned(math.pi / 2).ahead(left)
+            self._sent_to = Pose(x, y, self._sent_to.heading).turned(then_turn)
         # Rounding drops the dust that a route leaves, so a viewpoint is the same from anywhere.
         x, y, heading = self.noise.displace(self._sent_to, levels.STOP)
         degrees = round(math.degrees(heading), 3) % 360
@@ -81,14 +87,16 @@ class World:
         origin, axis = self._ray(aim)
         shrunk = (origin[0] / size, origin[1] / size, origin[2] / size)
         nearest = min(
-            size * self._reflector.echo(shrunk, axis),
+            size * self._reflector.echo(shrunk, axis) if self.has_object else math.inf,
             sonar.floor_echo(spec, origin, axis),
             sonar.post_echo(spec, self._posts, origin, axis),
         )
         return sonar.reported(spec, nearest, self.noise)
 
-    def grips(self, wrist: Aim, opening: float) -> bool:
-        """Whether a jaw that closes here, from this opening, holds the object."""
+    def held_width(self, wrist: Aim, opening: float) -> float | None:
+        """How much of the object a jaw holds if it closes here from this opening, if any."""
+        if not self.has_object:
+            return None
         origin, axis = self._ray(wrist)
         yaw = self.base.heading + wrist.yaw
         left = np.array([-math.sin(yaw), math.cos(yaw), 0])
@@ -96,7 +104,7 @@ class World:
         frame = np.stack([np.array(axis), closing, np.cross(axis, closing)], axis=1)
         points = (self._size * self._shape.points - origin) @ frame
         normals = (self._shape.normals.reshape(-1, 3) @ frame).reshape(-1, 2, 3)
-        return contact.holds(self._spec.gripper, opening, points, normals)
+        return contact.held_width(self._spec.gripper, opening, points, normals)
 
     def _ray(self, aim: Aim) -> tuple[Vector, Vector]:
         x, y, yaw = self.base.ahead(self._spec.arm.torso_ahead).turned(aim.yaw).ahead(aim.reach)
@@ -109,6 +117,7 @@ class World:
         scene = self._scene
         rng = self._rng(_Stream.SCENE, self._objects_met)
         self._kind = self._draw_kind(rng)
+        self.has_object = True
         self._shape = build_shape(scene.objects[self._kind])
         self._reflector = sonar.Reflector(self._spec.sonar, self._shape)
         start = Viewpoint(scene.start.distance.draw(rng), scene.start.orientation.draw(rng))
@@ -128,11 +137,11 @@ class World:
 
     def _draw_posts(self, rng: np.random.Generator) -> list[Circle]:
         """A post that would stand on the robot or the object is left out."""
-        posts = []
+        posts, base = [], self._spec.base
         for given in self._scene.obstacles:
             distance, radius = given.distance.draw(rng), given.radius.draw(rng)
             x, y, _ = Pose(0, 0, given.orientation.draw(rng)).ahead(distance)
-            on_robot = math.dist((x, y), self.base[:2]) < radius + self._spec.base.radius
+            on_robot = math.dist((x, y), self.base[:2]) < radius + (base.radius if base else 0)
             on_object = distance < radius + self._scene.object_radius
             if rng.random() < given.chance and not on_robot and not on_object:
                 posts.append(Circle(x, y, radius))

@@ -7,6 +7,7 @@ send_ending: "\r"
 reply_ending: "\r\n"
 error_prefix: "?"
 interrupt: "\x03"
+greeting: ROBOCSL CONSOLE
 timeout: 2 s
 length_unit: in
 angle_unit: deg
@@ -20,3 +21,5 @@ statements:
   joints: "PRINT ARM"
   touch: "PRINT TOUCH"
   ping: "PRINT SONAR"
+  home: "HOME"
+  relax: "MOTORS OFF"

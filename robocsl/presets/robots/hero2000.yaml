@@ -1,6 +1,7 @@
 # Heathkit HERO 2000 with a wrist sonar. docs/robot.md says which figures are published and which
 # are choices. Measure the choices on your own robot before you let it move.
 name: hero2000
+driver: console
 dialect: plain
 scene: cups
 settle_time: 0.5 s
@@ -18,6 +19,7 @@ arm:
   elbow: {min: 0 deg, max: 180 deg, speed: 15 deg/s, reversed: true}
   pitch: {min: -90 deg, max: 180 deg, speed: 70 deg/s}
   roll: {min: -180 deg, max: 180 deg, speed: 70 deg/s}
+  stowed: [0 deg, 20 deg, 130 deg, 110 deg, 0 deg]
 
 gripper:
   opening: 4.375 in

@@ -1,0 +1,76 @@
+"""The drivers that a robot file may name: ours, and any that a package offers by entry point."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+
+from robocsl.core.errors import InputError, describe_unknown
+from robocsl.files.dialect import load_dialect
+from robocsl.files.robot import RobotSpec
+from robocsl.hal import us100
+from robocsl.hal.clock import Clock
+from robocsl.hal.console import Console
+from robocsl.hal.interfaces import Hardware
+from robocsl.hal.port import Port
+from robocsl.hal.sts_arm import ServoArm
+from robocsl.hal.sts_base import ServoBase, stop_packet
+from robocsl.hal.sts_bus import Bus
+from robocsl.hal.sts_servos import Servos
+
+__all__ = ["Backend", "find_backend"]
+
+GROUP = "robocsl.backends"
+
+
+@dataclass(frozen=True)
+class Backend:
+    connect: Callable[[Port, Port, Clock], Hardware]
+    """Takes the robot's port, the sonar's (which may be the same) and the clock. Moves nothing."""
+    baud: int
+    stop: bytes
+    """Written blind, these bytes stop the wheels. The watchdog and `robocsl stop` send them."""
+    sonar_baud: int | None = None
+    """Given if the sonar has a port of its own."""
+
+
+def find_backend(spec: RobotSpec) -> Backend:
+    if spec.driver in _BUILT_IN:
+        return _BUILT_IN[spec.driver](spec)
+    offered = entry_points(group=GROUP)
+    if spec.driver not in offered.names:
+        choices = [*_BUILT_IN, *sorted(offered.names)]
+        unknown = describe_unknown("driver", spec.driver, choices)
+        raise InputError(f"{unknown}, or install the package that offers it")
+    try:
+        make: Callable[[RobotSpec], Backend] = offered[spec.driver].load()
+    except Exception as error:
+        raise InputError(f"cannot load the driver {spec.driver!r}: {error!r}") from error
+    return make(spec)
+
+
+def _console(spec: RobotSpec) -> Backend:
+    dialect = load_dialect(spec.dialect)
+
+    def connect(port: Port, sonar_port: Port, clock: Clock) -> Hardware:
+        console = Console(port, dialect, spec, clock)
+        return Hardware(console if spec.base else None, console, console, console)
+
+    return Backend(connect, dialect.baud, dialect.interrupt.encode("ascii"))
+
+
+def _sts(spec: RobotSpec) -> Backend:
+    given = spec.servos
+    assert given is not None, "the schema requires it"
+    wheels = given.wheels if spec.base else None
+    wheel_ids = wheels.ids if wheels else ()
+
+    def connect(port: Port, sonar_port: Port, clock: Clock) -> Hardware:
+        servos = Servos(Bus(port, clock), given, wheel_ids)
+        arm = ServoArm(servos, given, spec, clock)
+        base = ServoBase(servos, wheels, spec.base, clock) if wheels and spec.base else None
+        return Hardware(base, arm, arm, us100.Us100(sonar_port, spec.sonar, clock))
+
+    return Backend(connect, given.baud, stop_packet(wheel_ids), us100.BAUD)
+
+
+_BUILT_IN = {"console": _console, "sts": _sts}

@@ -1,0 +1,58 @@
+"""The faults that an emulated robot can be given, and which of them are switched on."""
+
+from robocsl.core.errors import InputError, describe_unknown
+
+LINK_FAULTS = {
+    "lose": "the next command is lost",
+    "garble": "a bit of the next command is flipped",
+    "drop": "the next reply is lost",
+    "corrupt": "a bit of the next reply is flipped",
+    "late": "the next reply comes 80 ms late",
+    "very-late": "the next reply comes 200 ms late",
+    "split": "the next reply comes a byte at a time",
+    "junk": "stray bytes come before the next reply",
+    "echo": "the adapter sends every command back",
+    "endless": "stray bytes come without end, in place of replies",
+    "unplug": "the cable is pulled",
+    "reboot": "the device restarts",
+}
+FAULTS = LINK_FAULTS | {
+    "stall": "the arm and the servo wheels take goals, but do not move",
+    "silent-servo": "the elbow's servo does not answer",
+    "overload": "the elbow's servo raises its overload bit",
+    "low-battery": "the servos' supply is 12% low",
+    "flat-battery": "the servos' supply is 20% low",
+    "warm": "the servos are at 62 C",
+    "hot": "the servos are at 69 C",
+    "sonar-silent": "the sonar gives no reading",
+    "sonar-stuck": "the sonar repeats its last echo",
+    "sonar-spike": "the sonar's next reading is wild",
+    "sonar-stale": "a US-100 leaves three stray bytes after its next reply",
+    "gone": "the object is taken away",
+}
+
+_SPIKE = 2.9
+"""Metres: within either sonar's range."""
+
+
+class Faults(set[str]):
+    def __init__(self) -> None:
+        super().__init__()
+        self._last_echo = 0.5
+
+    def switch_on(self, name: str) -> None:
+        if name not in FAULTS:
+            raise InputError(describe_unknown("fault", name, FAULTS))
+        self.add(name)
+
+    def take(self, name: str) -> bool:
+        """Whether a fault that strikes once is due. If so, it is spent."""
+        is_due = name in self
+        self.discard(name)
+        return is_due
+
+    def distort(self, heard: float | None) -> float | None:
+        if "sonar-stuck" in self:
+            return self._last_echo
+        self._last_echo = heard or self._last_echo
+        return _SPIKE if self.take("sonar-spike") else heard

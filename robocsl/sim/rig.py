@@ -1,0 +1,42 @@
+"""A whole emulated robot: its world, its devices and the wires to them."""
+
+from robocsl.files.dialect import load_dialect
+from robocsl.files.robot import RobotSpec
+from robocsl.hal import us100
+from robocsl.hal.backends import Backend, find_backend
+from robocsl.hal.clock import Clock
+from robocsl.hal.interfaces import Hardware
+from robocsl.sim.body import Body
+from robocsl.sim.console import ConsoleEmulator
+from robocsl.sim.faults import Faults
+from robocsl.sim.servo_bus import ServoBus, Us100Emulator
+from robocsl.sim.wire import InProcessPort, Wire
+from robocsl.sim.world import World
+
+
+class Rig:
+    """A robot with another package's driver is emulated as a console robot of the same build."""
+
+    def __init__(
+        self, spec: RobotSpec, world: World, clock: Clock, has_wire_time: bool = False
+    ) -> None:
+        self.world, self.clock, self.faults = world, clock, Faults()
+        self.device: ServoBus | ConsoleEmulator
+        self.sonar_wire: Wire | None = None
+        if spec.driver == "sts" and spec.servos:
+            self.device = ServoBus(spec, spec.servos, world, clock, self.faults)
+            sonar = Us100Emulator(spec, self.device, world, clock, self.faults)
+            self.sonar_wire = Wire(sonar, clock, Faults(), us100.BAUD if has_wire_time else None)
+        else:
+            spec = spec.model_copy(update={"driver": "console"})
+            dialect = load_dialect(spec.dialect)
+            self.device = ConsoleEmulator(dialect, Body(spec, world), clock, self.faults)
+        self.backend: Backend = find_backend(spec)
+        baud = self.backend.baud if has_wire_time else None
+        self.wire = Wire(self.device, clock, self.faults, baud)
+
+    def connect(self) -> Hardware:
+        """The real driver, joined to these devices in this process."""
+        port = InProcessPort(self.wire, self.clock)
+        sonar_port = InProcessPort(self.sonar_wire, self.clock) if self.sonar_wire else port
+        return self.backend.connect(port, sonar_port, self.clock)
