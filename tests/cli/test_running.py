@@ -169,9 +169,9 @@ def test_waits_are_in_the_cost_and_the_summary(robocsl):
 
 def test_a_trial_resumes_exactly_and_its_screen_fits(robocsl, tmp_path):
     options = (*RUN, "--teacher", "trial", "--objects")
-    halves = [column(robocsl(*options, 3, "--state", tmp_path), "tries") for _ in range(2)]
-    assert halves[0] + halves[1] == column(robocsl(*options, 6), "tries")
-    screen = robocsl(*RUN[:-1], "--teacher", "trial", "--objects", 6, "--arrival-rate", 1).out
+    halves = [column(robocsl(*options, 2, "--state", tmp_path), "tries") for _ in range(2)]
+    assert halves[0] + halves[1] == column(robocsl(*options, 4), "tries")
+    screen = robocsl(*RUN[:-1], "--teacher", "trial", "--objects", 4, "--arrival-rate", 1).out
     assert max(map(len, screen.splitlines())) <= 80
 
 

@@ -132,11 +132,11 @@ def test_a_lesson_is_on_the_disk_before_the_grasp(tmp_path, monkeypatch):
     assert synced == [1]
 
 
-@pytest.mark.parametrize("name", ["cs-id3", "tcsc"])
-def test_the_journal_holds_enough_to_make_each_decision_again(tmp_path, name):
+@pytest.mark.parametrize(("name", "rate"), [("cs-id3", 0.01), ("tcsc", 0.0005)])
+def test_the_journal_holds_enough_to_make_each_decision_again(tmp_path, name, rate):
     scene = load_scene(SPEC, Path(__file__).parents[2] / "configs/scenes/cluttered.yaml")
     with closing(Journal(tmp_path, "hero", simulated=True)) as journal:
-        shift = Shift(simulated_controller(make_learner(name), SPEC, scene, 1, 0, journal), 0.004)
+        shift = Shift(simulated_controller(make_learner(name), SPEC, scene, 1, 0, journal), rate)
         records = [shift.handle_next() for _ in range(12)]
     history, learner = History(tmp_path, details=True), make_learner(name)
     assert history.records == records

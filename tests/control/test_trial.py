@@ -111,12 +111,22 @@ def test_an_unchecked_ignore_is_never_taught_and_a_mistaken_one_is_found_out():
     assert taught[3:] == ["top-grip"] * 4
 
 
-def test_the_truth_scores_the_decision_but_is_never_taught():
-    pupil = Pupil("top-grip")
-    record = on_trial(pupil, only("top-grip")).handle_next()
-    assert (record.label, record.is_wrong, pupil.labels) == ("front-wrap", True, ["top-grip"])
+@pytest.mark.parametrize(
+    ("kind", "decision", "holds", "label", "errors", "mistaught"),
+    [
+        ("tennis-can", "top-grip", "top-grip", "top-grip", 0, 0),
+        ("tennis-can", "front-wrap", "top-grip", "front-wrap", 0, 0),
+        ("tennis-can", "ignore", None, "front-wrap", 1, 1),
+        ("standing-box", "top-grip", "top-grip", "ignore", 1, 1),
+    ],
+)
+def test_the_truth_scores_but_is_never_taught(kind, decision, holds, label, errors, mistaught):
+    pupil = Pupil(decision)
+    record = on_trial(pupil, only(holds), kind).handle_next()
+    assert (record.label, pupil.labels) == (label, [holds or "ignore"])
     figures = summarise([record], 1)
-    assert (figures["errors"], figures["mistaught"], figures["decisions_held"]) == (1, 1, 1)
+    assert (figures["errors"], figures["mistaught"]) == (errors, mistaught)
+    assert record.bill.error == 1000 * errors
 
 
 @pytest.mark.parametrize("holds", ["top-wrap", None])

@@ -58,6 +58,7 @@ def test_no_byte_is_taken_from_a_pipe_before_it_is_wanted():
         ('{"x": 1, "y": 0, "x": 2}', "'x' is repeated"),
         ('{"x": 1, "y": 0, "label": ["a"]}', "line 2: label"),
         ('{"x": 1, "y": 0, "obstacles": [{"x": 1, "y": 1}]}', "obstacles.0.radius"),
+        ('{"x": 1, "y": 0, "kind": "\\u001b[2J"}', "kind: .* control character"),
         (" " * 70_000, "longer than the limit"),
     ],
     ids=lambda text: text[:30],
