@@ -91,7 +91,7 @@ class GraphKeys(Schema):
         return QueueCells(grid, np.array(queue.cells))
 
     def _is_whole(self, task: Task) -> bool:
-        """Whether every index is in range, and every path ends: a child is a leaf or comes later."""
+        """Whether every index is in range and every path ends: a child is a leaf, or later."""
         nodes, arcs, coders, start = self.nodes, self.arcs, self.outcomes, self.start
         features = [tuple(bins.feature for bins in coder.bins) for coder in coders]
         if start >= len(nodes) or features != [m.features for m in task.measurements]:

@@ -39,8 +39,8 @@ class Counts:
         offset += self._labels.take(beliefs.rows) * size
         cells = self._codes.take(beliefs.rows, axis=0)
         cells += offset[:, None]
-        counts = np.bincount(cells.ravel(), minlength=labels * size).reshape(labels, size)
-        counts = counts.astype(float)
+        counts = np.bincount(cells.ravel(), minlength=labels * size).astype(float)
+        counts = counts.reshape(labels, size)
         rows = counts.sum(axis=0)
 
         smoothing = self._smoothing

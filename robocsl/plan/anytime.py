@@ -65,7 +65,7 @@ def run(search: Search, limits: Limits, earlier_arcs: Keys | None = None) -> Ext
 class _Driver:
     def __init__(self, search: Search, limits: Limits) -> None:
         self._search, self._limits = search, limits
-        self.widest = limits.bytes / _BYTES_A_WIDTH
+        self.widest = max(limits.bytes / _BYTES_A_WIDTH, _FIRST_WIDTH)
         self.reserve = 0.0
         """The seconds kept back for turning the bounds into a policy."""
         self.last_seconds = 0.0

@@ -36,9 +36,9 @@ class Bins:
         return numbers
 
     def of(self, value: Value) -> int:
-        if self.cuts is None or value is None or isinstance(value, str):
-            return self._numbers.get(value, _NONE)
-        return bisect_left(self.cuts, value) if value == value else self.of(None)
+        if self.cuts is None or value is None or isinstance(value, str) or value != value:
+            return self._numbers.get(value if value == value else None, _NONE)
+        return bisect_left(self.cuts, value)
 
     def of_column(self, column: Column) -> Ints:
         if self.cuts is None or column.dtype == object:

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from robocsl.core.arrays import Floats
 from robocsl.core.case import Case
-from robocsl.core.task import Measurement
 from robocsl.plan import guides
+from robocsl.plan.bounds import UPPER
 from robocsl.plan.clock import TIMELESS, Clock, TimeGrid, grid_clock, timeless_clock
+from robocsl.plan.delay import pressure
 from robocsl.plan.expansion import DECIDE
 from robocsl.plan.legs import Legs
 from robocsl.plan.model import Model
@@ -17,8 +19,9 @@ from robocsl.plan.search import Search
 _CELLS = 24
 _LEGS_AHEAD = 4
 """The grid spans about this many typical legs."""
-_WIDTHS = (1e5, 2e5)
-_DEPTH = 4
+_WIDTH = 3e5
+_DEPTH = 3
+"""In measurements. The search is made again after each, so that is far enough."""
 
 
 class Lookahead:
@@ -27,21 +30,20 @@ class Lookahead:
         self.legs = Legs(case.task, case.place)
         self.grid, clock = _clock(case, self.legs)
         self.search = Search(Process(case, model, self.legs, clock), np.eye(clock.cells)[0])
-        for width in _WIDTHS:
-            if not self.search.proved[0]:
-                self.search.sweep(guides.thorough, width, depth=_DEPTH)
+        self.search.sweep(guides.thorough, _WIDTH, _DEPTH)
 
     @property
     def cost(self) -> float:
         """The expected cost to go of the best plan found."""
         return float(self.search.upper[0])
 
-    def first_step(self) -> Measurement | None:
-        """What to measure now; None if it is best to decide."""
+    def first_steps(self) -> dict[str, float]:
+        """The expected cost to go after choosing each measurement that pruning has left."""
         expansion = self.search.expand(self.search.start)
-        costs = expansion.arc_costs(self.search.layers[1], self.search.every_cell)
-        action = int(expansion.choose(costs, expansion.best(costs))[0, 0])
-        return None if action == DECIDE else self._case.task.measurements[action]
+        costs = expansion.arc_costs(self.search.layers[1], self.search.every_cell)[:, 0, UPPER, 0]
+        steps = zip(expansion.measurement[:, 0].tolist(), costs.tolist(), strict=True)
+        measurements = self._case.task.measurements
+        return {measurements[index].name: cost for index, cost in steps if index != DECIDE}
 
 
 def _clock(case: Case, legs: Legs) -> tuple[TimeGrid, Clock]:
@@ -50,14 +52,18 @@ def _clock(case: Case, legs: Legs) -> tuple[TimeGrid, Clock]:
     time_cost = task.time_cost
     if case.elapsed > time_cost.deadline + 1e-9:
         time_cost = time_cost.without_deadline()
+
+    def cost(lapses: Floats) -> Floats:
+        own = task.weights.time * time_cost(case.elapsed + lapses)
+        return own + pressure(case, lapses) if task.arrival_rate else own
+
     timed = legs.expected[legs.expected > 0]
     if time_cost.is_linear or not len(timed):
-        return TIMELESS, timeless_clock(task.weights.time * time_cost.scale * legs.expected)
+        return TIMELESS, timeless_clock(cost(legs.expected) - cost(np.zeros(1)))
 
     step = _LEGS_AHEAD * float(np.quantile(timed, 0.25)) / _CELLS
     left = time_cost.deadline - case.elapsed
     if time_cost.penalty and step / 2 < left < step * _CELLS:
         step = left / (min(np.ceil(2 * left / step), _CELLS - 2) + 0.5)  # between two cells
     grid = TimeGrid(step, "nearest", _CELLS)
-    steps = legs.on_grid(step, grid.rounding)
-    return grid, grid_clock(steps, grid, lambda t: task.weights.time * time_cost(case.elapsed + t))
+    return grid, grid_clock(legs.on_grid(step, grid.rounding), grid, cost)

@@ -33,14 +33,16 @@ def delayed_starts(traffic: Traffic, services: Services) -> Floats:
     """Estimate b, equations 4 and 5: each case's time cost rises from when it would have begun."""
     line = _Line(traffic, services)
     rises = traffic.steps @ queue_cost(traffic.task, 1, line.seconds, traffic.lapses[:, None])
-    return np.array([line.at_points(line.totals(lambda _, r=rise: r)) for rise in rises])
+    behind = range(traffic.grid.lengths[-1])
+    return np.array([line.at_points(line.totals([rise for _ in behind])) for rise in rises])
 
 
 def delayed_totals(traffic: Traffic, services: Services) -> Floats:
     """Estimate c, equation 6: the rise in the whole expected cost of the cases that wait."""
     line, task = _Line(traffic, services), traffic.task
     so_far = task.weights.time * task.time_cost(line.seconds)
-    totals = line.totals(lambda behind: so_far + line.extended(services(behind).cost_to_go))
+    behind = range(traffic.grid.lengths[-1])
+    totals = line.totals([so_far + line.extended(services(n).cost_to_go) for n in behind])
     later = np.array([line.at_points(totals, lapse) for lapse in traffic.lapses])
     return np.asarray(traffic.steps @ (later - later[0]))
 
@@ -52,23 +54,26 @@ class _Line:
         self._grid, self._services = traffic.grid, services
         time = traffic.grid.time
         self._waits = np.arange(2 * time.cells + 2 * len(traffic.lapses))
-        self.seconds: Floats = self._waits * float(time.step)
+        self.seconds: Floats = self._waits.astype(float) * time.step
 
     def extended(self, by_wait: Floats) -> Floats:
         return by_wait[np.minimum(self._waits, len(by_wait) - 1)]
 
-    def totals(self, each: Callable[[int], Floats]) -> Floats:
-        """The expected sum of `each` at every case's start. Axes: length, spacing, head's wait."""
-        waits, lengths = self._waits, self._grid.lengths
+    def totals(self, each: list[Floats]) -> Floats:
+        """The expected sum over the queue of `each[cases behind][wait at the start]`.
+
+        Axes: the queue's length, its spacing, and its head's wait.
+        """
+        waits = self._waits
         spacings = np.arange(self._grid.time.cells // 2 + 2)[:, None]
         totals = [np.zeros((len(spacings), len(waits)))]
-        for behind in range(lengths[-1]):
+        for behind, own in enumerate(each):
             steps = self.extended(self._services(behind).steps)
             wait, taken = np.nonzero(steps)
             ends = np.minimum(wait + taken, waits[-1])
             serve = transition_matrix(wait, ends, steps[wait, taken], len(waits))
             rest = np.take_along_axis(totals[-1], np.maximum(waits - spacings, 0), axis=1)
-            totals.append(each(behind) + rest @ serve.T)
+            totals.append(own + rest @ serve.T)
         return np.array(totals)
 
     def at_points(self, totals: Floats, lapse: float = 0.0) -> Floats:

@@ -51,7 +51,7 @@ class Traffic:
         if grid.time.cells == 1:  # the time is no part of the state, but arrivals depend on it
             step = float(self.legs.expected.max()) / _STEPS_A_LEG
         self.steps = self.legs.on_grid(step, rounding)
-        self.lapses = np.arange(self.steps.shape[1]) * float(step)
+        self.lapses: Floats = np.arange(self.steps.shape[1], dtype=float) * step
         self.timed = self.steps[:, 0] < 1
         self.moves = [
             grid.passing(self.lapses[leg > 0], leg[leg > 0], task.arrival_rate, bernoulli)

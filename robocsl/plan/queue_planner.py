@@ -102,7 +102,7 @@ class QueuePlanner:
                 time := grid_for(task, Legs(task), step, time.rounding, True)
             ).cells > _MOST_TIME_CELLS:
                 step *= 2
-        lengths = _LENGTHS
+        lengths: tuple[int, ...] = _LENGTHS
         if resolution.length is not None:
             lengths = tuple(sorted({*range(0, _LENGTHS[-1], resolution.length), _LENGTHS[-1]}))
         span = time.cells * time.step
@@ -119,7 +119,9 @@ class QueuePlanner:
         process = Process(Case(traffic.task), self._model, traffic.legs, clock)
         search = Search(process, traffic.starts(cells))
         limits = replace(self._limits, effort=effort)
-        return _Solution(cells, anytime.run(search, limits, like and like.extract.arc_keys))
+        return _Solution(
+            cells, anytime.run(search, limits, like.extract.arc_keys if like else None)
+        )
 
     def _with_cases_to_come(self) -> _Solution:
         """Relative value iteration over the whole stream, a search being one backup.

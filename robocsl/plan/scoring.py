@@ -19,7 +19,7 @@ _TAIL = 6.0
 
 @dataclass(frozen=True)
 class Input:
-    """One coordinate of a reading: a number with its tails drawn in, or whether it is a category."""
+    """One coordinate of a reading: a number with its tails drawn in, or a 0 or 1 for a category."""
 
     feature: str
     centre: float = 0.0

@@ -9,51 +9,52 @@ import numpy as np
 
 from robocsl.core.arrays import Floats
 from robocsl.core.case import Case
-from robocsl.core.task import Measurement, Task
+from robocsl.core.task import Task
 from robocsl.learn.tcsc.knowledge import Knowledge
-from robocsl.learn.tcsc.outlook import Outlook, outlook
+from robocsl.learn.tcsc.outlook import outlook
+from robocsl.learn.tcsc.planning import Plan, make_plan
 from robocsl.learn.tcsc.prototypes import Prototypes
+from robocsl.learn.tcsc.timing import Timing
 from robocsl.plan.graph import extract
-from robocsl.plan.lookahead import Lookahead
 from robocsl.plan.rollout import roll_out
 
 _LEAST_HORIZON = 150
 """At least this many more cases are expected, and as many as have been seen."""
+_CANDIDATES = 12
 _TRIALS = 16
 
 
-def worth_learning(knowledge: Knowledge, case: Case, task: Task) -> Measurement | None:
-    """The case is the last of the examples. `task` gives the terms on which cases are decided."""
-    costs = np.array([case.cost(m) for m in task.measurements])
-    if not np.isfinite(costs).any():
-        return None
-    if not case.readings and len(knowledge.labels) == 1 == len(knowledge.examples):
+def worth_of_readings(knowledge: Knowledge, task: Task, timing: Timing) -> Floats:
+    """For each measurement, what one more reading of the latest example would save in all."""
+    fresh, worth = Case(task), np.zeros(len(task.measurements))
+    costs = np.array([fresh.cost(m) for m in task.measurements])
+    losses, lessons = knowledge.losses(task), len(knowledge.lessons)
+    if len(knowledge.labels) == 1:
         # With one kind known, no plan needs a reading. The next kind will need this one.
-        worst = task.loss(task.labels).max()
-        return task.measurements[int(costs.argmin())] if costs.min() < worst else None
+        worth[costs.argmin()] = losses[-1].min() * (lessons == 1)
+        return worth
 
-    rng = np.random.default_rng(len(knowledge.examples))
-    today = knowledge.prototypes_for(task)
-    weights = np.append(knowledge.counts, 0) / len(knowledge.examples)
-    imagined = outlook(today.imagined(rng))
-    plans = [
-        Lookahead(Case(task), view.model(weights, task, knowledge.labels))
-        for view in (outlook(today), imagined)
-    ]
-    regret = plans[0].cost - plans[1].cost
-    stake = regret * max(_LEAST_HORIZON, len(knowledge.examples))
-    if stake <= costs.min():
-        return None
+    weights = np.append(knowledge.counts, 0) / lessons
+    today = make_plan(fresh, costs, knowledge.outlook(task), weights, losses, timing)
+    # Nothing that costs more than today's whole plan can be part of a better first step.
+    candidates = np.union1d(costs.argsort(kind="stable")[:_CANDIDATES], today.measurements)
+    rng = np.random.default_rng(lessons)
+    untried = np.setdiff1d(np.flatnonzero(costs < today.lookahead.cost), candidates)
+    candidates = np.union1d(candidates, rng.permutation(untried)[:_CANDIDATES])
+    prototypes = knowledge.prototypes.of(knowledge.numbers(task)[candidates])
+    view = outlook(prototypes.imagined(rng))
+    spread = np.searchsorted(candidates, np.arange(len(costs))).clip(max=len(candidates) - 1)
+    allowed = np.where(np.isin(np.arange(len(costs)), candidates), costs, np.inf)
+    informed = make_plan(fresh, allowed, view.of(spread), weights, losses, timing)
+    stake = (today.lookahead.cost - informed.lookahead.cost) * max(_LEAST_HORIZON, lessons)
+    if stake <= costs.min() or not len(informed.measurements):
+        return worth
 
-    doubt, removed = _doubt(today)
-    importance = _usage(plans[1], imagined, rng) * weights
-    own = knowledge.prototype_of[-1]
-    worth = stake * importance[:, own] * removed[:, own] / max((importance * doubt).sum(), 1e-12)
-    taken = np.array([m.name in case.taken for m in task.measurements])
-    paying = (worth > costs) & ~taken
-    return (
-        task.measurements[int(np.where(paying, costs, np.inf).argmin())] if paying.any() else None
-    )
+    doubt, removed = _doubt(prototypes.of(spread[informed.measurements]))
+    importance, own = _usage(informed, rng) * weights, knowledge.prototype_of[-1]
+    share = importance[:, own] * removed[:, own] / max((importance * doubt).sum(), 1e-12)
+    worth[informed.measurements] = stake * share
+    return worth
 
 
 def _doubt(prototypes: Prototypes) -> tuple[Floats, Floats]:
@@ -64,17 +65,15 @@ def _doubt(prototypes: Prototypes) -> tuple[Floats, Floats]:
     return doubt.sum(axis=2), removed.sum(axis=2)
 
 
-def _usage(plan: Lookahead, view: Outlook, rng: np.random.Generator) -> Floats:
+def _usage(plan: Plan, rng: np.random.Generator) -> Floats:
     """How often the plan takes each measurement of each prototype."""
-    kinds, measurements = len(view.likelihood), len(view.outcomes)
-    first = np.cumsum(view.outcomes) - view.outcomes
+    likelihood, outcomes, ahead = plan.model.likelihood, plan.model.outcomes, plan.lookahead
+    shape = len(likelihood), _TRIALS, len(outcomes)
     # Each measurement's probabilities sum to one, so measurement m's outcomes span m to m + 1.
-    draws = rng.random((kinds, _TRIALS, measurements)) * (1 - 1e-9) + np.arange(measurements)
-    codes = [
-        np.searchsorted(row.cumsum(), d) for row, d in zip(view.likelihood, draws, strict=True)
-    ]
-    outcomes = np.clip(np.concatenate(codes) - first, 0, view.outcomes - 1)
-    seconds = np.broadcast_to(plan.legs.expected[plan.legs.index[0]], outcomes.shape)
-    graph = extract(plan.search).graph
-    taken = roll_out(graph, plan.grid, outcomes, seconds, plan.search.process.prices).taken
-    return np.asarray(taken.reshape(kinds, _TRIALS, measurements).mean(axis=1).T)
+    draws = rng.random(shape) + np.arange(len(outcomes))
+    found = [row.cumsum().searchsorted(own) for row, own in zip(likelihood, draws, strict=True)]
+    codes = np.clip(np.concatenate(found) - ahead.search.process.first_outcome, 0, outcomes - 1)
+    seconds = np.broadcast_to(ahead.legs.expected[ahead.legs.index[0]], codes.shape)
+    graph, prices = extract(ahead.search).graph, ahead.search.process.prices
+    taken = roll_out(graph, ahead.grid, codes, seconds, prices).taken
+    return np.asarray(taken.reshape(shape).mean(axis=1).T)

@@ -1,67 +1,105 @@
-"""All that has been learned of the kinds of case: a function of the examples, in their order."""
+"""All that has been learned of the kinds of case: a function of the lessons, in their order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from robocsl.core.arrays import Floats, Ints
 from robocsl.core.case import Reading
-from robocsl.core.loop import Example
+from robocsl.core.loop import Example, Miss
 from robocsl.core.task import Task
 from robocsl.learn.tcsc import clustering
+from robocsl.learn.tcsc.outlook import Outlook, outlook
 from robocsl.learn.tcsc.prototypes import Prototypes, fit
 from robocsl.learn.tcsc.samples import Samples, Vocabulary, joined
+
+Lesson = Example | Miss
+Label = str | frozenset[str]
+"""A label, or a set of labels that were tried and failed."""
+
+_SLIP = 0.15
+"""The chance that the right label fails in a trial."""
 
 
 @dataclass(frozen=True, eq=False)
 class Knowledge:
-    examples: tuple[Example, ...]
+    lessons: tuple[Lesson, ...]
     vocabulary: Vocabulary
     samples: Samples
     prototype_of: Ints
+    _following: list["Knowledge"] = field(default_factory=list)
+    """The last result of `including`, which is usually asked for twice."""
 
     @classmethod
-    def of(cls, examples: Sequence[Example]) -> "Knowledge":
+    def of(cls, lessons: Sequence[Lesson]) -> "Knowledge":
         vocabulary = Vocabulary()
-        for example in examples:
-            vocabulary.extend(example)
-        samples = vocabulary.encode([example.readings for example in examples])
-        order = {label: i for i, label in enumerate(dict.fromkeys(e.label for e in examples))}
-        labels = np.array([order[example.label] for example in examples], int)
+        for lesson in lessons:
+            vocabulary.extend(lesson.readings)
+        samples = vocabulary.encode([lesson.readings for lesson in lessons])
+        numbers: dict[Label, int] = {}
+        labels = np.array([numbers.setdefault(_label(each), len(numbers)) for each in lessons], int)
         count = len(vocabulary.measurements)
-        assigned = clustering.cluster(samples, labels, count) if len(examples) else labels
-        return cls(tuple(examples), vocabulary, samples, assigned)
+        assigned = clustering.cluster(samples, labels, count) if len(lessons) else labels
+        return cls(tuple(lessons), vocabulary, samples, assigned)
 
-    def including(self, example: Example) -> "Knowledge":
-        """One more example joins its likeliest prototype, or founds one. The others stay put."""
-        same_label = np.array([label == example.label for label in self.labels], bool)
+    def including(self, lesson: Lesson) -> "Knowledge":
+        """One more lesson joins its likeliest prototype, or founds one. The others stay put."""
+        if self._following and self._following[0].lessons[-1] == lesson:
+            return self._following[0]
+        same_label = np.array([label == _label(lesson) for label in self.labels], bool)
         room = len(self.labels) < len(set(self.labels)) + clustering.MOST_EXTRA_PROTOTYPES
-        joins = clustering.place(self.evidence(example.readings), self.counts, same_label, room)
-        examples, vocabulary = (*self.examples, example), self.vocabulary.copy()
-        if vocabulary.extend(example):
-            samples = vocabulary.encode([e.readings for e in examples])
+        joins = clustering.place(self.evidence(lesson.readings), self.counts, same_label, room)
+        lessons, vocabulary = (*self.lessons, lesson), self.vocabulary.copy()
+        if vocabulary.extend(lesson.readings):
+            samples = vocabulary.encode([each.readings for each in lessons])
         else:
-            samples = joined(
-                self.samples, vocabulary.encode([example.readings], len(self.examples))
-            )
-        return Knowledge(examples, vocabulary, samples, np.append(self.prototype_of, joins))
+            samples = joined(self.samples, vocabulary.encode([lesson.readings], len(self.lessons)))
+        following = Knowledge(lessons, vocabulary, samples, np.append(self.prototype_of, joins))
+        self._following[:] = [following]
+        return following
 
     @cached_property
     def prototypes(self) -> Prototypes:
         return fit(self.samples, self.prototype_of, len(self.vocabulary.measurements))
 
-    def prototypes_for(self, task: Task) -> Prototypes:
-        """With the measurements in the task's order."""
-        index = self.vocabulary.measurements
-        return self.prototypes.of(np.array([index.get(m.name, -1) for m in task.measurements], int))
+    def numbers(self, task: Task) -> Ints:
+        """Where `prototypes` keeps each of the task's measurements."""
+        known = self.vocabulary.measurements
+        return np.array([known.get(m.name, -1) for m in task.measurements], int)
+
+    def outlook(self, task: Task) -> Outlook:
+        return self._outlook.of(self.numbers(task))
 
     @cached_property
-    def labels(self) -> list[str]:
+    def _outlook(self) -> Outlook:
+        return outlook(self.prototypes)
+
+    @cached_property
+    def labels(self) -> list[Label]:
         """Each prototype's label."""
         _, first = np.unique(self.prototype_of, return_index=True)
-        return [self.examples[index].label for index in first]
+        return [_label(self.lessons[index]) for index in first]
+
+    def label_chances(self, labels: Sequence[str]) -> Floats:
+        """Of each of `labels`, for each prototype and, last, for a new kind."""
+        odds = np.array(
+            [
+                [name == own if isinstance(own, str) else _SLIP ** (name in own) for name in labels]
+                for own in [*self.labels, frozenset[str]()]
+            ],
+            float,
+        )
+        odds[~odds.any(axis=1)] = 1  # a label that is no longer on offer
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+    def losses(self, task: Task) -> Floats:
+        """Of each decision, asking last, for each prototype and a new kind."""
+        loss = self.label_chances(task.labels) @ task.loss(task.labels)
+        if task.ask_cost is None:
+            return loss
+        return np.column_stack([loss, np.full(len(loss), task.weights.error * task.ask_cost)])
 
     @cached_property
     def counts(self) -> Floats:
@@ -71,12 +109,12 @@ class Knowledge:
     def prior(self) -> Floats:
         """How likely the next case is to be of each prototype or, last, of a new kind.
 
-        The chance of a new kind is the share of examples that are alone of theirs (Good and
+        The chance of a new kind is the share of lessons that are alone of theirs (Good and
         Turing), tempered while nearly all are.
         """
-        counts, total = self.counts, len(self.examples)
+        counts, total = self.counts, len(self.lessons)
         new = min((counts == 1).sum() + 0.5, 0.3 * len(counts) + 0.5) / (total + 0.5)
-        return np.append((1 - new) * (counts - 0.3) / (counts - 0.3).sum(), new)
+        return np.append((1 - new) * (counts - 0.3) / max((counts - 0.3).sum(), 1e-9), new)
 
     def evidence(self, readings: Sequence[Reading]) -> Floats:
         """The log likelihood of a case's readings under each prototype, and a new kind."""
@@ -90,10 +128,14 @@ class Knowledge:
         return belief
 
 
-def regrouped_at(count: int) -> int:
-    """The last number of examples, up to `count`, at which all are clustered afresh.
+def _label(lesson: Lesson) -> Label:
+    return lesson.label if isinstance(lesson, Example) else frozenset(lesson.failed)
 
-    The gaps grow with the number, which keeps the mean work for an example level.
+
+def regrouped_at(count: int) -> int:
+    """The last number of lessons, up to `count`, at which all are clustered afresh.
+
+    The gaps grow with the number, which keeps the mean work for a lesson level.
     """
     checkpoint = 0
     while (following := checkpoint + 1 + checkpoint // 12) <= count:

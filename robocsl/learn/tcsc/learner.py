@@ -1,57 +1,118 @@
 """The `tcsc` learner."""
 
+from collections import Counter
+from dataclasses import dataclass
+from operator import itemgetter
+
 import numpy as np
 
+from robocsl.core.arrays import Floats
 from robocsl.core.case import Case
-from robocsl.core.loop import ASK, Decision, Example
+from robocsl.core.loop import ASK, Decision, Example, Miss
 from robocsl.core.task import Measurement, Task
-from robocsl.learn.tcsc.curiosity import worth_learning
-from robocsl.learn.tcsc.knowledge import Knowledge, regrouped_at
-from robocsl.learn.tcsc.outlook import losses, outlook
-from robocsl.plan.lookahead import Lookahead
+from robocsl.learn.tcsc.curiosity import worth_of_readings
+from robocsl.learn.tcsc.knowledge import Knowledge, Lesson, regrouped_at
+from robocsl.learn.tcsc.planning import make_plan
+from robocsl.learn.tcsc.timing import Timing
+from robocsl.plan.delay import pressure
 
 _MOST_READINGS_OF_ONE = 3
 
 
+@dataclass(frozen=True)
+class Reasons:
+    beliefs: dict[str, float]
+    novelty: float
+    """The chance that the case is of a kind not met before. `beliefs` share it out evenly."""
+    decisions: dict[str | None, float]
+    """The expected cost of each label, and of asking (None)."""
+    measurements: dict[str, float]
+    """The expected cost to go with each measurement next, for those that might pay."""
+
+
 class Tcsc:
     def __init__(self) -> None:
-        self._examples: list[Example] = []
+        self._lessons: list[Lesson] = []
+        self._timing = Timing()
         self._knowledge = Knowledge.of([])
         self._task: Task | None = None
         """The terms of the case in hand, deadline and all."""
 
     def act(self, case: Case) -> Measurement | Decision:
-        self._task = task = case.task
-        if not self._examples:
+        self._task = case.task
+        if not self._lessons:
             return ASK
-        knowledge = self.knowledge
-        belief = knowledge.belief(case.readings)
-        risks = belief @ losses(task, knowledge.labels)
-        if any(case.cost(m) < risks.min() for m in task.measurements):
-            view = outlook(knowledge.prototypes_for(task))
-            step = Lookahead(case, view.model(belief, task, knowledge.labels)).first_step()
-            if (
-                step
-                and sum(r.measurement == step.name for r in case.readings) < _MOST_READINGS_OF_ONE
-            ):
-                return step
-        return Decision([*task.labels, None][int(np.argmin(risks))])
+        reasons = self.reasons(case)
+        decision, risk = min(reasons.decisions.items(), key=itemgetter(1))
+        step, cost = min(reasons.measurements.items(), key=itemgetter(1), default=("", risk))
+        return case.task.by_name[step] if cost < risk * (1 - 1e-9) else Decision(decision)
+
+    def reasons(self, case: Case) -> Reasons:
+        """What `act` weighs. It changes nothing."""
+        task, knowledge = case.task, self.knowledge
+        belief, losses = knowledge.belief(case.readings), knowledge.losses(task)
+        risks, costs = belief @ losses, _costs(case, _MOST_READINGS_OF_ONE)
+        costs[costs >= risks.min()] = np.inf
+        steps = {}
+        if np.isfinite(costs).any():
+            plan = make_plan(case, costs, knowledge.outlook(task), belief, losses, self._timing)
+            steps = plan.lookahead.first_steps()
+        chances = belief @ knowledge.label_chances(task.labels)
+        return Reasons(
+            dict(zip(task.labels, chances.tolist(), strict=True)),
+            float(belief[-1]),
+            dict(zip([*task.labels, None], risks.tolist(), strict=False)),
+            steps,
+        )
 
     def study(self, case: Case, example: Example) -> Measurement | None:
-        return worth_learning(self.knowledge.including(example), case, self._task or case.task)
+        costs = _costs(case, most_readings=1)
+        if not np.isfinite(costs).any():
+            return None
+        knowledge = self.knowledge.including(example)
+        worth = worth_of_readings(knowledge, self._task or case.task, self._timing)
+        costs[worth <= costs] = np.inf
+        return case.task.measurements[int(costs.argmin())] if np.isfinite(costs).any() else None
 
     def learn(self, example: Example) -> None:
-        self._examples.append(example)
-        # Between live cases, fit now so that the next decision is quick. A replay fits once.
-        if self._task is not None:
-            self.knowledge.prototypes  # noqa: B018
-        self._task = None
+        self._keep(example)
+
+    def learn_miss(self, miss: Miss) -> None:
+        self._keep(miss)
+
+    def ranked(self, case: Case) -> list[str]:
+        labels = case.task.labels
+        chances = self.knowledge.belief(case.readings) @ self.knowledge.label_chances(labels)
+        return [labels[index] for index in np.argsort(-chances, kind="stable")]
 
     @property
     def knowledge(self) -> Knowledge:
-        checkpoint = regrouped_at(len(self._examples))
-        if len(self._knowledge.examples) < checkpoint:
-            self._knowledge = Knowledge.of(self._examples[:checkpoint])
-        for example in self._examples[len(self._knowledge.examples) :]:
-            self._knowledge = self._knowledge.including(example)
+        checkpoint = regrouped_at(len(self._lessons))
+        if len(self._knowledge.lessons) < checkpoint:
+            self._knowledge = Knowledge.of(self._lessons[:checkpoint])
+        for lesson in self._lessons[len(self._knowledge.lessons) :]:
+            self._knowledge = self._knowledge.including(lesson)
         return self._knowledge
+
+    def _keep(self, lesson: Lesson) -> None:
+        self._lessons.append(lesson)
+        self._timing.note(lesson.readings)
+        # Between live cases, fit now so that the next decision is quick. A replay fits once.
+        if self._task is not None:
+            self.knowledge.outlook(self._task)
+        self._task = None
+
+
+def _costs(case: Case, most_readings: int) -> Floats:
+    """Of taking each measurement now, with the delay to other cases."""
+    task, counts = case.task, Counter(reading.measurement for reading in case.readings)
+    measurements = task.measurements
+    costs = np.array(
+        [case.cost(m) if counts[m.name] < most_readings else np.inf for m in measurements]
+    )
+    if task.arrival_rate:
+        lapses = np.array(
+            [task.travel_seconds(case.place, m) + m.duration.expected for m in measurements]
+        )
+        costs += pressure(case, np.where(np.isfinite(costs), lapses, 0))
+    return costs

@@ -43,7 +43,7 @@ class Scales:
     noise: Floats
     """The variance of readings about their prototype's mean."""
     constant: Bools
-    """Columns that read the same on several prototypes, and so tell nothing."""
+    """Columns that read the same on every prototype, and so tell nothing."""
     contrast: float
     """The typical ratio of `between` to `noise`, which is all that is known of a new column."""
 
@@ -74,7 +74,8 @@ def scales(moments: Moments) -> Scales:
     between = _blend(between, np.maximum(kinds - 1, 0), guess)
     noise = _blend(noise, freedom, between / contrast)
     noise = np.maximum(noise, between / _CONTRASTS[1] / 4)
-    return Scales(centre, between, noise, still & (kinds > 1), contrast)
+    everyone = max(2, seen.any(axis=(0, 2)).sum())
+    return Scales(centre, between, noise, still & (kinds >= everyone), contrast)
 
 
 def _total(values: Floats | Bools) -> Floats:

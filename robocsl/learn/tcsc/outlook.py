@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from robocsl.core.arrays import Floats, Ints
-from robocsl.core.task import Task
 from robocsl.learn.mixture import Mixture
 from robocsl.learn.tcsc.prototypes import Prototypes
 
@@ -21,19 +20,25 @@ _MOST_OUTCOMES = 24
 class Outlook:
     """An outcome is the prototype that a reading resembles most, and how clearly."""
 
-    likelihood: Floats
-    outcomes: Ints
+    chances: Floats
+    """Axes: measurement, outcome, prototype."""
 
-    def model(self, belief: Floats, task: Task, labels: list[str]) -> Mixture:
-        return Mixture(belief, self.likelihood, self.outcomes, losses(task, labels))
+    def of(self, measurements: Ints) -> "Outlook":
+        return Outlook(self.chances[measurements])
 
+    def model(self, belief: Floats, losses: Floats) -> Mixture:
+        occurs = self.chances.any(axis=2)
+        return Mixture(belief, self.chances[occurs].T, occurs.sum(axis=1), losses)
 
-def losses(task: Task, labels: list[str]) -> Floats:
-    """Of each decision, asking last, for each prototype and for a new kind with any label."""
-    loss = np.vstack([task.loss(labels), task.loss(task.labels).mean(axis=0)])
-    if task.ask_cost is None:
-        return loss
-    return np.column_stack([loss, np.full(len(loss), task.weights.error * task.ask_cost)])
+    def information(self, belief: Floats, losses: Floats) -> Floats:
+        """For each measurement, the fall in the cost of deciding as if by a draw from the belief.
+
+        Unlike the fall in risk, it is above zero even when one reading could change no decision.
+        """
+        confusion = losses[:, losses.argmin(axis=1)]
+        joint = self.chances * belief
+        after = np.vecdot(joint @ confusion, joint) / np.maximum(joint.sum(axis=2), 1e-300)
+        return np.asarray(belief @ confusion @ belief - after.sum(axis=1))
 
 
 def outlook(prototypes: Prototypes) -> Outlook:
@@ -46,17 +51,14 @@ def outlook(prototypes: Prototypes) -> Outlook:
     share = likelihood / likelihood.sum(axis=2, keepdims=True)
 
     grades = max(1, _MOST_OUTCOMES // (2 * kinds))
-    top = share.max(axis=2)
-    doubt = np.floor(-np.log2(np.maximum(1 - top, 1e-9)) * grades / 6)
-    outcome = share.argmax(axis=2) * grades + np.minimum(doubt, grades - 1).astype(int)
+    clarity = np.floor(-np.log2(np.maximum(1 - share.max(axis=2), 1e-9)) * grades / 6)
+    outcome = share.argmax(axis=2) * grades + np.minimum(clarity, grades - 1).astype(int)
     table = (outcome[:, None] == np.arange(kinds * grades)[:, None]).astype(float) @ share
-    table /= table.sum(axis=1, keepdims=True)
-    occurs = table.any(axis=2)
-    return Outlook(table[occurs].T, occurs.sum(axis=1))
+    return Outlook(table / table.sum(axis=1, keepdims=True))
 
 
 @cache
 def _scores(kinds: int, each: int, width: int) -> Floats:
     """Standard normal points, evenly spread along every axis."""
     quantiles = np.tile(ndtri((np.arange(each) + 0.5) / each)[:, None], (kinds, 1, width))
-    return np.random.default_rng(0).permuted(quantiles / max(quantiles.std(), 1e-9), axis=1)
+    return np.random.default_rng(0).permuted(quantiles / quantiles.std(), axis=1)

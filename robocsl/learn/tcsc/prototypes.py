@@ -17,6 +17,8 @@ _LOOKALIKE = 0.5
 _SHARED_NOISE = 6.0
 """How many of a prototype's own readings the pooled noise is worth."""
 _LEAST_CORRELATED = 5
+"""With this many columns, a measurement's are decorrelated, unless gaps are common."""
+_RARE_GAPS = 0.02
 
 
 @dataclass(frozen=True)
@@ -102,12 +104,13 @@ def fit(samples: Samples, prototype_of: Ints, measurements: int) -> Prototypes:
     wide = np.flatnonzero(active.sum(axis=(1, 2)) >= _LEAST_CORRELATED)
     for index in wide:
         rows, columns = samples.measurement == index, np.flatnonzero(active[index, 0])
-        residuals = (values[rows] - summary.mean[index, where[1][rows]])[:, columns]
-        if not np.isnan(residuals).any():
+        block = values[np.ix_(rows, columns)]
+        if np.isnan(block).mean() < _RARE_GAPS:
+            residuals = np.nan_to_num(block - summary.mean[index, where[1][rows]][:, columns])
             freedom = len(residuals) - len(np.unique(where[1][rows]))
             turn = _decorrelating(residuals, shared.noise[index, 0, columns], freedom)
             rotation[index][np.ix_(columns, columns)] = turn
-            values[np.ix_(rows, columns)] = values[np.ix_(rows, columns)] @ turn
+            values[np.ix_(rows, columns)] = np.nan_to_num(block) @ turn + 0 * block
     if len(wide):
         summary = moments(values, *where)
         shared = scales(summary)

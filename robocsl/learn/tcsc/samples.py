@@ -7,7 +7,6 @@ import numpy as np
 
 from robocsl.core.arrays import Bools, Floats, Ints
 from robocsl.core.case import Reading, Value
-from robocsl.core.loop import Example
 
 _MOST_CATEGORIES = 12
 _NUMBER = 0.0
@@ -46,10 +45,10 @@ class Vocabulary:
         other._columns = [{name: dict(c) for name, c in m.items()} for m in self._columns]
         return other
 
-    def extend(self, example: Example) -> bool:
-        """Add the example's columns. Tells whether earlier rows must now be encoded again."""
+    def extend(self, readings: Sequence[Reading]) -> bool:
+        """Add the readings' columns. Tells whether earlier rows must now be encoded again."""
         before = list(self._widths), self.width
-        for reading in example.readings:
+        for reading in readings:
             if not reading.values:
                 continue
             index = self.measurements.setdefault(reading.measurement, len(self.measurements))

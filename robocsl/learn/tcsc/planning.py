@@ -1,0 +1,50 @@
+"""One plan: pick the measurements that could matter, and search over those."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from robocsl.core.arrays import Floats, Ints
+from robocsl.core.case import Case
+from robocsl.learn.mixture import Mixture
+from robocsl.learn.tcsc.outlook import Outlook
+from robocsl.learn.tcsc.timing import Timing
+from robocsl.plan.lookahead import Lookahead
+
+_SHORTLIST = 6
+
+
+@dataclass(frozen=True)
+class Plan:
+    measurements: Ints
+    """Those of the task that the search considered."""
+    model: Mixture
+    lookahead: Lookahead
+
+
+def make_plan(
+    case: Case, costs: Floats, view: Outlook, belief: Floats, losses: Floats, timing: Timing
+) -> Plan:
+    """`costs` and `view` cover all the task's measurements. An infinite cost rules one out."""
+    information = np.where(np.isfinite(costs), view.information(belief, losses), 0)
+    least = 1e-9 * information.max() + 1e-300
+    # The best value, and the most telling: a dear look may settle what cheap ones cannot.
+    by_value = np.argsort(-information / (costs + least), kind="stable")
+    by_gain = np.argsort(-information / np.sqrt(np.sqrt(costs + least)), kind="stable")
+    ranked = dict.fromkeys(np.column_stack([by_value, by_gain]).ravel().tolist())
+    task = case.task
+    best = [task.measurements[i] for i in ranked if information[i] > least][:_SHORTLIST]
+    needed = {step.name for m in best for step in Case(task).steps_to(m)}
+    chosen = np.array([i for i, m in enumerate(task.measurements) if m.name in needed], int)
+    model = view.of(chosen).model(belief, losses)
+    narrowed = timing.corrected(task, [task.measurements[i] for i in chosen])
+    return Plan(chosen, model, Lookahead(_priced_as_now(replace(case, task=narrowed), case), model))
+
+
+def _priced_as_now(narrowed: Case, whole: Case) -> Case:
+    """Keep the discounts that measurements outside the shortlist have already earned."""
+    taken = [whole.task.by_name[name] for name in whole.taken]
+    if not any(m.group for m in taken):
+        return narrowed
+    priced = tuple(replace(m, price=m.price_after(taken)) for m in narrowed.task.measurements)
+    return replace(narrowed, task=replace(narrowed.task, measurements=priced))

@@ -1,0 +1,42 @@
+"""Small problems built in code."""
+
+import numpy as np
+
+from robocsl.core.case import Case
+from robocsl.core.costs import ErrorCost
+from robocsl.core.loop import decide
+from robocsl.core.sources import function_source
+from robocsl.core.table import Problem, Settings, Table
+from robocsl.core.task import Measurement, Task
+
+
+def problem_of(columns, labels, measurements=None, settings=None, error=100.0, **terms):
+    labels = np.array([str(label) for label in labels], object)
+    columns = {
+        name: np.array(values, object if any(isinstance(v, str) for v in values) else float)
+        for name, values in columns.items()
+    }
+    measurements = measurements or [Measurement(name, price=error / 100) for name in columns]
+    task = Task(tuple(measurements), tuple(dict.fromkeys(labels)), ErrorCost(error), **terms)
+    return Problem(task, Table(columns, labels), settings or Settings("counts"))
+
+
+def noisy_problem(rows, attributes, seed=0, model="counts"):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(rows, attributes))
+    labels = values[:, :3].sum(axis=1) + rng.normal(size=rows) > 0
+    columns = {f"x{index}": column for index, column in enumerate(values.T)}
+    return problem_of(columns, labels, settings=Settings(model))
+
+
+def answer(policy, waited=0.0, **values):
+    """The decision on these values, and the measurements asked for."""
+
+    def measure(name):
+        if isinstance(values[name], Exception):
+            raise values[name]
+        return values[name]
+
+    source = function_source(measure, clock=lambda: 0.0)
+    case, label = decide(policy, source, Case(policy.task, elapsed=waited))
+    return label, [reading.measurement for reading in case.readings]
