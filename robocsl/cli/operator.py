@@ -50,10 +50,10 @@ class OperatorTeacher:
         question = f"{decision}? [yes] " if decision else "which class? "
         question = f"{kind or 'This object'}: {question}"
         while (answer := _require(question)) != _PASS:
-            if label := self._meant(answer, decision):
-                return Verdict(label, kind)
-            if answer.lower() in _NO:
+            if answer.lower() in _NO and not spelt_as_known(answer, self._labels):
                 decision, question = None, "Which class, then? "
+            elif label := self._meant(answer, decision):
+                return Verdict(label, kind)
         return Verdict(None, kind)
 
     def _meant(self, answer: str, decision: str | None) -> str | None:
@@ -63,7 +63,7 @@ class OperatorTeacher:
             return decision
         if answer.isdecimal() and answer in (numbers := self._by_number()):
             return numbers[answer]
-        if answer.isdecimal() or answer.lower() in (*_YES, *_NO) or not may_name_a_class(answer):
+        if answer.isdecimal() or answer.lower() in _YES or not may_name_a_class(answer):
             self._explain()
             return None
         _say(describe_unknown("class", answer, self._labels))

@@ -114,6 +114,8 @@ class Controller:
             record = replace(record, tries=found.tries, disturbed=found.disturbed)
             record = replace(record, taught=found.label, trial_seconds=robot.seconds_since(began))
             verdict = teacher.truth.judge(decision) if teacher.truth else Verdict(None)
+            if decision and decision == record.held and verdict.label in robot.scene.grasps:
+                verdict = replace(verdict, label=decision)  # more than one grasp may be right
         else:
             verdict = teacher.judge(decision)
             record = replace(record, taught=verdict.label)

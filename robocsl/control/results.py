@@ -6,7 +6,7 @@ from typing import Any
 
 from robocsl.control.queueing import Shift
 from robocsl.files.records import Record
-from robocsl.files.scene import ASK, Scene
+from robocsl.files.scene import ASK, IGNORE, Scene
 
 
 def describe(record: Record) -> dict[str, object]:
@@ -49,8 +49,7 @@ def summarise(met: Sequence[Record], examples_seen: int) -> dict[str, Any]:
         "grasps_held": sum(record.grasp == "held" for record in records),
         "unchecked": sum(_verdict(record) == "unchecked" for record in records),
         "untaught": sum(record.taught is None for record in records),
-        "mistaught": sum(record.taught not in (None, record.label) for record in records),
-        "decisions_held": sum(bool(r.held) and r.held == r.decision for r in records),
+        "mistaught": sum(map(_is_mistaught, records)),
         "mean_tries": _mean(len(record.tries) for record in records),
         "mean_trial_seconds": _mean(record.trial_seconds for record in records),
         "mean_wait_seconds": _mean(record.wait_seconds for record in records),
@@ -116,9 +115,10 @@ class Screen:
             "late (!)  {late} decided after the deadline": figures["late"],
             "cost      {mean_cost:.1f} an object": figures["objects"],
             "trials    {mean_tries:.1f} tries and {mean_trial_seconds:.0f} s an object, not in the "
-            "cost; {decisions_held} chosen grasps held": figures["mean_tries"],
-            "lessons   {mistaught} differ from the true label; "
-            "more than one grasp may hold": figures["mistaught"],
+            "cost": figures["mean_tries"],
+            "mistaught {mistaught}: what holds and what should be ignored differ": figures[
+                "mistaught"
+            ],
             "grasps    {grasps_held} of {grasps_tried} held "
             "(the taught grasp is the one tried)": figures["objects"],
             "examples  {examples_seen} seen in all": True,
@@ -128,6 +128,11 @@ class Screen:
 
     def _line(self, *cells: object) -> str:
         return self._row.format(*cells).rstrip()
+
+
+def _is_mistaught(record: Record) -> bool:
+    """A grasp that held is a fair lesson on any object that should be grasped."""
+    return record.taught is not None and (record.taught == IGNORE) != (record.label == IGNORE)
 
 
 def _verdict(record: Record) -> str:

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import stat
 from collections.abc import Generator, Iterator
 from difflib import get_close_matches
@@ -48,6 +49,13 @@ class Position(Place):
 class Naming(Schema):
     label: str | None = Field(None, max_length=100)
     kind: str | None = Field(None, max_length=100)
+
+    @field_validator("label", "kind")
+    @classmethod
+    def _refuse_control_codes(cls, text: str | None) -> str | None:
+        if text and re.search(r"[\x00-\x1f\x7f-\x9f]", text):
+            raise ValueError(f"{text!r} holds a control character; give plain text")
+        return text
 
     @model_validator(mode="before")
     @classmethod
