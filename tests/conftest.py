@@ -43,3 +43,10 @@ def robocsl(capsys):
         return Result(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+def pytest_addoption(parser):
+    group = parser.getgroup("robocsl", "run the contract suite on an attached robot, which moves")
+    group.addoption("--robot", default="hero2000", help="a preset or a robot file")
+    group.addoption("--port", help="the robot's port")
+    group.addoption("--sonar-port", help="the sonar's port, if it has its own")

@@ -52,7 +52,14 @@ class SharedClock:
         with path.open("r+b") as file:
             self._numbers = memoryview(mmap.mmap(file.fileno(), _SHARED.size)).cast("d")
         self._own = 1 if is_emulator else 2
-        self.speed_up = self._numbers[0]
+
+    @property
+    def speed_up(self) -> float:
+        return float(self._numbers[0])
+
+    @speed_up.setter
+    def speed_up(self, times: float) -> None:
+        self._numbers[0] = times
 
     @classmethod
     def create(cls, port: Path, speed_up: float) -> "SharedClock":
@@ -65,8 +72,9 @@ class SharedClock:
     def sleep(self, seconds: float) -> None:
         while seconds > 0:  # in slices, so that an interrupt finds the motion part done
             step = min(seconds, _LONGEST_SKIP)
-            time.sleep(step / self.speed_up)
-            self.skip(step - step / self.speed_up)
+            real = step / self.speed_up
+            time.sleep(real)
+            self.skip(step - real)
             seconds -= step
 
     def skip(self, seconds: float) -> None:

@@ -42,7 +42,7 @@ class ConsoleCodec:
     def was_heard(self) -> bool:
         """Whether the console has shown that it got the statement, if only by its prompt."""
         echo, ending, _ = self.received.partition(self._dialect.reply_ending)
-        is_echoed = bool(self._dialect.echo and ending) and echo.strip() == self._sent.strip()
+        is_echoed = bool(self._dialect.echo and ending) and self._is_echo(echo)
         return is_echoed or self.received == self._dialect.prompt
 
     def feed(self, data: bytes) -> list[float] | None:
@@ -57,8 +57,10 @@ class ConsoleCodec:
             echo, ending, text = text.partition(dialect.reply_ending)
             if not ending:
                 return None
-            if echo.strip() != self._sent.strip():
+            if not self._is_echo(echo):
                 raise self.fault("did not begin with its echo")
+        else:
+            text = text.removeprefix(self._sent + dialect.send_ending)
         if text != dialect.prompt and not text.endswith(dialect.reply_ending + dialect.prompt):
             return None
         reply = text.removesuffix(dialect.prompt).replace(dialect.reply_ending, " ").strip(" \r\n")
@@ -69,6 +71,11 @@ class ConsoleCodec:
         if not _NUMBERS.fullmatch(reply):
             raise self.fault("was not numbers")
         return [float(number) for number in re.findall(NUMBER, reply)]
+
+    def _is_echo(self, line: str) -> bool:
+        """An adapter may send the statement back too, before the console does."""
+        twice = self._sent + self._dialect.send_ending + self._sent
+        return line.strip() in (self._sent.strip(), twice.strip())
 
     def fault(self, problem: str) -> GarbledError:
         return GarbledError(

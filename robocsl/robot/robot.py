@@ -17,7 +17,7 @@ from robocsl.hal.interfaces import Hardware, SonarError
 from robocsl.robot import centring
 from robocsl.robot.geometry import Circle, Pose, Shift, Viewpoint
 from robocsl.robot.grasping import Grasp, hand_pose, plan_grasp
-from robocsl.robot.kinematics import Aim, lowest_point
+from robocsl.robot.kinematics import Aim, lowest_point, rest_joints
 from robocsl.robot.sensing import Sensing, centring_seconds, plan_sensing
 from robocsl.robot.surroundings import ObjectGoneError, Sighting
 from robocsl.robot.travel import Driving, Reaching, Travel
@@ -230,8 +230,10 @@ class Robot:
     def _check_grasp(self, name: str) -> list[Viewpoint]:
         """Gives the sides that it works from."""
         given, bin = self.scene.grasps[name], self.scene.bin
-        where = f"grasps.{name}"
+        where = "sonar.draw_back"
         try:
+            self.gate.check_move(rest_joints(self.spec, Shift(reach=-self.spec.sonar.draw_back)))
+            where = f"grasps.{name}"
             plan_grasp(self.spec, given, self.gate, Shift())
             if bin is not None:
                 where += ", over the bin"

@@ -31,7 +31,7 @@ FAULTS = LINK_FAULTS | {
     "gone": "the object is taken away",
 }
 
-_SPIKE = 2.9
+SPIKE = 2.9
 """Metres: within either sonar's range."""
 
 
@@ -55,4 +55,4 @@ class Faults(set[str]):
         if "sonar-stuck" in self:
             return self._last_echo
         self._last_echo = heard or self._last_echo
-        return _SPIKE if self.take("sonar-spike") else heard
+        return SPIKE if self.take("sonar-spike") else heard

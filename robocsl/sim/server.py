@@ -74,6 +74,8 @@ class Server:
         """While a device is busy, time is sped up. Otherwise that is up to the controller."""
         clock, began = self.clock, time.monotonic()
         due = min((t.wire.due for t in self._terminals if t.wire.due is not None), default=None)
+        if due is None and self.rig.wire.has_swallowed and self.rig.sonar_wire is None:
+            due = clock.now() + 1  # a console's controller is waiting out its timeout
         wait = _IDLE_SECONDS if due is None else max(due - clock.now(), 0) / clock.speed_up
         sources = [self._switches, *(t.master for t in self._terminals if t.master is not None)]
         ready, _, _ = select.select(sources, [], [], min(wait, _IDLE_SECONDS))

@@ -21,8 +21,9 @@ class Wire:
         self.device = device
         self.faults = faults
         self.commands = 0
+        self.has_swallowed = False
+        """Whether the latest command, or its reply, was lost."""
         self.planned: list[tuple[int, str]] = []
-        """The number of a command, from 1, and a fault to switch on as it is sent."""
         self._clock = clock
         self._byte_seconds = _BITS_A_BYTE / baud if baud else 0.0
         self._on_the_way: deque[tuple[float, bytes]] = deque()
@@ -35,13 +36,20 @@ class Wire:
             return self.device.due
         return min(self._on_the_way[0][0], self.device.due or math.inf)
 
+    def plan(self, fault: str, command: int) -> None:
+        """Switch the fault on as that command is sent. They count from 1."""
+        self.planned.append((command, fault))
+        self._random.seed(command)
+
     def send(self, data: bytes) -> None:
         self.commands += 1
+        self.has_swallowed = False
         if self.planned:
             self.faults.update(fault for at, fault in self.planned if at == self.commands)
         faults = self.faults
         if faults:
             if "unplug" in faults or faults.take("lose"):
+                self.has_swallowed = True
                 return
             if faults.take("garble"):
                 data = self._flipped(data, 0x01)
@@ -61,6 +69,7 @@ class Wire:
         faults = self.faults
         if reply and faults and self.device.due is None:  # a reply's end, not a console's echo
             if faults.take("drop"):
+                self.has_swallowed = True
                 return
             if faults.take("corrupt"):
                 reply = self._flipped(reply, 0x80)
@@ -98,7 +107,7 @@ class InProcessPort:
         data = self.discard_input()
         if not data or "endless" in self._wire.faults:
             due, wait = self._wire.due, _POLL_SECONDS
-            if due is not None:  # a motion is waited out at once, but a late reply may time out
+            if due is not None and not data:  # a motion is waited out at once, but a late reply may time out
                 ahead = max(due - self._clock.now(), 0.0)
                 wait = ahead if self._wire.device.due == due else min(ahead, wait)
             self._clock.sleep(wait)

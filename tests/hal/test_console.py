@@ -1,131 +1,93 @@
 import math
-import os
-import pty
-import select
-import threading
-import tty
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robocsl.core.errors import HardwareError
+from robocsl.core.errors import HardwareError, InputError
 from robocsl.files.dialect import load_dialect
 from robocsl.files.robot import load_robot
 from robocsl.files.scene import load_scene
 from robocsl.files.units import INCH
-from robocsl.hal.clock import RealClock, VirtualClock
-from robocsl.hal.console import connect
-from robocsl.hal.console_codec import ConsoleCodec
+from robocsl.hal.clock import VirtualClock
+from robocsl.hal.console import Console
+from robocsl.hal.console_codec import LONGEST_REPLY, ConsoleCodec
 from robocsl.hal.interfaces import Joints
-from robocsl.hal.port import SerialPort
-from robocsl.sim.body import Body
-from robocsl.sim.console import ConsoleEmulator, InProcessPort
+from robocsl.sim.faults import Faults
+from robocsl.sim.rig import Rig
+from robocsl.sim.wire import InProcessPort, Wire
 from robocsl.sim.world import World
 
 SPEC = load_robot()
-PLAIN = load_dialect("plain")
-OTHER = """
-baud: 1200
-prompt: "Ok\\n*"
-echo: false
-send_ending: ";"
-reply_ending: "\\r"
-error_prefix: ERR
-interrupt: "!"
-timeout: 1 s
-length_unit: mm
-angle_unit: rad
-decimals: 5
-no_echo: -1
-statements:
-  turn: "rot({angle})"
-  drive: "fwd({length})"
-  move: "j {roll} {pitch} {elbow} {arm} {torso}"
-  jaw: "g={length}"
-  joints: "j?"
-  touch: "t?"
-  ping: "s?"
-"""
+SCENE = load_scene(SPEC)
+PLAIN, TERSE = load_dialect("plain"), load_dialect("terse")
 
 
-def emulator(dialect=PLAIN, clock=None):
-    world = World(SPEC, load_scene(SPEC), noise=0, seed=0)
-    return ConsoleEmulator(dialect, Body(SPEC, world, clock or VirtualClock()))
+def rigged(dialect="plain"):
+    spec = SPEC.model_copy(update={"dialect": dialect})
+    rig = Rig(spec, World(spec, SCENE, noise=0, seed=0), VirtualClock())
+    return rig, rig.connect().arm
 
 
-def wired(device, dialect=PLAIN):
-    clock = VirtualClock()
-    return connect(InProcessPort(device, clock), dialect, SPEC, clock)
+def transcript(rig):
+    lines, receive = [], rig.device.receive
+    rig.device.receive = lambda data: lines.append((data, receive(data))) or lines[-1][1]
+    return lines
 
 
-@contextmanager
-def served(device):
-    """A pseudo-terminal with `device` behind it."""
-    master, slave = pty.openpty()
-    tty.setraw(slave)
-    done = threading.Event()
-
-    def serve():
-        while not done.is_set():
-            if select.select([master], [], [], 0.01)[0]:
-                os.write(master, device(os.read(master, 1024)))
-
-    thread = threading.Thread(target=serve)
-    thread.start()
-    try:
-        yield os.ttyname(slave)
-    finally:
-        done.set()
-        thread.join()
-        os.close(master)
-        os.close(slave)
+@pytest.mark.parametrize(
+    ("dialect", "sent", "printed"),
+    [
+        (
+            "plain",
+            b"DRIVE 9\rTURN -90\rPRINT SONAR\r",
+            b"DRIVE 9\r\n> TURN -90\r\n> PRINT SONAR\r\n0.0\r\n> ",
+        ),
+        ("terse", b"fwd(228.6);rot(-1.5708);s?;", b"ok\n*ok\n*-1.0\nok\n*"),
+    ],
+)
+def test_the_bytes_on_the_wire(dialect, sent, printed):
+    rig, console = rigged(dialect)
+    lines = transcript(rig)
+    console.drive(9 * INCH)
+    console.turn(-math.pi / 2)
+    assert console.ping() is None
+    assert [b"".join(side) for side in zip(*lines, strict=True)] == [sent, printed]
 
 
-def test_the_bytes_on_the_wire():
-    device, wire = emulator(), []
-    hardware = wired(lambda data: wire.append((data, device.receive(data))) or wire[-1][1])
-    hardware.base.drive(9 * INCH)
-    hardware.base.turn(-math.pi / 2)
-    assert hardware.sonar.ping() is None
-    assert wire[0][0] == b"PRINT ARM\r"
-    assert wire[1:] == [
-        (b"DRIVE 9\r", b"DRIVE 9\r\n> "),
-        (b"TURN -90\r", b"TURN -90\r\n> "),
-        (b"PRINT SONAR\r", b"PRINT SONAR\r\n0.0\r\n> "),
-    ]
+def test_a_whole_run_is_the_same_in_another_dialect(robocsl, tmp_path):
+    (tmp_path / "robot.yaml").write_text("extends: hero2000\ndialect: terse")
+    run = ("run", "--learner", "cs-id3", "--objects", 5, "--noise", 0, "--json")
+    plain, terse = robocsl(*run).json, robocsl(*run, "--robot", tmp_path / "robot.yaml").json
+    for one, other in zip(plain["objects"], terse["objects"], strict=True):
+        assert all(one[key] == other[key] for key in ("decision", "measurements", "grasp"))
+        assert one["sensing_seconds"] == pytest.approx(other["sensing_seconds"], abs=0.01)
 
 
-def test_another_dialect_does_the_same(tmp_path):
-    (tmp_path / "other.yaml").write_text(OTHER)
-    heard = []
-    for dialect in (PLAIN, load_dialect(tmp_path / "other.yaml")):
-        hardware = wired(emulator(dialect).receive, dialect)
-        hardware.base.drive(0.3)
-        heard.append(hardware.sonar.ping())
-        hardware.arm.move(Joints(1.5, 0.2, 0.3, 0.4, 0.5))
-        assert hardware.arm.joints() == pytest.approx((1.5, 0.2, 0.3, 0.4, 0.5))
-        assert hardware.sonar.ping() is None
-    assert heard[0] == pytest.approx(heard[1])
-    assert 0.45 < heard[0] < 0.59
-
-
-def test_a_reply_may_be_split_anywhere():
-    reply = b"PRINT SONAR\r\n 24.5\r\n> "
+@pytest.mark.parametrize(
+    ("dialect", "reply"), [(PLAIN, b"PRINT SONAR\r\n 24.5\r\n> "), (TERSE, b"24.5\nok\n*")]
+)
+def test_a_reply_may_be_split_anywhere(dialect, reply):
     for cut in range(len(reply)):
-        codec = ConsoleCodec(PLAIN)
+        codec = ConsoleCodec(dialect)
         codec.request("ping")
         assert codec.feed(reply[:cut]) is None
         assert codec.feed(reply[cut:]) == [24.5]
 
 
-@given(st.binary(max_size=60))
-def test_any_reply_gives_finite_numbers_or_a_hardware_error(noise):
-    codec = ConsoleCodec(PLAIN)
+@given(st.sampled_from([PLAIN, TERSE]), st.lists(st.binary(max_size=400)), st.booleans())
+def test_any_bytes_give_finite_numbers_or_a_hardware_error(dialect, chunks, is_framed):
+    codec = ConsoleCodec(dialect)
     codec.request("ping")
-    with suppress(HardwareError):
-        assert all(map(math.isfinite, codec.feed(b"PRINT SONAR\r\n" + noise + b"\r\n> ")))
+    if is_framed:
+        end = (dialect.reply_ending + dialect.prompt).encode()
+        chunks = [b"PRINT SONAR\r\n" * dialect.echo, *chunks, end]
+    for chunk in chunks:
+        with suppress(HardwareError):
+            assert all(map(math.isfinite, codec.feed(chunk) or []))
+        assert len(codec.received) <= LONGEST_REPLY + 1
 
 
 @pytest.mark.parametrize(
@@ -135,47 +97,74 @@ def test_any_reply_gives_finite_numbers_or_a_hardware_error(noise):
         (b"x" * 2000, "without a prompt"),
         (b"PRINT ARM\r\n?SYNTAX ERROR\r\n> ", "refused"),
         (b"PRINT SONAR\r\n1 2 3 4 5\r\n> ", "echo"),
-        (b"PRINT ARM\r\n1 2 3 4 5\xff\r\n> ", "not numbers"),
+        (b"PRINT ARM\r\n1 2 3 4 5\xa0\r\n> ", "not numbers"),
         (b"PRINT ARM\r\n1 2\r\n> ", "2 numbers, not 5"),
     ],
 )
 def test_a_wrong_reply_is_named(reply, message):
-    with pytest.raises(HardwareError, match=message):
-        wired(lambda _: reply)
-
-
-def test_a_move_whose_prompt_is_lost_is_not_sent_again():
-    device, drives = emulator(), []
-
-    def lossy(data):
-        return (drives.append(data) or b"") if b"DRIVE" in data else device.receive(data)
-
-    with pytest.raises(HardwareError):
-        wired(lossy).base.drive(0.1)
-    assert len(drives) == 1
-
-
-def test_the_driver_works_through_pyserial():
-    with served(emulator().receive) as url, closing(SerialPort(url, 9600)) as port:
-        hardware = connect(port, PLAIN, SPEC, RealClock())
-        far = hardware.sonar.ping()
-        hardware.base.drive(10 * INCH)
-        assert far - hardware.sonar.ping() == pytest.approx(10 * INCH, abs=0.51 * INCH)
-        with pytest.raises(HardwareError, match="cannot open"):
-            SerialPort(url, 9600)
-
-
-def test_an_unplugged_port_is_a_hardware_error():
-    with served(emulator().receive) as url:
-        port = SerialPort(url, 9600)
-    with closing(port), pytest.raises(HardwareError, match="check the cable"):
-        connect(port, PLAIN, SPEC, RealClock())
-
-
-def test_run_on_a_port_connects_moves_nothing_and_says_what_is_missing(robocsl):
     clock = VirtualClock()
-    with served(emulator(clock=clock).receive) as url:
-        result = robocsl("run", "--learner", "cs-id3", "--port", url)
-    assert result.status == 2
-    assert "answers" in result.err
-    assert clock.now() == 0
+    wire = Wire(Mock(due=None, receive=lambda _: reply), clock, Faults(), None)
+    with pytest.raises(HardwareError, match=message):
+        Console(InProcessPort(wire, clock), PLAIN, SPEC, clock)
+
+
+@pytest.mark.parametrize("dialect", ["plain", "terse"])
+def test_a_drive_whose_prompt_is_lost_is_made_once(dialect):
+    rig, console = rigged(dialect)
+    start = rig.world.base
+    rig.faults.add("drop")
+    if dialect == "plain":  # its echo shows that the statement arrived
+        console.drive(0.1)
+    else:
+        with pytest.raises(HardwareError, match="may or may not have moved"):
+            console.drive(0.1)
+    assert math.dist(start[:2], rig.world.base[:2]) == pytest.approx(0.1, abs=1e-4)
+
+
+@pytest.mark.parametrize("fault", ["lose", "garble"])
+def test_a_drive_that_arrives_damaged_is_halted_and_not_sent_again(fault):
+    rig, console = rigged()
+    start = rig.world.base
+    rig.faults.add(fault)
+    with pytest.raises(HardwareError):
+        console.drive(0.1)
+    assert not rig.device.is_moving
+    assert math.dist(start[:2], rig.world.base[:2]) < 1e-3
+
+
+def test_a_timeout_follows_the_length_of_the_move():
+    waits = []
+    for length in (0.01, 1.0):
+        rig, console = rigged()
+        rig.faults.add("lose")
+        with pytest.raises(HardwareError):
+            console.drive(length)
+        waits.append(rig.clock.now())
+    assert waits[0] < 6
+    assert 1.0 / SPEC.base.speed < waits[1] < 2.1 / SPEC.base.speed
+
+
+def test_a_break_leaves_the_motion_part_done_and_homing_follows():
+    rig, console = rigged()
+    rest = console.joints()
+    rig.wire.send(ConsoleCodec(PLAIN).request("move", *rest._replace(torso=2.0)))
+    rig.clock.sleep(2)
+    console.halt()
+    rig.clock.sleep(5)
+    assert 0.5 < console.joints().torso < 1.5
+    console.home()
+    assert console.joints() == pytest.approx(Joints(*rest), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ('statements: {turn: "T"}', "must hold exactly {angle}"),
+        ('statements: {home: "A\\rB"}', "may not hold the `send_ending`"),
+        ("angle_unit: rad\ndecimals: 1", "too few"),
+    ],
+)
+def test_a_dialect_that_cannot_work_is_refused(tmp_path, change, message):
+    (tmp_path / "mine.yaml").write_text(f"extends: plain\n{change}")
+    with pytest.raises(InputError, match=message):
+        load_dialect(tmp_path / "mine.yaml")

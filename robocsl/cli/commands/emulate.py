@@ -41,14 +41,14 @@ def command(
     spec = load_robot(robot)
     setting = load_scene(spec, scene)
     endings: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, _: endings.append(number))
     with (
         tempfile.TemporaryDirectory(prefix="robocsl-") as folder,
         closing(Server(Path(folder), spec, setting, noise, seed, speed_up)) as server,
     ):
-        server.rig.faults.update(name for name, at in faults if at is None)
-        server.rig.wire.planned = [(at, name) for name, at in faults if at is not None]
+        for name, at in faults:
+            server.rig.wire.plan(name, at) if at else server.rig.faults.add(name)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda number, _: endings.append(number))
         print_json(server.paths)
         sys.stdout.flush()
         print(_advice(robot, scene, server.paths, folder), file=sys.stderr)

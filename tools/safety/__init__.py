@@ -1,0 +1,1 @@
+"""The fault soak and the stop latency."""

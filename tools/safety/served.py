@@ -1,0 +1,94 @@
+"""An emulator in a thread of this process, and a real `robocsl run` against it in a child."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from robocsl.files.robot import load_robot
+from robocsl.files.scene import load_scene
+from robocsl.sim.server import Server
+from tools.common import ROOT
+
+_SPEED_UP = 300.0
+
+
+class Served:
+    def __init__(self, name, server, folder):
+        self.name, self.server, self.rig, self.folder = name, server, server.rig, folder
+        self.port, self.sonar_port, self.feed = server.paths.values()
+        self.heard = []
+        """When each command reached the robot, by the wall clock, and its bytes."""
+        server.on_command = lambda data: self.heard.append((time.monotonic(), data))
+
+    @contextmanager
+    def run(self, *options, **popen):
+        ports = ["--port", self.port] + ["--sonar-port", self.sonar_port] * bool(self.sonar_port)
+        command = [sys.executable, "-m", "robocsl", "run", "--robot", self.name, *ports]
+        command += ["--locator", self.feed, "--state", str(self.folder / "state")]
+        command += ["--learner", "cs-id3", "--json", *map(str, options)]
+        streams = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        }
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        with subprocess.Popen(
+            command, cwd=ROOT, env=environment, text=True, **(streams | popen)
+        ) as child:
+            try:
+                yield child
+            finally:
+                child.kill()
+
+    def is_driving(self):
+        if hasattr(self.rig.device, "wheels"):
+            return any(wheel.is_moving for wheel in self.rig.device.wheels)
+        return self.rig.device.is_moving and self.heard[-1][1].startswith(b"DRIVE")
+
+    def catch_driving(self):
+        """Slow to real time once the wheels turn, so that they are still turning afterwards."""
+
+        def watch(data):
+            self.heard.append((time.monotonic(), data))
+            if data.startswith(b"DRIVE") or self.is_driving():
+                self.server.clock.speed_up = 1.0
+                caught.set()
+
+        caught = threading.Event()
+        self.server.clock.speed_up, self.server.on_command = _SPEED_UP, watch
+        assert caught.wait(60), "the robot never drove"
+        wait_until(self.is_driving)
+
+    def seconds_to_stop(self, since):
+        """From that moment until the stop is on the wire."""
+        stop = self.rig.backend.stop
+        return wait_until(lambda: [t for t, d in self.heard if t > since and stop in d])[0] - since
+
+
+@contextmanager
+def served(name, noise=0.0):
+    spec, done = load_robot(name), threading.Event()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Server(Path(folder), spec, load_scene(spec), noise, 0, _SPEED_UP)) as server,
+    ):
+        thread = threading.Thread(target=server.serve, args=[done.is_set])
+        thread.start()
+        try:
+            yield Served(name, server, Path(folder))
+        finally:
+            done.set()
+            thread.join()
+
+
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.002)
+    return result
