@@ -38,11 +38,15 @@ class SerialPort:
         import serial
 
         self.url = url
-        timeouts = {"timeout": _POLL_SECONDS, "write_timeout": _WRITE_SECONDS}
-        if url.startswith("rfc2217:"):
-            del timeouts["write_timeout"]  # pyserial has none there
+        write_timeout = None if url.startswith("rfc2217:") else _WRITE_SECONDS  # it has none
         try:
-            self._serial = serial.serial_for_url(url, baud, exclusive=exclusive or None, **timeouts)
+            self._serial = serial.serial_for_url(
+                url,
+                baud,
+                timeout=_POLL_SECONDS,
+                write_timeout=write_timeout,
+                exclusive=exclusive or None,
+            )
         except ValueError as error:
             raise InputError(f"cannot use the port {url!r}: {error}") from None
         except (OSError, termios.error) as error:

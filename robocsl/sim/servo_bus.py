@@ -19,7 +19,7 @@ _ROOM_CELSIUS = 22
 
 
 class ServoBus:
-    due = None
+    due: float | None = None
 
     def __init__(
         self, spec: RobotSpec, given: ServosSpec, world: World, clock: Clock, faults: Faults
