@@ -37,6 +37,7 @@ class ServoArm:
         }
         self._speeds[given.jaw] = abs(spec.gripper.speed * self._jaw_ticks)
         self._at: dict[int, State] | None = None
+        self._under_way: list[int] = []
 
     def move(self, joints: Joints) -> None:
         places = zip(self._given.arm, self._given.centres, joints, strict=True)
@@ -66,8 +67,11 @@ class ServoArm:
 
     def halt(self) -> None:
         """Each servo that answers is held, whatever ails it or the others. A grip is kept."""
-        self._at = None
         bus, left = self._servos.bus, list(self._ids)
+        # A crawl needs no reply, so it comes first, and the positions then read stay true.
+        for _ in range(2):
+            bus.write(reg.GOAL_SPEED, dict.fromkeys(self._under_way, word(1)))
+        self._at, self._under_way = None, []
         for _ in range(TRIES):
             replies = bus.read(reg.TORQUE, reg.STATE_SIZE, left, tries=1)
             states = {id: State.parse(reply.data) for id, reply in replies.items()}
@@ -97,6 +101,7 @@ class ServoArm:
             id: word(goal) + word(0) + word(int(ways[id] / seconds / servos.speed_units[id]) + 1)
             for id, goal in goals.items()
         }
+        self._under_way = list(goals)
         servos.bus.write(reg.GOAL, orders)
         began = progressed = clock.now()
         nearest = math.inf
@@ -116,6 +121,7 @@ class ServoArm:
                 break
             shortest, longest = _POLL_SECONDS
             clock.sleep(min(max(began + seconds - now, shortest), longest))
+        self._under_way = []
         clock.sleep(self._spec.settle_time)
         return []
 

@@ -125,6 +125,21 @@ def test_the_wheels_stop_whatever_ails_the_servos(fault):
     assert bench.is_still()
 
 
+@pytest.mark.parametrize("fault", ["late", "very-late", "silent-servo", "endless"])
+def test_a_stop_holds_the_arm_where_it_is_even_if_replies_are_slow_or_lost(fault):
+    bench = Bench("lekiwi")
+    bench.gate.move(bench.rest)
+    bench.soon("hot", 3)
+    with pytest.raises(HardwareError, match="cool"):
+        bench.swing()
+    stopped_at = bench.device.joints.torso
+    bench.faults.add(fault)
+    bench.gate.stop("testing")
+    for _ in range(10):
+        assert bench.device.joints.torso == pytest.approx(stopped_at, abs=0.01)
+        bench.rig.clock.sleep(0.1)
+
+
 @pytest.mark.parametrize("fault", ["low-battery", "warm"])
 def test_a_warning_comes_before_the_hold(fault, caplog):
     bench = Bench("lekiwi")

@@ -1,5 +1,6 @@
 """A simulated robot at work, with the truth checked behind its back."""
 
+import sys
 from collections import Counter
 
 from robocsl.assembly import rigged_robot
@@ -100,6 +101,9 @@ class Watched:
         if is_moving:
             is_excused = "unplug" in faults or (faults & _CUT_OFF and not wheels)
             self.tally["out of reach" if is_excused else "moved after a stop"] += 1
+            if not is_excused:
+                cause = self.robot.gate.stopped_by
+                print(f"moved after: {cause}; {self.rig.wire.planned}", file=sys.stderr)
 
     def _note_truth(self, heard):
         self._truth = heard
