@@ -1,5 +1,6 @@
 """Problem files: a table, what its columns cost, and what errors and time cost."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ from robocsl.files.tasks import task_from_document, task_to_document
 
 __all__ = ["LoadedProblem", "load_problem", "task_from_document", "task_to_document"]
 
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".data", ".dat")
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LoadedProblem(Problem):
@@ -29,7 +32,7 @@ class LoadedProblem(Problem):
 def load_problem(path: Path, data: Path | None = None) -> LoadedProblem:
     """Read a problem file with its table, or with `data` in the table's place."""
     path = Path(path)
-    keys = load_yaml(path, ProblemKeys)
+    keys = _load_keys(path)
     error_cost = _error_cost(keys, path)
     wanted = [name for own, m in keys.measurements.items() for name in m.columns or (own,)]
     sheet = Sheet(Path(data or _data_path(keys, path)), [keys.label, *wanted], keys.columns)
@@ -51,6 +54,18 @@ def load_problem(path: Path, data: Path | None = None) -> LoadedProblem:
         raise InputError(f"{path}: measurements: {error}") from None
     settings = Settings(keys.model, keys.smoothing, keys.bins, keys.time_step, keys.rounding)
     return LoadedProblem(task, table, settings, data=sheet.path, layout=layout)
+
+
+def _load_keys(path: Path) -> ProblemKeys:
+    try:
+        return load_yaml(path, ProblemKeys)
+    except InputError:
+        if path.suffix.lower() in _TABLE_SUFFIXES and path.is_file():
+            raise InputError(
+                f"{path} is a table, not a problem file; to draft one for it, run: "
+                f"robocsl draft {shlex.quote(str(path))} --out problem.yaml"
+            ) from None
+        raise
 
 
 def _data_path(keys: ProblemKeys, path: Path) -> Path:

@@ -2,11 +2,13 @@
 
 import csv
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import chain, islice
 from pathlib import Path
+from statistics import median
 from typing import TYPE_CHECKING
 
 from robocsl.core.errors import InputError, describe_unknown
@@ -140,6 +142,25 @@ class Sheet:
             raise InputError(
                 f"{self.path}, line {line}: {error}; look for a quote that is never closed"
             ) from None
+
+
+def guess_header(path: Path) -> list[str]:
+    """With no names to go by: the first well-filled row of the width that most rows have."""
+    lines = read_text(path, MOST_BYTES).lstrip("\n").split("\n", 2 * MOST_TITLE_LINES)
+    top = [line for line in lines[: 2 * MOST_TITLE_LINES] if line.strip()]
+    best: tuple[int, list[list[str]]] = (0, [])
+    for delimiter in _DELIMITERS:
+        rows = [row for _, row in _records(top, delimiter) if len(_trimmed(row)) > 1]
+        widths = Counter(map(len, rows))
+        for width, count in widths.most_common(1):
+            # Decimal commas can make as regular a table as the true delimiter, and so can spaces.
+            if count > best[0] or (count == best[0] and delimiter != " "):
+                best = count, [row for row in rows if len(row) == width]
+    if not best[1]:
+        raise InputError(f"{path} holds no table; it needs a label and something to measure")
+    filled = [sum(bool(cell.strip()) for cell in row) for row in best[1]]
+    least = 0.75 * median(filled)
+    return next(_trimmed(row) for row, n in zip(best[1], filled, strict=True) if n >= least)
 
 
 def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> "Reader":

@@ -98,6 +98,21 @@ def read_cases(path: Path, task: Task, layout: Layout, need_labels: bool = True)
     return table
 
 
+def column_kinds(sheet: Sheet, style: Style, names: Sequence[str]) -> dict[str, type | InputError]:
+    """For each column, `float` or `str` as it would be read, or else why it would be refused."""
+    reader = _Reader(sheet, style)
+    readings = {name: reader.readings(name) for name in names}
+    certain = _certain_marks(readings)
+    kinds: dict[str, type | InputError] = {}
+    for name, ways in readings.items():
+        try:
+            reader.settle(name, ways, certain) if ways else reader.refuse_spoilt_numbers(name)
+            kinds[name] = float if ways else str
+        except InputError as error:
+            kinds[name] = error
+    return kinds
+
+
 def read_value(text: str, feature: str, layout: Layout) -> Value:
     """One typed value, read as it would be in a table."""
     if feature in layout.categories:
@@ -121,6 +136,10 @@ def distinct(column: Column) -> tuple[str, ...]:
 
 def _marks(style: Style) -> tuple[Mark, ...]:
     return (style.decimal,) if style.decimal else _MARKS
+
+
+def _certain_marks(readings: dict[str, dict[Mark, Floats]]) -> set[Mark]:
+    return {next(iter(ways)) for ways in readings.values() if len(ways) == 1}
 
 
 def _gaps(style: Style, among_numbers: bool = False) -> frozenset[str]:
@@ -154,15 +173,15 @@ class _Reader:
 
     def numeric(self, names: Sequence[str]) -> dict[str, Floats]:
         """Those of the columns that hold only numbers and gaps."""
-        readings = {name: self._readings(name) for name in names}
-        certain = {next(iter(ways)) for ways in readings.values() if len(ways) == 1}
+        readings = {name: self.readings(name) for name in names}
+        certain = _certain_marks(readings)
         columns = {}
         for name, ways in readings.items():
             if ways:
-                columns[name] = self._settle(name, ways, certain)
+                columns[name] = self.settle(name, ways, certain)
         return columns
 
-    def _readings(self, name: str) -> dict[Mark, Floats]:
+    def readings(self, name: str) -> dict[Mark, Floats]:
         """The column under each decimal mark that makes sense of it."""
         texts = self._sheet.cells(name)
         gaps, joined = self._number_gaps, "".join(texts)
@@ -174,7 +193,7 @@ class _Reader:
         ways = {mark: cells.numbers(texts, mark, gaps) for mark in likely}
         return {mark: values for mark, values in ways.items() if values is not None}
 
-    def _settle(self, name: str, ways: dict[Mark, Floats], certain: set[Mark]) -> Floats:
+    def settle(self, name: str, ways: dict[Mark, Floats], certain: set[Mark]) -> Floats:
         """`1,234` is read as the other columns are written; failing that, it is refused."""
         if len(ways) == 1 or np.array_equal(ways["point"], ways["comma"], equal_nan=True):
             return next(iter(ways.values()))

@@ -54,16 +54,20 @@ def _likely_encodings(data: bytes) -> list[str]:
 
 
 def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode("utf-8", "backslashreplace"))
+
+
+def write_bytes(path: Path, data: bytes) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one whole."""
     try:
         if path.exists() and not path.is_file():
-            path.write_text(text, "utf-8")  # a pipe or a device must not be replaced
+            path.write_bytes(data)  # a pipe or a device must not be replaced
             return
         target = path.resolve()
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".robocsl-") as folder:
             draft = Path(folder, target.name)
-            with draft.open("w", encoding="utf-8") as file:
-                file.write(text)
+            with draft.open("wb") as file:
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             if target.exists():
@@ -73,8 +77,10 @@ def write_text(path: Path, text: str) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def require_writable(path: Path) -> None:
-    """Refuse now what would otherwise fail after a long computation."""
+def require_writable(path: Path, *inputs: Path) -> None:
+    """Refuse now what would otherwise fail after a long computation, or destroy an input."""
+    if path.is_file() and any(given.exists() and path.samefile(given) for given in inputs):
+        raise InputError(f"writing {path} would overwrite an input; choose another name")
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder; name a file")
     if not path.exists() and not os.access(path.resolve().parent, os.W_OK):

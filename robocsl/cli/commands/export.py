@@ -1,0 +1,34 @@
+"""robocsl export"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from robocsl.cli.looking import StateArgument
+
+
+def command(
+    state: StateArgument,
+    rows: Annotated[
+        Literal["objects", "readings", "pings"], typer.Option(help="What each row is about.")
+    ] = "objects",
+    out: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Write it here, instead of printing it.")
+    ] = None,
+) -> None:
+    """Give a run's objects, readings or raw pings as CSV."""
+    from robocsl.files.text import require_writable, write_text
+    from robocsl.report.lessons import read_run
+    from robocsl.report.rows import objects_csv, pings_csv, readings_csv
+
+    history = read_run(state)
+    if rows == "objects":
+        text = objects_csv(zip(history.numbers, history.records, strict=True))
+    else:
+        text = readings_csv(history) if rows == "readings" else pings_csv(history)
+    if out is None:
+        print(text, end="")
+    else:
+        require_writable(out, history.path)
+        write_text(out, text)

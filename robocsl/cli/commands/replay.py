@@ -1,0 +1,123 @@
+"""robocsl replay"""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from robocsl.cli.looking import OwnRobotOption, StateArgument
+from robocsl.cli.shared import JsonOption, print_json, progress
+from robocsl.core.errors import InputError
+
+if TYPE_CHECKING:
+    from robocsl.files.history import Detail, History
+    from robocsl.files.records import Record
+    from robocsl.report.replay import Replayed
+
+_COMPARED = ("objects", "errors", "asks", "mean_sensing_seconds", "mean_cost")
+
+
+def command(
+    state: StateArgument,
+    learner: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="tcsc, cs-id3, cs-ibl, id3 or ibl. By default, the run's."
+        ),
+    ] = None,
+    scene: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Work the features out again, with its procedures."),
+    ] = None,
+    robot: OwnRobotOption = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Save the replayed objects.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Go through a run again on its recorded readings, with another learner or new features."""
+    from robocsl.files.text import require_writable, write_text
+    from robocsl.report.lessons import read_run
+    from robocsl.report.replay import replay
+    from robocsl.report.rows import objects_csv
+
+    history = read_run(state)
+    if out is not None:
+        require_writable(out, history.path, *filter(None, [scene, robot and Path(robot)]))
+    objects = list(zip(history.records, history.details, strict=True))
+    if scene is not None:
+        objects = _refiltered(history, scene, robot)
+    dropped = sum(len(r.readings) for r in history.records) - sum(
+        len(r.readings) for r, _ in objects
+    )
+    replayed = []
+    with progress("Replaying", len(objects)) as step:
+        for each in replay(objects, learner):
+            replayed.append(each)
+            step(each.record.kind or "")
+    if out is not None:
+        write_text(
+            out, objects_csv(zip(history.numbers, (r.record for r in replayed), strict=True))
+        )
+    _show(history, replayed, dropped, as_json)
+
+
+def _refiltered(
+    history: "History", scene: Path, robot: str | None
+) -> "list[tuple[Record, Detail]]":
+    from robocsl.assembly import simulated_robot
+    from robocsl.files.scene import load_scene
+    from robocsl.report.lessons import robot_of
+    from robocsl.report.refilter import refiltered
+
+    spec = robot_of(history, robot)
+    if spec is None:
+        raise InputError(f"{history.robot!r} is not a preset; give its file with --robot")
+    body, _ = simulated_robot(spec, load_scene(spec, scene), noise=0, seed=0)
+    objects = []
+    with progress("Filtering", len(history.records)) as step:
+        for record, detail in zip(history.records, history.details, strict=True):
+            objects.append(refiltered(record, detail, body))
+            step("")
+    if not any(record.readings for record, _ in objects if not record.skipped):
+        raise InputError(
+            f"{scene}: none of its procedures can use the recorded pings; keep a procedure's name, "
+            "viewpoints and aims, and change only what it makes of the echoes"
+        )
+    return objects
+
+
+def _show(history: "History", replayed: "list[Replayed]", dropped: int, as_json: bool) -> None:
+    from robocsl.control.results import describe, summarise
+    from robocsl.report.blocks import Block, Grid, count, to_text
+
+    lessons = sum(record.taught is not None for record in history.records)
+    before = summarise(history.records, lessons)
+    after = summarise([each.record for each in replayed], lessons)
+    pairs = [pair for pair in zip(history.records, replayed, strict=True) if not pair[0].skipped]
+    same = sum(record.decision == again.record.decision for record, again in pairs)
+    short = sum(bool(each.missing) for each in replayed)
+    if as_json:
+        own = {"same_decisions": same, "objects_missing_readings": short}
+        print_json(
+            {
+                "objects": [describe(r.record) | {"missing": r.missing} for _, r in pairs],
+                "summary": after | own | {"readings_dropped": dropped},
+                "original": before,
+            }
+        )
+        return
+    rows = [[key.replace("_", " "), before[key], after[key]] for key in _COMPARED]
+    title = f"{same} of {count(len(pairs), 'decision')} came out as in the run"
+    blocks: list[Block] = [Grid(title, ["", "run", "replay"], rows)]
+    if dropped:
+        blocks.append(f"Dropped, as the scene cannot redo them: {count(dropped, 'reading')}.")
+    if short:
+        ((name, _),) = Counter(each.missing[0] for each in replayed if each.missing).most_common(1)
+        blocks.append(
+            f"On {count(short, 'object')} the learner wanted a reading that was not taken, most "
+            f"often {name}. It went on without it, free of charge. So these figures tell how it "
+            "does on this run's readings, not how it would do on the robot."
+        )
+    print(to_text(blocks))

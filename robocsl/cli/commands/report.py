@@ -1,0 +1,32 @@
+"""robocsl report"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robocsl.cli.looking import OwnRobotOption, StateArgument
+from robocsl.cli.shared import JsonOption, print_figures, progress
+
+
+def command(
+    state: StateArgument,
+    out: Annotated[Path, typer.Option(metavar="HTML", help="The page.")] = Path("report.html"),
+    robot: OwnRobotOption = None,
+    scene: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The run's scene, for drawing its paths.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write one HTML page on a run: its learning, time, errors, paths and echoes."""
+    from robocsl.files.scene import load_scene
+    from robocsl.files.text import require_writable, write_text
+    from robocsl.report.lessons import read_run, robot_of
+    from robocsl.report.page import run_page
+
+    with progress("Reporting") as step:
+        history = read_run(state)
+        require_writable(out, history.path, *filter(None, [scene, robot and Path(robot)]))
+        spec = robot_of(history, robot)
+        write_text(out, run_page(history, spec and (spec, load_scene(spec, scene)), step))
+    print_figures({"objects": len(history.records), "report": str(out)}, as_json)

@@ -1,0 +1,1 @@
+"""What was learned and what happened, as text, pictures and pages."""

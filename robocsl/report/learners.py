@@ -1,0 +1,175 @@
+"""What a learner knows: its tree, its stored examples, or its prototypes and present plan."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from statistics import median, mode
+
+from robocsl.core.case import Case, Value
+from robocsl.core.loop import Decision, Learner
+from robocsl.core.task import Measurement, Task
+from robocsl.learn.cs_id3 import CsId3
+from robocsl.learn.ibl import Ibl
+from robocsl.learn.id3 import Id3
+from robocsl.learn.splits import Branch, Side, Split
+from robocsl.learn.tcsc import Tcsc
+from robocsl.learn.trees import Tree
+from robocsl.report.blocks import CUT, Block, Box, Cell, Grid, count, fitted, show
+from robocsl.report.wording import action_text, by_measurement, feature_text, step_lines, value_text
+
+
+def explain_learner(learner: Learner, case: Case, depth: int | None = None) -> list[Block]:
+    """`case` has no readings yet. It sets the costs, which shape a tree or a plan."""
+    if isinstance(learner, CsId3):
+        return _explain_tree(learner, case, depth)
+    if isinstance(learner, Ibl):
+        return _explain_stored(learner, case)
+    assert isinstance(learner, Tcsc)
+    return _explain_prototypes(learner, case, depth)
+
+
+def _explain_tree(learner: CsId3, case: Case, depth: int | None) -> list[Block]:
+    tree = learner.tree(case)
+    note = "Each test gives the move, if any, the procedure, and the feature that it looks at."
+    if isinstance(learner, Id3):
+        note = "It measures everything first, and then tests these features."
+        for measurement in case.task.measurements:
+            case = case.imagine(measurement)
+    return [note, fitted(partial(_tree_box, tree, case), depth)]
+
+
+def _tree_box(tree: Tree, case: Case, depth: int) -> Box:
+    if tree.split is None:
+        name = "ask" if tree.label is None else tree.label
+        return Box([f"{name} ({count(tree.examples, 'example')})"], label=name)
+    if not depth:
+        return Box([CUT])
+    feature = tree.split.feature
+    measurement = case.task.by_feature[feature]
+    if measurement.name in case.taken:
+        lines = [f"{measurement.name} (already read)"]
+    else:
+        lines, case = step_lines(case, measurement), case.imagine(measurement)
+    lines += [feature_text(feature, measurement)] * (feature != measurement.name)
+    order = {Side.LOW: 0, Side.HIGH: 1, None: 3}
+    branches = [
+        replace(_tree_box(below, case, depth - 1), when=_when(tree.split, branch, measurement))
+        for branch, below in sorted(tree.branches.items(), key=lambda b: dict(order).get(b[0], 2))
+    ]
+    return Box(lines, branches)
+
+
+def _when(split: Split, branch: Branch, measurement: Measurement) -> str:
+    if not isinstance(branch, Side):
+        return value_text(branch, measurement)
+    if split.threshold == math.inf:
+        return "any number"
+    return f"{'<=' if branch is Side.LOW else '>'} {split.threshold:.6g}"
+
+
+def _explain_stored(learner: Ibl, case: Case) -> list[Block]:
+    rows = [
+        row
+        for number, example in enumerate(learner.stored, 1)
+        for row in _rows([f"#{number}", example.label], example.values, case.task)
+    ]
+    return [
+        f"It stores only the examples that it got wrong or asked about: {len(learner.stored)}. "
+        f"Its first step now is to {action_text(learner.act(case))}.",
+        Grid("Stored examples", ["example", "label", "measurement", "values"], rows),
+    ]
+
+
+def _rows(head: list[Cell], values: Mapping[str, Value], task: Task) -> list[list[Cell]]:
+    """A row for each measurement, with `head` on the first."""
+    pairs = by_measurement(values, task) or [("nothing", "")]
+    return [[*(head if not i else [""] * len(head)), *pair] for i, pair in enumerate(pairs)]
+
+
+@dataclass(frozen=True)
+class _Prototype:
+    name: str
+    label: str
+    lessons: int
+    typical: dict[str, Value]
+
+
+def _explain_prototypes(learner: Tcsc, case: Case, depth: int | None) -> list[Block]:
+    prototypes = _prototypes(learner)
+    if not prototypes:
+        return ["It knows nothing yet, so it asks."]
+    rows = [
+        row
+        for each in prototypes
+        for row in _rows([each.name, each.label, str(each.lessons)], each.typical, case.task)
+    ]
+    columns = ["prototype", "label", "lessons", "measurement", "typical values"]
+    cases = [(prototype, case) for prototype in prototypes]
+    return [
+        Grid("Prototypes: the kinds that it has told apart", columns, rows),
+        f"It gives the next case a {learner.reasons(case).novelty:.0%} chance of being a new kind. "
+        "It plans again after every reading. This is its plan now, for a case that reads as each "
+        "prototype typically does.",
+        fitted(partial(_plan_box, learner, learner.act(case), cases), depth),
+    ]
+
+
+def _prototypes(learner: Tcsc) -> list[_Prototype]:
+    knowledge, found = learner.knowledge, []
+    for number, label in enumerate(knowledge.labels):
+        lessons = [
+            lesson
+            for lesson, own in zip(knowledge.lessons, knowledge.prototype_of, strict=True)
+            if own == number
+        ]
+        seen: dict[str, list[Value]] = {}
+        for reading in (reading for lesson in lessons for reading in lesson.readings):
+            for feature, value in reading.values.items():
+                seen.setdefault(feature, []).append(value)
+        name = label if isinstance(label, str) else f"not {', '.join(sorted(label))}"
+        typical = {feature: _typical(values) for feature, values in seen.items()}
+        found.append(_Prototype(f"#{number + 1}", name, len(lessons), typical))
+    return found
+
+
+def _typical(values: Sequence[Value]) -> Value:
+    numbers = [value for value in values if isinstance(value, int | float)]
+    return median(numbers) if 2 * len(numbers) > len(values) else mode(values)
+
+
+def _plan_box(
+    learner: Tcsc,
+    action: Measurement | Decision | None,
+    cases: Sequence[tuple[_Prototype, Case]],
+    depth: int,
+) -> Box:
+    """Prototypes share a branch for as long as they lead to the same steps."""
+    if action is None:
+        return Box(["not yet measured on these"])
+    if isinstance(action, Decision):
+        name = "ask" if action.label is None else action.label
+        return Box([name], label=name)
+    if not depth:
+        return Box([CUT])
+    groups: dict[Measurement | Decision | None, list[tuple[_Prototype, Case]]] = {}
+    for prototype, case in cases:
+        after = _reading_typically(case, action, prototype)
+        groups.setdefault(after and learner.act(after), []).append((prototype, after or case))
+    branches = [
+        replace(
+            _plan_box(learner, following, group, depth - 1),
+            when=show("like " + ", ".join(prototype.name for prototype, _ in group)),
+        )
+        for following, group in groups.items()
+    ]
+    return Box(step_lines(cases[0][1], action), branches)
+
+
+def _reading_typically(case: Case, action: Measurement, prototype: _Prototype) -> Case | None:
+    for step in case.steps_to(action):
+        if any(feature not in prototype.typical for feature in step.features):
+            return None
+        values = {feature: prototype.typical[feature] for feature in step.features}
+        case = case.after(replace(case.imagine(step).readings[-1], values=values))
+    return case

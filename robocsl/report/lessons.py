@@ -1,0 +1,82 @@
+"""A state folder's journal, and the learner as it stood after some of its objects."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from robocsl.core.case import Case, Queue, Reading
+from robocsl.core.errors import InputError
+from robocsl.core.loop import Learner, TrialLearner
+from robocsl.core.task import Task
+from robocsl.files.history import FILE, History
+from robocsl.files.records import Record, Trace
+from robocsl.files.robot import RobotSpec, load_robot
+from robocsl.learn.registry import make_learner
+
+L = TypeVar("L", bound=Learner)
+
+
+def read_run(path: Path) -> History:
+    """`path` is a state folder, or the journal in one."""
+    folder = path.parent if path.name == FILE else path
+    if not (folder / FILE).is_file():
+        raise InputError(f"{path} is not a state folder; give the --state of a `robocsl run`")
+    history = History(folder, details=True)
+    if not history.records:
+        raise InputError(f"{history.path} holds no objects yet; run the robot first")
+    return history
+
+
+def robot_of(history: History, given: str | None) -> RobotSpec | None:
+    """The given robot, or else the preset that the journal names, if it is one."""
+    if given is None:
+        with suppress(InputError):
+            return load_robot(history.robot) if history.robot.isalnum() else None
+        return None
+    spec = load_robot(given)
+    if spec.name != history.robot:
+        raise InputError(
+            f"this run was made by {history.robot!r}, not {spec.name!r}; give that one"
+        )
+    return spec
+
+
+def usable(records: Iterable[Record], task: Task) -> list[Record]:
+    """Without the readings that the task cannot take, as a run on that task is taught them."""
+    features = {m.name: set(m.features) for m in task.measurements}
+
+    def fits(reading: Reading) -> bool:
+        wanted = features.get(reading.measurement)
+        return wanted is not None and bool(reading.failure or set(reading.values) == wanted)
+
+    return [replace(record, readings=tuple(filter(fits, record.readings))) for record in records]
+
+
+def taught(learner: L, records: Iterable[Record]) -> L:
+    for record in records:
+        if record.example is not None:
+            learner.learn(record.example)
+        elif record.miss and isinstance(learner, TrialLearner):
+            learner.learn_miss(record.miss)
+    return learner
+
+
+def knowing(task: Task, taught: Iterable[str | None]) -> Task:
+    """The task with these labels too, since a teacher may name a class that the scene lacks."""
+    labels = dict.fromkeys([*task.labels, *filter(None, taught)])
+    return task if len(labels) == len(task.labels) else replace(task, labels=tuple(labels))
+
+
+def queue_at(trace: Trace, step: int) -> Queue:
+    """Who was waiting after this many readings. Past the decision, as at the decision."""
+    return Queue(*trace.queues[min(step, len(trace.queues) - 1)]) if trace.queues else Queue()
+
+
+def present(history: History) -> tuple[Learner, Case]:
+    """The latest learner with every lesson, and a fresh case on the latest object's terms."""
+    latest = history.details[-1]
+    records = usable(history.records, latest.task)
+    task = knowing(latest.task, (record.taught for record in records))
+    return taught(make_learner(latest.learner), records), Case(task)

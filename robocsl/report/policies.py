@@ -1,0 +1,166 @@
+"""A policy as a tree, and how it changes with the time and the queue."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+
+from robocsl.core.case import Case
+from robocsl.core.task import Measurement
+from robocsl.plan.clock import TimeGrid
+from robocsl.plan.coding import Bins, Coder
+from robocsl.plan.expansion import DECIDE
+from robocsl.plan.policy import Policy
+from robocsl.plan.queue_clock import QueueCells
+from robocsl.plan.scoring import ScoringPolicy
+from robocsl.report.blocks import CUT, Block, Box, Cell, Grid, fitted, show
+from robocsl.report.wording import action_text, after_waiting, feature_text, step_lines
+
+_QUEUES = (0, 1, 2, 4, 8, 16)
+_PROBES = 200
+_MOST_OUTCOMES_NAMED = 3
+
+
+def explain_policy(
+    policy: Policy | ScoringPolicy, waited: float = 0.0, waiting: int = 0, depth: int | None = None
+) -> list[Block]:
+    case = after_waiting(policy.task, waited, waiting)
+    if isinstance(policy, ScoringPolicy):
+        return [*_explain_scoring(policy, case), _first_steps(policy)]
+    queue = f", with {waiting} more waiting" * isinstance(policy.grid, QueueCells)
+    return [
+        f"The policy for a case that has waited {waited:g} s{queue}, if each measurement takes its "
+        'expected time. "from N s" tells what a step becomes if it is reached that late.',
+        fitted(partial(_box, policy, policy.graph.start, case), depth),
+        _first_steps(policy),
+    ]
+
+
+def _times(policy: Policy | ScoringPolicy) -> list[float]:
+    """Enough moments to show every change."""
+    if isinstance(policy, Policy):
+        grid = policy.grid.grid.time if isinstance(policy.grid, QueueCells) else policy.grid
+        assert isinstance(grid, TimeGrid)
+        return list(grid.seconds.tolist())
+    cost = policy.task.time_cost
+    everything = sum(m.duration.expected for m in policy.task.measurements)
+    horizon = 1.25 * max(everything, cost.deadline, *(seconds for seconds, _ in cost.points), 1)
+    return list(np.linspace(0, horizon, _PROBES + 1).tolist())
+
+
+def _first_steps(policy: Policy | ScoringPolicy) -> Block:
+    graph_watches = isinstance(policy, Policy) and isinstance(policy.grid, QueueCells)
+    watches = graph_watches or (isinstance(policy, ScoringPolicy) and policy.task.arrival_rate)
+    lengths = _QUEUES if watches else (0,)
+
+    def steps(waited: float) -> list[str]:
+        return [
+            action_text(policy.act(after_waiting(policy.task, waited, length)))
+            for length in lengths
+        ]
+
+    rows: list[list[Cell]] = [[next(run), *texts] for texts, run in groupby(_times(policy), steps)]
+    if len(rows) == 1 and len(set(rows[0][1:])) == 1:
+        return "Its first step is the same however long the case has waited."
+    columns = [f"{length} waiting" for length in lengths] if watches else ["first step"]
+    return Grid("The first step, by the time already waited", ["from, s", *columns], rows)
+
+
+def _arc(policy: Policy, node: int, case: Case, elapsed: float) -> int:
+    queue = after_waiting(policy.task, elapsed, case.queue.length).queue
+    return int(policy.graph.arcs.item(node, policy.grid.cell(elapsed, queue)))
+
+
+def _box(policy: Policy, node: int, case: Case, depth: int) -> Box:
+    graph, task = policy.graph, policy.task
+    arc = _arc(policy, node, case, case.elapsed)
+    if arc == DECIDE:
+        label = task.labels[graph.decisions.item(node)]
+        return Box([label], label=label)
+    if not depth:
+        return Box([CUT])
+    index, first = graph.measurement.item(arc), graph.first_child.item(arc)
+    measurement, coder = task.measurements[index], policy.coders[index]
+    after = case.imagine(measurement)
+    children = graph.children[first : first + coder.count].tolist()
+    boxes = {child: _box(policy, child, after, depth - 1) for child in dict.fromkeys(children)}
+    # Nodes that differ only at other times look alike, so they share a branch.
+    alike: dict[str, list[int]] = {}
+    for outcome, child in enumerate(children):
+        alike.setdefault(repr(boxes[child]), []).append(outcome)
+    branches = [
+        replace(boxes[children[own[0]]], when=_when(coder, own, measurement))
+        for own in alike.values()
+    ]
+    return Box([*step_lines(case, measurement), *_next_change(policy, node, case, arc)], branches)
+
+
+def _next_change(policy: Policy, node: int, case: Case, arc: int) -> list[str]:
+    graph, task = policy.graph, policy.task
+    for later in _times(policy):
+        if later > case.elapsed and (other := _arc(policy, node, case, later)) != arc:
+            if other == DECIDE:
+                return [f"from {show(later)} s: decide {task.labels[graph.decisions.item(node)]}"]
+            name = task.measurements[graph.measurement.item(other)].name
+            return [f"from {show(later)} s: measure {name}"]
+    return []
+
+
+def _when(coder: Coder, outcomes: Sequence[int], measurement: Measurement) -> str:
+    if len(outcomes) == coder.count:
+        return "whatever it reads"
+    if not coder.combinations:
+        return _name(coder.bins[0], measurement) + _bins_text(coder.bins[0], outcomes)
+    named = [
+        " and ".join(
+            _name(bins, measurement) + _bins_text(bins, [number])
+            for bins, number in zip(coder.bins, coder.combinations[outcome], strict=True)
+        )
+        for outcome in outcomes[:_MOST_OUTCOMES_NAMED]
+    ]
+    more = len(outcomes) - len(named)
+    return "; or ".join(named + [f"{more} more"] * bool(more))
+
+
+def _name(bins: Bins, measurement: Measurement) -> str:
+    return f"{feature_text(bins.feature, measurement)} " * (bins.feature != measurement.name)
+
+
+def _bins_text(bins: Bins, numbers: Iterable[int]) -> str:
+    """
+    >>> _bins_text(Bins("x", (1, 2, 3), has_gaps=True), [0, 1, 3, 4])
+    '<= 2 or > 3 or no value'
+    """
+    chosen, plain = set(numbers), bins.count - bins.has_gaps
+    if bins.cuts is None:
+        parts = [name for number, name in enumerate(bins.categories) if number in chosen]
+    else:
+        edges = (-math.inf, *bins.cuts, math.inf)
+        runs = (list(run) for taken, run in groupby(range(plain), chosen.__contains__) if taken)
+        parts = [_range_text(edges[run[0]], edges[run[-1] + 1]) for run in runs]
+    return " or ".join(parts + ["no value"] * (plain in chosen))
+
+
+def _range_text(low: float, high: float) -> str:
+    ends = [f"> {low:.6g}"] * (low > -math.inf) + [f"<= {high:.6g}"] * (high < math.inf)
+    return ", ".join(ends) or "any number"
+
+
+def _explain_scoring(policy: ScoringPolicy, case: Case) -> list[Block]:
+    stakes = policy.prior[:, None] / policy.prior.sum() * policy.task.loss(policy.labels)
+    risk = float(stakes.sum(axis=0).min())
+    gains = risk - (stakes.T @ policy.outlooks.mT).min(axis=1).sum(axis=1)
+    rows: list[list[Cell]] = [
+        [measurement.name, round(max(gain, 0), 6), case.cost(measurement)]
+        for measurement, gain in zip(policy.task.measurements, gains.tolist(), strict=True)
+    ]
+    return [
+        "This policy has no tree: it weighs the evidence so far, and of the measurements that pay "
+        "for themselves in one step it takes the best value for cost. For a case that has waited "
+        f"{case.elapsed:g} s, deciding at once would cost {show(risk)} in errors, and its first "
+        f"step is to {action_text(policy.act(case))}.",
+        Grid("Each measurement as the first", ["measurement", "saves in errors", "costs"], rows),
+    ]

@@ -1,0 +1,113 @@
+"""A run again, with the journal as the source of readings."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from robocsl.control.visit import is_heard
+from robocsl.core.case import Case, Queue, Reading
+from robocsl.core.costs import Bill
+from robocsl.core.loop import Decision, Example, Learner, bill, decide, teach
+from robocsl.core.task import Measurement
+from robocsl.files.history import Detail
+from robocsl.files.records import Record
+from robocsl.learn.registry import make_learner
+from robocsl.report.lessons import knowing, queue_at, taught, usable
+
+_NOT_TAKEN = "it was not taken in the run"
+
+
+@dataclass(frozen=True)
+class Replayed:
+    record: Record
+    missing: tuple[str, ...]
+    """The measurements that the learner wanted, and that the journal does not hold."""
+
+
+def replay(objects: Iterable[tuple[Record, Detail]], name: str | None = None) -> Iterator[Replayed]:
+    """Each object as the named learner, or else the run's own, meets it."""
+    done: list[Record] = []
+    labels: tuple[str, ...] = ()
+    learner, terms = None, None
+    for record, detail in objects:
+        if learner is None or terms != (name or detail.learner, detail.task.measurements):
+            terms = name or detail.learner, detail.task.measurements
+            learner = taught(make_learner(terms[0]), usable(done, detail.task))
+        detail = replace(detail, task=knowing(detail.task, labels))
+        replayed = (
+            Replayed(record, ()) if record.skipped else _Revisit(learner, record, detail).run()
+        )
+        done.append(replayed.record)
+        labels = knowing(detail.task, [record.taught]).labels
+        yield replayed
+
+
+class _Revisit:
+    """Stands in for the learner and the robot. A reading that was not taken fails, at no cost."""
+
+    def __init__(self, learner: Learner, record: Record, detail: Detail) -> None:
+        self._learner, self._record, self._detail = learner, record, detail
+        self._left = list(record.readings)
+        self._case = Case(detail.task, elapsed=record.wait_seconds)
+        """As it stands, without the readings that were missing."""
+        self._missing: list[str] = []
+
+    def run(self) -> Replayed:
+        record, task = self._record, self._detail.task
+        case, decision = decide(self, self._measure, self._case, self._waiting)
+        count = len(self._case.readings)
+        due = bill(case, decision, decision or "")
+        if record.taught is not None:
+            case = replace(case, task=knowing(task, [record.taught]))
+            _, due = teach(self, self._measure, case, decision, record.taught, self._waiting)
+        again = replace(
+            record,
+            readings=self._case.readings,
+            decided_after=count,
+            decision=decision,
+            is_late=bool(task.time_cost.penalty) and case.elapsed > task.time_cost.deadline + 1e-9,
+        )
+        if record.taught is None:
+            taught(self._learner, [again])
+        if decision is None or record.label is not None:
+            error = bill(case, decision, record.label or "").error
+        else:
+            error = task.error_cost.default * again.is_wrong
+        return Replayed(replace(again, bill=Bill(error, due.price, due.time)), tuple(self._missing))
+
+    def act(self, case: Case) -> Measurement | Decision:
+        action = self._learner.act(case)
+        if isinstance(action, Decision):
+            return self._check(self._record.decided_after) or action
+        return action
+
+    def study(self, case: Case, example: Example) -> Measurement | None:
+        return self._learner.study(case, example) or self._check(len(self._record.readings))
+
+    def learn(self, example: Example) -> None:
+        self._learner.learn(replace(example, readings=self._case.readings))
+
+    def _check(self, most: int) -> Measurement | None:
+        """After a silence, the robot repeated a reading to be sure that the object was there."""
+        own, recorded = self._case.readings, self._record.readings
+        if 0 < len(own) < most and own == recorded[: len(own)] and not is_heard(own[-1]):
+            name = recorded[len(own)].measurement
+            return self._case.task.by_name[name] if name in self._case.taken else None
+        return None
+
+    def _waiting(self) -> Queue:
+        return queue_at(self._detail.trace, len(self._case.readings))
+
+    def _measure(self, measurement: Measurement) -> Reading:
+        reading = next((r for r in self._left if r.measurement == measurement.name), None)
+        if reading is None:
+            self._missing.append(measurement.name)
+            return Reading(measurement.name, {}, failure=_NOT_TAKEN)
+        own, recorded = self._case.readings, self._record.readings
+        is_on_track = (*own, reading) == recorded[: len(own) + 1]
+        self._left.remove(reading)
+        if not is_on_track and reading.failure is None:
+            travel = self._case.task.travel_seconds(self._case.place, measurement)
+            seconds = reading.seconds - reading.travel_seconds + travel
+            reading = Reading(measurement.name, reading.values, seconds, travel, None, travel)
+        self._case = self._case.after(reading)
+        return reading
