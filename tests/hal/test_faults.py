@@ -228,7 +228,7 @@ def test_no_echo_is_none_and_an_object_that_has_gone_is_reported(name):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @BOTH
 def test_a_short_soak(name):
-    tallies = at_every_command(name, stride=211)
+    tallies = at_every_command(name, stride=211 if name == "lekiwi" else 67)
     assert all(tallies[fault]["went on"] + tallies[fault]["stopped"] for fault in LINK_FAULTS)
     for tally in [*tallies.values(), under_random_faults(name, 4)]:
         assert not any(tally[breach] for breach in ("astray", *BREACHES))
