@@ -26,10 +26,11 @@ _DEPTH = 3
 
 class Lookahead:
     def __init__(self, case: Case, model: Model[Any]) -> None:
+        """The model must believe the readings so far, and the task offer what is still open."""
         self._case = case
         self.legs = Legs(case.task, case.place)
         self.grid, clock = _clock(case, self.legs)
-        self.search = Search(Process(case, model, self.legs, clock), np.eye(clock.cells)[0])
+        self.search = Search(Process(case.task, model, self.legs, clock), np.eye(clock.cells)[0])
         self.search.sweep(guides.thorough, _WIDTH, _DEPTH)
 
     @property

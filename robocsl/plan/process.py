@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robocsl.core.arrays import Bools, Floats, Ints
-from robocsl.core.case import Case
+from robocsl.core.task import Task
 from robocsl.plan.clock import Clock
 from robocsl.plan.legs import BLOCKED, Legs
 from robocsl.plan.model import Branches, Model
@@ -45,23 +45,17 @@ class Actions:
 
 
 class Process:
-    """The process that starts from a case. The model must already believe the case's readings.
+    """Each of the task's measurements can be taken once, from the start of the legs."""
 
-    Where a measurement can be repeated, the model must give each repeat a fresh outcome.
-    """
-
-    def __init__(self, case: Case, model: Model[Any], legs: Legs, clock: Clock) -> None:
+    def __init__(self, task: Task, model: Model[Any], legs: Legs, clock: Clock) -> None:
         self.model, self.clock, self._legs = model, clock, legs
-        measurements = case.task.measurements
+        measurements = task.measurements
         names = [m.name for m in measurements]
         self.measurement_of: Ints = np.repeat(np.arange(len(names)), model.outcomes)
         self.first_outcome: Ints = np.cumsum(model.outcomes) - model.outcomes
         self._membership = np.eye(len(names))[self.measurement_of]
 
-        self._taken = np.array([name in case.taken for name in names], bool)
-        self._failed = np.array([name in case.failed for name in names], bool)
-        self._repeatable = np.array([m.repeatable for m in measurements], bool)
-        self.prices = prices = Prices(case.task)
+        self.prices = prices = Prices(task)
         self._requires = np.zeros((len(names), len(names)), np.float32)
         for index, measurement in enumerate(measurements):
             self._requires[[names.index(name) for name in measurement.requires], index] = 1
@@ -71,7 +65,7 @@ class Process:
         self.least_rise: Floats = np.append(clock.rise.min(axis=1), np.inf)
         """The least time cost of each leg, in any cell. The extra entry serves BLOCKED."""
         self._least_time = self.least_rise[legs.index].min(axis=0)
-        others = prices.same_group & (~np.eye(len(names), dtype=bool) | self._repeatable)
+        others = prices.same_group & ~np.eye(len(names), dtype=bool)
         discounted = np.where(others, prices.reduced + self._least_time, np.inf)
         self._cheapest_discounted = discounted.min(axis=1, initial=np.inf)
 
@@ -83,20 +77,21 @@ class Process:
     def start(self) -> States:
         beliefs, risks = self.model.start()
         place, history = np.zeros(1, int), np.zeros(1, np.uint64)
+        taken = np.zeros((1, len(self.first_outcome)), bool)
         key = history + self._place_key[place]
-        return States(beliefs, risks[:, None], self._taken[None], place, history, key)
+        return States(beliefs, risks[:, None], taken, place, history, key)
 
     def actions(self, states: States) -> Actions:
         discounted = self.prices.discounted(states.taken)
         price = np.where(discounted, self.prices.reduced, self.prices.full)
-        remaining = (~states.taken | self._repeatable) & ~self._failed
+        remaining = ~states.taken
         leg = self._legs.index[states.place]
-        allowed = remaining & (leg != BLOCKED) & (~states.taken @ self._requires == 0)
+        allowed = remaining & (leg != BLOCKED) & (remaining @ self._requires == 0)
 
         least = np.where(remaining, price + self._least_time, np.inf)
         padded = np.concatenate([least, np.full((len(least), 2), np.inf)], axis=1)
         first, second = np.sort(padded)[:, :2].T[:, :, None]
-        cheapest_next = np.where((least == first) & ~self._repeatable, second, first)
+        cheapest_next = np.where(least == first, second, first)
         unlocked = np.where(discounted, np.inf, self._cheapest_discounted)
         return Actions(allowed, price, leg, np.minimum(cheapest_next, unlocked))
 

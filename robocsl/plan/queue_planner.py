@@ -10,7 +10,6 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from robocsl.core.arrays import Floats, Ints
-from robocsl.core.case import Case
 from robocsl.core.durations import whole_steps
 from robocsl.core.errors import InputError
 from robocsl.core.table import Table
@@ -116,7 +115,7 @@ class QueuePlanner:
     ) -> _Solution:
         traffic = self._traffic
         clock, cells = traffic.clock(opportunity)
-        process = Process(Case(traffic.task), self._model, traffic.legs, clock)
+        process = Process(traffic.task, self._model, traffic.legs, clock)
         search = Search(process, traffic.starts(cells))
         limits = replace(self._limits, effort=effort)
         return _Solution(

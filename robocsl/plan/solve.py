@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from robocsl.core.case import Case
 from robocsl.core.table import Settings
 from robocsl.core.task import Task
 from robocsl.plan import anytime
@@ -44,7 +43,7 @@ def solve(
     at_once = task.weights.time * float(task.time_cost(0))
     coarse: tuple[Solved, Search] | None = None
     for grid in grids_to_try(task, legs, settings):
-        process = Process(Case(task), model, legs, clock_for(task, legs, grid, settings))
+        process = Process(task, model, legs, clock_for(task, legs, grid, settings))
         starts = np.where(np.arange(grid.cells) == 0, 1, _LATE_START_WEIGHT / grid.cells)
         search = Search(process, starts, use_floor)
         if coarse and grid.rounding == "down":

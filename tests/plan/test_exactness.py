@@ -29,7 +29,7 @@ def search_of(problem, cells=120):
         lambda t: task.weights.time * task.time_cost(t),
     )
     _, model = fit_model(problem, Limits())
-    return Search(Process(Case(task), model, legs, clock), np.eye(cells)[0])
+    return Search(Process(task, model, legs, clock), np.eye(cells)[0])
 
 
 @pytest.mark.parametrize("seed", range(300))

@@ -1,22 +1,24 @@
 """Sort examples into prototypes. One label may cover several kinds, such as boxes up and down."""
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import digamma, gammaln
 
 from robocsl.core.arrays import Bools, Floats, Ints
 from robocsl.learn.tcsc import prototypes
-from robocsl.learn.tcsc.moments import Scales, moments, scales
+from robocsl.learn.tcsc.moments import Moments, Scales, moments, scales
 from robocsl.learn.tcsc.samples import Samples
 
 MOST_EXTRA_PROTOTYPES = 16
 _NEW_KIND = 0.1
 """A label's taste for one more prototype, against one example of a prototype that it has."""
 _ROUNDS = 5
+_LEAST_CONTRAST = 10.0
 _PRIOR_READINGS = 3.0
 
 
-def cluster(samples: Samples, labels: Ints, measurements: int) -> Ints:
+def cluster(readings: Samples, labels: Ints, measurements: int) -> Ints:
     """Start from one prototype for each label, and split while the evidence favours it."""
+    samples = readings.without_repeats
     _, assigned = np.unique(labels, return_inverse=True)
     most = assigned.max() + 1 + MOST_EXTRA_PROTOTYPES
     table = np.full((len(labels), measurements, samples.values.shape[1]), np.nan)
@@ -24,10 +26,10 @@ def cluster(samples: Samples, labels: Ints, measurements: int) -> Ints:
     for _ in range(_ROUNDS):
         count = before = int(assigned.max()) + 1
         where = samples.measurement, assigned[samples.example], (measurements, count)
-        splitter = _Splitter(table, scales(moments(samples.values, *where)))
+        splitter = _Splitter(table, moments(samples.values, *where))
         for prototype in range(before):
             members = np.flatnonzero(assigned == prototype)
-            leaving = splitter.split(members) if count < most else None
+            leaving = splitter.split(prototype, members) if count < most else None
             if leaving is not None:
                 assigned[members[leaving]] = count
                 count += 1
@@ -55,23 +57,40 @@ def _reassign(samples: Samples, labels: Ints, assigned: Ints, measurements: int)
     return np.unique(scores.argmax(axis=1), return_inverse=True)[1]
 
 
+def _noise_of_the_others(summary: Moments, shared: Scales) -> Floats:
+    """For each prototype, a geometric mean of the other ones' variances.
+
+    Its own holds the very differences that are sought, and so may some of the others'.
+    """
+    freedom = np.maximum(summary.count - 1, 0)
+    variance = np.maximum(summary.scatter / np.maximum(freedom, 1), shared.noise / 100)
+    # The mean log of a sample variance falls short of the true one by this much.
+    bias = digamma(np.maximum(freedom, 1) / 2) - np.log(np.maximum(freedom, 1) / 2)
+    weight = np.minimum(freedom, 4)
+    logs = weight * (np.log(variance) - bias)
+    guess = np.log(shared.between / max(shared.contrast, _LEAST_CONTRAST))
+    total = logs.sum(axis=1, keepdims=True) - logs + guess
+    noise = np.exp(total / (weight.sum(axis=1, keepdims=True) - weight + 1))
+    return np.asarray(noise.transpose(1, 0, 2))
+
+
 class _Splitter:
-    def __init__(self, table: Floats, shared: Scales) -> None:
+    def __init__(self, table: Floats, summary: Moments) -> None:
+        shared = scales(summary)
         table = (table - shared.centre[:, 0]).reshape(len(table), -1)
         used = ~shared.constant.ravel() & ~np.isnan(table).all(axis=0)
         self._table = table[:, used]
-        self._between = shared.between.ravel()[used]
-        # The pooled noise includes the very differences that are sought, so it is only a ceiling.
-        self._noise = np.minimum(shared.noise.ravel()[used], self._between / shared.contrast)
+        self._between = np.maximum(shared.between.ravel()[used], np.nanvar(self._table, axis=0))
+        self._noises = _noise_of_the_others(summary, shared).reshape(-1, len(used))[:, used]
         # Whole numbers are rounded: two neighbouring values do not make two kinds.
         steps = np.nan_to_num(self._table - np.nanmin(self._table, axis=0))
         self._least = 0.25 * (np.abs(steps - steps.round()) < 1e-6).all(axis=0)
 
-    def split(self, members: Ints) -> Bools | None:
+    def split(self, prototype: int, members: Ints) -> Bools | None:
         """Which of a prototype's members should leave it, if any."""
         if len(members) < 2 or not self._table.shape[1]:
             return None
-        rows = self._table[members]
+        rows, self._noise = self._table[members], self._noises[prototype]
         gain, column, cut = self._best_cut(rows)
         if gain <= 0:
             return None
@@ -115,7 +134,7 @@ class _Splitter:
         variance = self._variance(scatter, count)
         of_mean = self._between + variance / np.maximum(count, 1)
         cost = (count - 1) * np.log(variance) + scatter / variance + np.log(np.maximum(count, 1))
-        cost += np.log(of_mean) + mean**2 / of_mean
+        cost += np.log(of_mean) + 4 * np.log1p(mean**2 / of_mean / 3)
         # The price of a variance that strays from the pooled one.
         excess = np.maximum(self._noise, self._least) / variance
         cost += _PRIOR_READINGS * (excess - 1 - np.log(excess))

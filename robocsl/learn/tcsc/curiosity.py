@@ -9,6 +9,7 @@ import numpy as np
 
 from robocsl.core.arrays import Floats
 from robocsl.core.case import Case
+from robocsl.core.loop import Example
 from robocsl.core.task import Task
 from robocsl.learn.tcsc.knowledge import Knowledge
 from robocsl.learn.tcsc.outlook import outlook
@@ -22,6 +23,7 @@ _LEAST_HORIZON = 150
 """At least this many more cases are expected, and as many as have been seen."""
 _CANDIDATES = 12
 _TRIALS = 16
+_RECENT = 5
 
 
 def worth_of_readings(knowledge: Knowledge, task: Task, timing: Timing) -> Floats:
@@ -36,9 +38,9 @@ def worth_of_readings(knowledge: Knowledge, task: Task, timing: Timing) -> Float
 
     weights = np.append(knowledge.counts, 0) / lessons
     today = make_plan(fresh, costs, knowledge.outlook(task), weights, losses, timing)
-    # Nothing that costs more than today's whole plan can be part of a better first step.
     candidates = np.union1d(costs.argsort(kind="stable")[:_CANDIDATES], today.measurements)
     rng = np.random.default_rng(lessons)
+    # Of the rest, only what costs less than today's whole plan could start a better one.
     untried = np.setdiff1d(np.flatnonzero(costs < today.lookahead.cost), candidates)
     candidates = np.union1d(candidates, rng.permutation(untried)[:_CANDIDATES])
     prototypes = knowledge.prototypes.of(knowledge.numbers(task)[candidates])
@@ -55,6 +57,20 @@ def worth_of_readings(knowledge: Knowledge, task: Task, timing: Timing) -> Float
     share = importance[:, own] * removed[:, own] / max((importance * doubt).sum(), 1e-12)
     worth[informed.measurements] = stake * share
     return worth
+
+
+def worth_when_failing(knowledge: Knowledge, task: Task) -> Floats:
+    """A kind that keeps failing shows the model to be wrong, so that its doubts are no guide.
+
+    Then readings are bought where they are fewest, with a part of what the failures have cost.
+    """
+    own = knowledge.prototype_of[-1]
+    lessons = [knowledge.lessons[i] for i in np.flatnonzero(knowledge.prototype_of == own)]
+    failed = [isinstance(x, Example) and x.decision != x.label for x in lessons]
+    if sum(failed[-_RECENT:]) < _RECENT - 1:
+        return np.zeros(len(task.measurements))
+    seen = knowledge.prototypes.seen[knowledge.numbers(task), own]
+    return np.asarray(knowledge.losses(task)[-1].min() * sum(failed) / (10 * (1 + seen) ** 2))
 
 
 def _doubt(prototypes: Prototypes) -> tuple[Floats, Floats]:

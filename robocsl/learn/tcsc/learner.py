@@ -10,7 +10,7 @@ from robocsl.core.arrays import Floats
 from robocsl.core.case import Case
 from robocsl.core.loop import ASK, Decision, Example, Miss
 from robocsl.core.task import Measurement, Task
-from robocsl.learn.tcsc.curiosity import worth_of_readings
+from robocsl.learn.tcsc.curiosity import worth_of_readings, worth_when_failing
 from robocsl.learn.tcsc.knowledge import Knowledge, Lesson, regrouped_at
 from robocsl.learn.tcsc.planning import make_plan
 from robocsl.learn.tcsc.timing import Timing
@@ -55,7 +55,10 @@ class Tcsc:
         costs[costs >= risks.min()] = np.inf
         steps = {}
         if np.isfinite(costs).any():
-            plan = make_plan(case, costs, knowledge.outlook(task), belief, losses, self._timing)
+            earlier = Counter(reading.measurement for reading in case.readings)
+            freshness = knowledge.prototypes.freshness[knowledge.numbers(task)]
+            view = knowledge.outlook(task).diluted(freshness ** [earlier[n] for n in task.by_name])
+            plan = make_plan(case, costs, view, belief, losses, self._timing)
             steps = plan.lookahead.first_steps()
         chances = belief @ knowledge.label_chances(task.labels)
         return Reasons(
@@ -70,8 +73,12 @@ class Tcsc:
         if not np.isfinite(costs).any():
             return None
         knowledge = self.knowledge.including(example)
+        # Thinking takes time too: of a kind that keeps going well, ever fewer cases are studied.
+        alike = int(knowledge.counts[knowledge.prototype_of[-1]])
+        if example.decision == example.label and alike % max(1, alike // 4):
+            return None
         worth = worth_of_readings(knowledge, self._task or case.task, self._timing)
-        costs[worth <= costs] = np.inf
+        costs[np.maximum(worth, worth_when_failing(knowledge, case.task)) <= costs] = np.inf
         return case.task.measurements[int(costs.argmin())] if np.isfinite(costs).any() else None
 
     def learn(self, example: Example) -> None:

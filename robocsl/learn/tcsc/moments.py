@@ -65,14 +65,19 @@ def scales(moments: Moments) -> Scales:
 
     still = noise + spread <= 1e-20 * centre**2
     telling = (kinds > 1) & (freedom > 0) & ~still
-    ratios = np.clip(between[telling] / np.maximum(noise[telling], 1e-300), *_CONTRASTS)
-    weights = np.append(np.minimum(freedom, kinds - 1)[telling], _PRIOR_READINGS)
-    contrast = float(np.exp(np.average(np.log([*ratios, _FIRST_CONTRAST]), weights=weights)))
+    ratios = np.clip(between / np.maximum(noise, between / _CONTRASTS[1] + 1e-300), *_CONTRASTS)
+    # A measurement is as good as its best column.
+    best = np.append(np.where(telling, ratios, _CONTRASTS[0]).max(axis=(1, 2)), _FIRST_CONTRAST)
+    weights = (np.minimum(freedom, kinds - 1) * telling).max(axis=(1, 2))
+    contrast = float(np.exp(np.average(np.log(best), weights=np.append(weights, _PRIOR_READINGS))))
 
     unscaled = np.where(centre == 0, 1.0, centre**2 / 4)
     guess = np.where(still, unscaled, np.maximum(noise * contrast, spread))
     between = _blend(between, np.maximum(kinds - 1, 0), guess)
-    noise = _blend(noise, freedom, between / contrast)
+    # Columns differ in contrast by orders of magnitude, so this guess is blended in logarithms.
+    guess = between / contrast
+    least = guess / (4 * (1 + freedom))
+    noise = np.exp(_blend(np.log(np.maximum(noise, least)), freedom, np.log(guess)))
     noise = np.maximum(noise, between / _CONTRASTS[1] / 4)
     everyone = max(2, seen.any(axis=(0, 2)).sum())
     return Scales(centre, between, noise, still & (kinds >= everyone), contrast)

@@ -26,6 +26,12 @@ class Outlook:
     def of(self, measurements: Ints) -> "Outlook":
         return Outlook(self.chances[measurements])
 
+    def diluted(self, shares: Floats) -> "Outlook":
+        """Each measurement tells something only this often, as a repeat does."""
+        told = self.chances * shares[:, None, None]
+        nothing = np.broadcast_to(1 - shares[:, None, None], told[:, :1].shape)
+        return Outlook(np.concatenate([told, nothing], axis=1))
+
     def model(self, belief: Floats, losses: Floats) -> Mixture:
         occurs = self.chances.any(axis=2)
         return Mixture(belief, self.chances[occurs].T, occurs.sum(axis=1), losses)

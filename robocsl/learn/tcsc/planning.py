@@ -6,6 +6,7 @@ import numpy as np
 
 from robocsl.core.arrays import Floats, Ints
 from robocsl.core.case import Case
+from robocsl.core.task import Measurement
 from robocsl.learn.mixture import Mixture
 from robocsl.learn.tcsc.outlook import Outlook
 from robocsl.learn.tcsc.timing import Timing
@@ -34,17 +35,18 @@ def make_plan(
     ranked = dict.fromkeys(np.column_stack([by_value, by_gain]).ravel().tolist())
     task = case.task
     best = [task.measurements[i] for i in ranked if information[i] > least][:_SHORTLIST]
-    needed = {step.name for m in best for step in Case(task).steps_to(m)}
+    needed = {step.name for m in best for step in case.steps_to(m)}
     chosen = np.array([i for i, m in enumerate(task.measurements) if m.name in needed], int)
     model = view.of(chosen).model(belief, losses)
-    narrowed = timing.corrected(task, [task.measurements[i] for i in chosen])
-    return Plan(chosen, model, Lookahead(_priced_as_now(replace(case, task=narrowed), case), model))
+    narrowed = timing.corrected(task, [_as_of_now(task.measurements[i], case) for i in chosen])
+    return Plan(chosen, model, Lookahead(replace(case, task=narrowed, readings=()), model))
 
 
-def _priced_as_now(narrowed: Case, whole: Case) -> Case:
-    """Keep the discounts that measurements outside the shortlist have already earned."""
-    taken = [whole.task.by_name[name] for name in whole.taken]
-    if not any(m.group for m in taken):
-        return narrowed
-    priced = tuple(replace(m, price=m.price_after(taken)) for m in narrowed.task.measurements)
-    return replace(narrowed, task=replace(narrowed.task, measurements=priced))
+def _as_of_now(measurement: Measurement, case: Case) -> Measurement:
+    """On the terms that the readings so far have earned, to be taken once more at most."""
+    return replace(
+        measurement,
+        price=measurement.price_after([case.task.by_name[name] for name in case.taken]),
+        requires=tuple(name for name in measurement.requires if name not in case.taken),
+        repeatable=False,
+    )

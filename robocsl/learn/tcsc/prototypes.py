@@ -1,11 +1,11 @@
-"""What each prototype reads: noisy, heavy-tailed, and independent from one reading to the next."""
+"""What each prototype reads: noisy, heavy-tailed, and independent between measurements."""
 
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from robocsl.core.arrays import Bools, Floats, Ints
-from robocsl.learn.tcsc.moments import moments, scales
+from robocsl.learn.tcsc.moments import Scales, moments, scales
 from robocsl.learn.tcsc.samples import Samples
 
 _TAIL = 6.0
@@ -16,6 +16,9 @@ _LOOKALIKE = 0.5
 """The chance that something unknown reads like something known."""
 _SHARED_NOISE = 6.0
 """How many of a prototype's own readings the pooled noise is worth."""
+_OPTIMISM = 2.5
+"""Means never read are imagined this much further apart, so that each look gets its chance."""
+_FIRST_FRESHNESS = 0.4
 _LEAST_CORRELATED = 5
 """With this many columns, a measurement's are decorrelated, unless gaps are common."""
 _RARE_GAPS = 0.02
@@ -38,6 +41,10 @@ class Prototypes:
     constant: Bools
     rotation: Floats
     """Turns centred readings into uncorrelated ones."""
+    freshness: Floats
+    """The share of each measurement's noise that is drawn afresh in a repeat. The rest belongs to
+    the case: its size, say, or where the robot stopped.
+    """
 
     def of(self, measurements: Ints) -> "Prototypes":
         return Prototypes(*(getattr(self, field.name)[measurements] for field in fields(self)))
@@ -45,7 +52,8 @@ class Prototypes:
     def imagined(self, rng: np.random.Generator) -> "Prototypes":
         """One way that things could turn out once every mean is known."""
         known = np.arange(self.seen.shape[1]) < self.seen.shape[1] - 1
-        shift = np.sqrt(self.doubt) * rng.standard_normal(self.mean.shape)
+        boldness = np.where(self.seen > 0, 1, _OPTIMISM)[:, :, None]
+        shift = boldness * np.sqrt(self.doubt) * rng.standard_normal(self.mean.shape)
         return replace(
             self,
             mean=self.mean + shift * known[:, None],
@@ -54,7 +62,7 @@ class Prototypes:
         )
 
     def evidence(self, samples: Samples) -> Floats:
-        """The log likelihood of each reading under each prototype."""
+        """The log likelihood of each reading under each prototype. Repeats count for less."""
         own = self.of(samples.measurement)
         centred = samples.values[:, None] - own.centre
         odd = samples.odd | (own.constant & (np.abs(centred) > 1e-9)).any(axis=(1, 2))
@@ -62,7 +70,8 @@ class Prototypes:
         likelihood = own.likelihood(points)[:, 0]
         stray = _STRAY * likelihood[:, -1:]
         likelihood[odd, :-1] = np.where(own.seen[odd, :-1] > 0, stray[odd], likelihood[odd, -1:])
-        return np.log(likelihood)
+        repeats = np.bincount(samples.first)[samples.first] - 1
+        return np.asarray(np.log(likelihood) / (1 + repeats * (1 - own.freshness))[:, None])
 
     def likelihood(self, points: Floats) -> Floats:
         """Up to a factor for each point. Axes: measurement, point, prototype."""
@@ -87,8 +96,9 @@ def _count(flags: Bools) -> Floats:
     return np.asarray(flags.sum(axis=2, keepdims=True), float)
 
 
-def fit(samples: Samples, prototype_of: Ints, measurements: int) -> Prototypes:
+def fit(readings: Samples, prototype_of: Ints, measurements: int) -> Prototypes:
     """`prototype_of` assigns the examples."""
+    samples = readings.without_repeats
     shape = measurements + 1, int(prototype_of.max(initial=-1)) + 2
     where = samples.measurement, prototype_of[samples.example], shape
     raw = moments(samples.values, *where)
@@ -96,6 +106,7 @@ def fit(samples: Samples, prototype_of: Ints, measurements: int) -> Prototypes:
     centre, constant = shared.centre, shared.constant
     active = (raw.count.sum(axis=1, keepdims=True) > 0) & ~constant
     active[-1, :, :2] = True
+    freshness = _freshness(readings, shared)
 
     values = samples.values - centre[samples.measurement, 0]
     rotation = np.tile(np.eye(values.shape[1]), (shape[0], 1, 1))
@@ -122,7 +133,21 @@ def fit(samples: Samples, prototype_of: Ints, measurements: int) -> Prototypes:
     noise = np.maximum(noise, shared.noise / 4)
     doubt = 1 / (1 / shared.between + count / noise)
     mean = doubt * (shared.centre / shared.between + count * summary.mean / noise)
-    return Prototypes(mean, noise, doubt, count.max(axis=2), active, centre, constant, rotation)
+    seen = count.max(axis=2)
+    return Prototypes(mean, noise, doubt, seen, active, centre, constant, rotation, freshness)
+
+
+def _freshness(samples: Samples, shared: Scales) -> Floats:
+    """From how far repeats stray from first readings, in the columns that tell kinds apart."""
+    rows = np.flatnonzero(samples.first != np.arange(len(samples.first)))
+    measurement, size = samples.measurement[rows], len(shared.noise)
+    noise, between = shared.noise[measurement, 0], shared.between[measurement, 0]
+    stray = (samples.values[rows] - samples.values[samples.first[rows]]) ** 2 / (2 * noise)
+    weights = np.where(np.isnan(stray), 0, between / noise) + 1e-300
+    shares = np.average(np.nan_to_num(stray).clip(max=4), axis=1, weights=weights)
+    usual = (shares.sum() + _SHARED_NOISE * _FIRST_FRESHNESS) / (len(rows) + _SHARED_NOISE)
+    own = np.bincount(measurement, shares, size) + _SHARED_NOISE * usual
+    return np.minimum(own / (np.bincount(measurement, minlength=size) + _SHARED_NOISE), 1)
 
 
 def _decorrelating(residuals: Floats, noise: Floats, freedom: int) -> Floats:

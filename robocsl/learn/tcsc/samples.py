@@ -1,7 +1,8 @@
 """Readings as rows of numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +23,18 @@ class Samples:
     example: Ints
     odd: Bools
     """Whether the reading holds a category that has no column."""
+
+    @cached_property
+    def first(self) -> Ints:
+        """For each row, the example's first reading of that measurement: itself, if no repeat."""
+        pairs = self.example * (self.measurement.max(initial=0) + 1) + self.measurement
+        _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
+        return first[pair]
+
+    @cached_property
+    def without_repeats(self) -> "Samples":
+        rows = self.first == np.arange(len(self.first))
+        return Samples(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
 class Vocabulary:
@@ -89,5 +102,5 @@ def _kind(value: Value) -> Value:
 
 
 def joined(first: Samples, second: Samples) -> Samples:
-    pairs = zip(vars(first).values(), vars(second).values(), strict=True)
-    return Samples(*map(np.concatenate, pairs))
+    names = [field.name for field in fields(Samples)]
+    return Samples(*(np.concatenate([getattr(first, n), getattr(second, n)]) for n in names))
