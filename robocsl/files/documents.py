@@ -65,6 +65,8 @@ def read_yaml(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         fault = ", ".join(filter(None, [error.context, error.problem]))
+        if "'\\t'" in fault:
+            fault = "it holds a tab; use spaces"
         raise InputError(f"{path}{line}: not valid YAML: {fault}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None

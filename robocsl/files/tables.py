@@ -98,6 +98,14 @@ def read_cases(path: Path, task: Task, layout: Layout, need_labels: bool = True)
     return table
 
 
+def read_numbers(sheet: Sheet, name: str, fix: str) -> Floats:
+    """One column that must be numeric. `fix` ends the message if it is not."""
+    reader = _Reader(sheet, Style(label=name))
+    if found := reader.numeric([name]):
+        return found[name]
+    raise reader.not_a_number(name, fix)
+
+
 def column_kinds(sheet: Sheet, style: Style, names: Sequence[str]) -> dict[str, type | InputError]:
     """For each column, `float` or `str` as it would be read, or else why it would be refused."""
     reader = _Reader(sheet, style)

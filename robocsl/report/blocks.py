@@ -52,7 +52,7 @@ def fitted(tree: Callable[[int], Box], depth: int | None) -> Box:
     if depth is not None:
         return tree(depth)
     box, depth = tree(1), 1
-    while box.size < (deeper := tree(depth + 1)).size <= _MOST_BOXES:
+    while (deeper := tree(depth + 1)) != box and deeper.size <= _MOST_BOXES:
         box, depth = deeper, depth + 1
     return box
 

@@ -1,4 +1,4 @@
-"""Lines, boxes and text, in pixels from the top left. SVG needs no library; PNG needs matplotlib."""
+"""Lines, boxes and text, in pixels from the top left. Only a PNG needs matplotlib."""
 
 import io
 import math

@@ -35,11 +35,11 @@ class Axes:
         right, top = self.at(self._x[1], self._y[1])
         canvas.add(Text((0, 9), title, bold=True), Text((0, 28), names[1], colour=GREY))
         canvas.add(Text(((left + right) / 2, bottom + 30), names[0], "middle", GREY))
-        for tick in ticks(*self._x, most=(right - left) / 55):
+        for tick in ticks(*self._x, most=(right - left) / 36):
             across = self.at(tick, 0)[0]
             canvas.add(Shape([(across, top), (across, bottom)], PALE))
             canvas.add(Text((across, bottom + 12), show(tick), "middle", GREY))
-        for tick in ticks(*self._y, most=(bottom - top) / 30):
+        for tick in ticks(*self._y, most=(bottom - top) / 24):
             up = self.at(0, tick)[1]
             canvas.add(Shape([(left, up), (right, up)], PALE))
             canvas.add(Text((left - 6, up), show(tick), "end", GREY))

@@ -16,7 +16,14 @@ from robocsl.learn.splits import Branch, Side, Split
 from robocsl.learn.tcsc import Tcsc
 from robocsl.learn.trees import Tree
 from robocsl.report.blocks import CUT, Block, Box, Cell, Grid, count, fitted, show
-from robocsl.report.wording import action_text, by_measurement, feature_text, step_lines, value_text
+from robocsl.report.wording import (
+    action_text,
+    by_measurement,
+    feature_text,
+    procedure_text,
+    step_lines,
+    value_text,
+)
 
 
 def explain_learner(learner: Learner, case: Case, depth: int | None = None) -> list[Block]:
@@ -48,14 +55,14 @@ def _tree_box(tree: Tree, case: Case, depth: int) -> Box:
     feature = tree.split.feature
     measurement = case.task.by_feature[feature]
     if measurement.name in case.taken:
-        lines = [f"{measurement.name} (already read)"]
+        lines = [f"{procedure_text(measurement)} (already read)"]
     else:
         lines, case = step_lines(case, measurement), case.imagine(measurement)
     lines += [feature_text(feature, measurement)] * (feature != measurement.name)
-    order = {Side.LOW: 0, Side.HIGH: 1, None: 3}
+    order: dict[Branch, int] = {Side.LOW: 0, Side.HIGH: 1, None: 3}
     branches = [
         replace(_tree_box(below, case, depth - 1), when=_when(tree.split, branch, measurement))
-        for branch, below in sorted(tree.branches.items(), key=lambda b: dict(order).get(b[0], 2))
+        for branch, below in sorted(tree.branches.items(), key=lambda b: order.get(b[0], 2))
     ]
     return Box(lines, branches)
 
@@ -155,7 +162,8 @@ def _plan_box(
     groups: dict[Measurement | Decision | None, list[tuple[_Prototype, Case]]] = {}
     for prototype, case in cases:
         after = _reading_typically(case, action, prototype)
-        groups.setdefault(after and learner.act(after), []).append((prototype, after or case))
+        following = learner.act(after) if after else None
+        groups.setdefault(following, []).append((prototype, after or case))
     branches = [
         replace(
             _plan_box(learner, following, group, depth - 1),

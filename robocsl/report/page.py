@@ -1,9 +1,10 @@
 """A run as one HTML page, which loads nothing and runs no script."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
 
-from robocsl.control.results import Screen, summarise
+from robocsl.control.results import summarise
 from robocsl.files.history import History
 from robocsl.files.records import Record
 from robocsl.files.scene import ASK
@@ -25,9 +26,8 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #1f2933; background: #fff;
 h1, p { overflow-wrap: anywhere; }
 h2 { margin-top: 1.8em; border-bottom: 1px solid #e4e7eb; }
 .figures { display: flex; flex-wrap: wrap; gap: 1em; align-items: flex-start; }
-.figures, details, pre { overflow-x: auto; }
+.figures, details { overflow-x: auto; }
 svg { flex: none; }
-pre { background: #f7f8fa; padding: 1em; }
 summary { cursor: pointer; font-weight: 600; }
 table { border-collapse: collapse; font-size: 13px; }
 th, td { padding: 2px 8px; text-align: left; border-bottom: 1px solid #e4e7eb; }
@@ -40,16 +40,13 @@ def run_page(
 ) -> str:
     """`step` is told of each section as it is begun."""
     title = _text(f"A run of the {'simulated ' * history.simulated}{history.robot}")
-    learners = ", then ".join(dict.fromkeys(detail.learner for detail in history.details))
-    summary = summarise(history.records, sum(r.taught is not None for r in history.records))
     parts = [
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         '<meta http-equiv="Content-Security-Policy" '
         "content=\"default-src 'none'; style-src 'unsafe-inline'\">",
         f"<title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>",
-        _paragraph(f"Learner: {learners}."),
-        f"<pre>{escape(Screen.summary(summary))}</pre>",
+        _summary(history),
     ]
     sections = {
         "Learning curve": _curve(history),
@@ -64,6 +61,19 @@ def run_page(
         step(heading)
         parts += [f"<h2>{heading}</h2>", *content]
     return "\n".join([*parts, "</body></html>\n"])
+
+
+def _summary(history: History) -> str:
+    learners = ", then ".join(dict.fromkeys(detail.learner for detail in history.details))
+    verdicts = Counter(map(verdict, history.records))
+    tally = ", ".join(f"{number} {name}" for name, number in verdicts.most_common())
+    text = f"{learners} met {count(len(history.records), 'object')}: {tally}."
+    if (figures := summarise(history.records, 0))["objects"]:
+        text += (
+            " On average an object took {mean_sensing_seconds:.1f} s of travel and sensing, and "
+            "cost {mean_cost:.1f}. Of the taught grasps, {grasps_held} of {grasps_tried} held."
+        ).format(**figures)
+    return _paragraph(text)
 
 
 def _curve(history: History) -> Iterator[str]:
@@ -130,8 +140,8 @@ def _objects(history: History) -> Iterator[str]:
             *(number, r.kind, r.label, None if r.skipped else r.decision or ASK, verdict(r)),
             *(len(r.readings), round(r.sensing_seconds), round(r.bill.total), r.grasp),
         ]
-        for number, r in zip(history.numbers, history.records, strict=True)
-    ][-_MOST_LISTED:]
+        for number, r in list(zip(history.numbers, history.records, strict=True))[-_MOST_LISTED:]
+    ]
     which = "The last" if len(rows) < len(history.records) else "All"
     yield _block(Grid(f"{which} {len(rows)}", columns, rows))
 

@@ -44,7 +44,7 @@ def paths_figure(title: str, traces: Sequence[Trace], setting: Setting | None) -
     reaches = [abs(axis) for path in paths for point in path for axis in point]
     reaches += [max(abs(x), abs(y)) + radius for x, y, radius in obstacles]
     radius = setting[1].object_radius if setting else _MARKER_RADIUS
-    axes = Axes.square(title, 1.1 * max(*reaches, 3 * radius), "m", 230)
+    axes = Axes.square(title, 1.1 * max(*reaches, 3 * radius), "m", 380)
 
     def disc(x: float, y: float, radius: float, fill: str, opacity: float) -> None:
         outline = [axes.at(*point) for point in circle(x, y, max(radius, 0.0))]

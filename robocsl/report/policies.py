@@ -21,7 +21,7 @@ from robocsl.report.wording import action_text, after_waiting, feature_text, ste
 
 _QUEUES = (0, 1, 2, 4, 8, 16)
 _PROBES = 200
-_MOST_OUTCOMES_NAMED = 3
+_MOST_OUTCOMES_NAMED = 2
 
 
 def explain_policy(
@@ -80,17 +80,19 @@ def _box(policy: Policy, node: int, case: Case, depth: int) -> Box:
     if arc == DECIDE:
         label = task.labels[graph.decisions.item(node)]
         return Box([label], label=label)
-    if not depth:
-        return Box([CUT])
     index, first = graph.measurement.item(arc), graph.first_child.item(arc)
     measurement, coder = task.measurements[index], policy.coders[index]
+    if not depth:
+        return Box([f"{measurement.name} {CUT}"])
     after = case.imagine(measurement)
     children = graph.children[first : first + coder.count].tolist()
     boxes = {child: _box(policy, child, after, depth - 1) for child in dict.fromkeys(children)}
     # Nodes that differ only at other times look alike, so they share a branch.
-    alike: dict[str, list[int]] = {}
+    # Those that are cut short may differ further down, so they do not.
+    alike: dict[str | int, list[int]] = {}
     for outcome, child in enumerate(children):
-        alike.setdefault(repr(boxes[child]), []).append(outcome)
+        look = repr(boxes[child])
+        alike.setdefault(child if CUT in look else look, []).append(outcome)
     branches = [
         replace(boxes[children[own[0]]], when=_when(coder, own, measurement))
         for own in alike.values()

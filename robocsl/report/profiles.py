@@ -32,7 +32,7 @@ def sweeps_by_measurement(history: History) -> dict[str, Sweeps]:
 
 
 def profile_figures(sweeps: Sweeps, kinds: Sequence[str]) -> list[Canvas]:
-    """One measurement's latest sweeps: a panel a kind, all on one scale. `kinds` set the colours."""
+    """One measurement's latest sweeps: a panel a kind, on one scale. `kinds` set the colours."""
     shown = {kind: sweeps[kind][-_MOST_SWEEPS:] for kind in sorted(sweeps)[:_MOST_KINDS]}
     pings = [ping for own in shown.values() for sweep in own for ping in sweep]
     first = next(iter(shown.values()))[0]

@@ -127,7 +127,8 @@ def _standing(case: Case, grounds: _Grounds) -> str:
 def _alternatives(grounds: _Grounds, done: Measurement | Decision, is_whole: bool) -> Grid:
     decisions = {action_text(Decision(label)): cost for label, cost in grounds.decisions.items()}
     measurements = {f"measure {name}": cost for name, cost in grounds.measurements.items()}
-    chosen, shown = action_text(done), {}
+    chosen = action_text(done)
+    shown: dict[str, float] = {}
     for costs in (decisions, measurements):
         shown |= dict(sorted(costs.items(), key=itemgetter(1))[:_MOST_ALTERNATIVES])
         shown |= {name: costs[name] for name in (chosen, "ask") if name in costs}
@@ -144,9 +145,7 @@ def _alternatives(grounds: _Grounds, done: Measurement | Decision, is_whole: boo
 
 def _disagreement(wanted: Measurement | Decision, done: Measurement | Decision, case: Case) -> str:
     if isinstance(wanted, Decision) and isinstance(done, Measurement) and done.name in case.taken:
-        return (
-            "The learner was ready; the robot listened again to be sure that the object was there."
-        )
+        return "The learner was ready, but the robot checked that the object was there."
     return (
         f"Rebuilt now, the learner would {action_text(wanted)} instead. A lesson has been corrected "
         "or removed since, or another version of robocsl made this run."

@@ -37,7 +37,7 @@ def refiltered(record: Record, detail: Detail, robot: Robot) -> tuple[Record, De
 def _redone(reading: Reading, pings: Sequence[Ping], robot: Robot) -> Reading | None:
     sensing = robot.sensing.get(reading.measurement)
     if sensing is None or reading.failure is not None:
-        return sensing and reading
+        return reading if sensing else None
     reach = 0.0
     if robot.spec.base is None:  # the arm reached out to the viewpoint
         if robot.travel.seconds(sensing.viewpoint) is None:

@@ -20,7 +20,7 @@ from robocsl.report.canvas import (
 )
 from robocsl.report.charts import Axes, bars, keyed
 
-_RIGHT, _WRONG = colour(0), colour(4)
+_RIGHT, _WRONG = colour(0), "#b2182b"
 _VERDICTS = {"right": _RIGHT, "wrong": _WRONG, "asked": colour(1), "unchecked": GREY}
 _MOST_DOTS = 1000
 _MOST_BARS = 8

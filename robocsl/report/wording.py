@@ -24,9 +24,13 @@ def step_lines(case: Case, measurement: Measurement) -> list[str]:
         price = step.price_after([case.task.by_name[r.measurement] for r in case.readings])
         terms = [f"{show(round(s, 1))} s" for s in [step.duration.expected] if s]
         terms += [f"price {show(price)}"] * bool(price)
-        lines.append(f"{step.name.removesuffix(f'@{step.place}')} ({', '.join(terms) or 'free'})")
+        lines.append(f"{procedure_text(step)} ({', '.join(terms) or 'free'})")
         case = case.imagine(step)
     return lines
+
+
+def procedure_text(measurement: Measurement) -> str:
+    return measurement.name.removesuffix(f"@{measurement.place}")
 
 
 def action_text(action: Measurement | Decision) -> str:

@@ -44,7 +44,7 @@ def command(
 
     history = read_run(state)
     if out is not None:
-        require_writable(out, history.path, *filter(None, [scene, robot and Path(robot)]))
+        require_writable(out, history.path, *map(Path, filter(None, [scene, robot])))
     objects = list(zip(history.records, history.details, strict=True))
     if scene is not None:
         objects = _refiltered(history, scene, robot)

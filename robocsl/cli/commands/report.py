@@ -26,7 +26,8 @@ def command(
 
     with progress("Reporting") as step:
         history = read_run(state)
-        require_writable(out, history.path, *filter(None, [scene, robot and Path(robot)]))
+        require_writable(out, history.path, *map(Path, filter(None, [scene, robot])))
         spec = robot_of(history, robot)
-        write_text(out, run_page(history, spec and (spec, load_scene(spec, scene)), step))
+        setting = None if spec is None else (spec, load_scene(spec, scene))
+        write_text(out, run_page(history, setting, step))
     print_figures({"objects": len(history.records), "report": str(out)}, as_json)

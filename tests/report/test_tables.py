@@ -1,0 +1,40 @@
+"""explain, on policies and models."""
+
+import pytest
+
+PROBLEM = """
+data: t.csv
+label: grade
+model: counts
+smoothing: 0
+time_step: 1
+error_cost: 100
+time_cost: {deadline: {after: 10, penalty: 500}}
+measurements: {size: {duration: 4, price: 1}}
+"""
+
+
+@pytest.fixture
+def problem(tmp_path):
+    (tmp_path / "t.csv").write_text("size,grade\n" + "1,small\n1,small\n3,\x1b[2Jbig\n" * 4)
+    (tmp_path / "p.yaml").write_text(PROBLEM)
+    return tmp_path / "p.yaml"
+
+
+def test_a_policy_shows_how_it_changes_with_time(robocsl, problem, tmp_path):
+    robocsl("plan", problem, "--out", tmp_path / "policy")
+    _, tree, steps = robocsl("explain", tmp_path / "policy", "--json").json["blocks"]
+    assert tree["lines"] == ["size (4 s, price 1)", "from 7 s: decide small"]
+    assert [b["label"] for b in tree["branches"]] == ["small", "\x1b[2Jbig"]
+    assert steps["rows"] == [[0, "measure size"], [7, "decide small"], [11, "measure size"]]
+    late = robocsl("explain", tmp_path / "policy", "--waited", 8, "--json").json["blocks"][1]
+    assert late["label"] == "small"
+
+
+@pytest.mark.parametrize("learner", ["tcsc", "cs-id3", "ibl"])
+def test_a_model_is_shown_without_control_codes(robocsl, problem, tmp_path, learner):
+    robocsl("learn", problem, "--learner", learner, "--out", tmp_path / "model")
+    shown = robocsl("explain", tmp_path / "model").out
+    assert r"\x1b[2Jbig" in shown
+    assert "\x1b" not in shown
+    assert "needs a state folder" in robocsl("explain", tmp_path / "model", "--object", 1).err
