@@ -106,7 +106,10 @@ def _paths(history: History, setting: Setting | None) -> Iterator[str]:
         ways = "This robot has no base: a viewpoint is where a base would have stood."
     else:
         ways = "The ways between viewpoints are planned again; they are not odometry."
-    yield _paragraph(f"Sensing only, in each object's frame, with its heading along x. {ways}")
+    yield _paragraph(
+        "Sensing only, with each object's heading along x. Several objects are laid over each "
+        f"other, so a path may cross another's obstacle. {ways}"
+    )
     traces = [detail.trace for detail in history.details]
     some = max(1, min(_MOST_PATHS, len(traces) // 2))
     groups = {f"The first {count(some, 'object')}": traces[:some]}

@@ -47,7 +47,7 @@ def paths_figure(title: str, traces: Sequence[Trace], setting: Setting | None) -
     axes = Axes.square(title, 1.1 * max(*reaches, 3 * radius), "m", 380)
 
     def disc(x: float, y: float, radius: float, fill: str, opacity: float) -> None:
-        outline = [axes.at(*point) for point in circle(x, y, max(radius, 0.0))]
+        outline = circle(*axes.at(x, y), math.dist(axes.at(0, 0), axes.at(radius, 0)))
         axes.canvas.add(Shape(outline, None, fill, opacity=opacity))
 
     for obstacle in obstacles:

@@ -147,8 +147,8 @@ def _disagreement(wanted: Measurement | Decision, done: Measurement | Decision, 
     if isinstance(wanted, Decision) and isinstance(done, Measurement) and done.name in case.taken:
         return "The learner was ready, but the robot checked that the object was there."
     return (
-        f"Rebuilt now, the learner would {action_text(wanted)} instead. A lesson has been corrected "
-        "or removed since, or another version of robocsl made this run."
+        f"Rebuilt now, the learner would {action_text(wanted)} instead. A lesson has been "
+        "corrected or removed since, or another version of robocsl made this run."
     )
 
 

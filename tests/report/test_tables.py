@@ -1,6 +1,12 @@
 """explain, on policies and models."""
 
+import numpy as np
 import pytest
+
+from robocsl.core.costs import ErrorCost
+from robocsl.core.task import Measurement, Task
+from robocsl.plan.scoring import Input, Scorer, ScoringPolicy
+from robocsl.report.policies import explain_policy
 
 PROBLEM = """
 data: t.csv
@@ -38,3 +44,11 @@ def test_a_model_is_shown_without_control_codes(robocsl, problem, tmp_path, lear
     assert r"\x1b[2Jbig" in shown
     assert "\x1b" not in shown
     assert "needs a state folder" in robocsl("explain", tmp_path / "model", "--object", 1).err
+
+
+def test_a_policy_that_weighs_evidence_shows_what_each_measurement_saves():
+    task = Task((Measurement("tap", price=1),), ("a", "b"), ErrorCost(100))
+    scorer = Scorer((Input("tap"),), np.eye(1), np.array([[0.0], [1.0]]))
+    outlooks = np.array([[[0.9, 0.1], [0.1, 0.9]]])
+    policy = ScoringPolicy(task, task.labels, np.array([0.5, 0.5]), (scorer,), 1.0, outlooks)
+    assert explain_policy(policy)[1].rows == [["tap", 40, 1]]
