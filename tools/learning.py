@@ -7,6 +7,7 @@ import argparse
 import resource
 import time
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from rich.console import Console
@@ -92,14 +93,17 @@ class _Informed:
     study, learn = _MeasuresAll.study, _MeasuresAll.learn
 
 
-def default_noise(options):
-    runs = _compare("noise 1", options.seeds, lambda seed: {})
-    late = np.array([run[OBJECTS // 2 :].mean(axis=0) for run in runs])
+@cache
+def _informed(examples):
     teacher = _controller(_MeasuresAll(), FIRST_SEED - 1)
-    informed = _Informed(
-        [teacher.handle_next().example for _ in _each(range(options.given), "all")]
-    )
-    best = np.array([_run(informed, seed, OBJECTS // 2).mean(axis=0) for seed in options.seeds])
+    return _Informed([teacher.handle_next().example for _ in _each(range(examples), "examples")])
+
+
+def _compare_with_the_informed(title, options, **world):
+    runs = _compare(title, options.seeds, lambda seed: world)
+    late = np.array([run[OBJECTS // 2 :].mean(axis=0) for run in runs])
+    informed = _informed(options.given)
+    best = np.array([_run(informed, s, OBJECTS // 2, **world).mean(axis=0) for s in options.seeds])
     rows = [
         (name, with_interval(figures[:, 0], 1), with_interval(100 * figures[:, 1], 1))
         for name, figures in (("its last 100", late), (f"given {options.given} examples", best))
@@ -107,10 +111,14 @@ def default_noise(options):
     print_table(["tcsc", "cost", "% wrong or asked"], rows)
 
 
+def default_noise(options):
+    _compare_with_the_informed("noise 1", options)
+
+
 def deadline(options):
     scene = load_scene(load_robot())
     scene = scene.changed(costs=scene.costs.model_dump() | {"deadline": 90})
-    _compare("deadline 90", options.seeds, lambda seed: {"scene": scene})
+    _compare_with_the_informed("deadline 90", options, scene=scene)
 
 
 def other_noise(options):
@@ -174,7 +182,7 @@ def tables(options):
     ]
     for name in _each(["cy101", *names], "tables"):
         problem, rng = public_problem(name), np.random.default_rng(FIRST_SEED)
-        order, costs = rng.permutation(len(problem.table))[:800], []
+        order, costs = rng.permutation(len(problem.table))[:500], []
         for learner in map(make_learner, LEARNERS):
             total = 0.0
             for row in order:

@@ -24,7 +24,10 @@ def build_app() -> typer.Typer:
     app.callback(help="Decide what to sense when sensing costs time.")(lambda: None)
     for module in pkgutil.iter_modules(commands.__path__):
         command = importlib.import_module(f"{commands.__name__}.{module.name}").command
-        app.command(module.name)(command)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=module.name)
+        else:
+            app.command(module.name)(command)
     return app
 
 

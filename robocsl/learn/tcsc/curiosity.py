@@ -12,7 +12,7 @@ from robocsl.core.case import Case
 from robocsl.core.loop import Example
 from robocsl.core.task import Task
 from robocsl.learn.tcsc.knowledge import Knowledge
-from robocsl.learn.tcsc.outlook import outlook
+from robocsl.learn.tcsc.outlook import outlook_of
 from robocsl.learn.tcsc.planning import Plan, make_plan
 from robocsl.learn.tcsc.prototypes import Prototypes
 from robocsl.learn.tcsc.timing import Timing
@@ -21,7 +21,7 @@ from robocsl.plan.rollout import roll_out
 
 _LEAST_HORIZON = 150
 """At least this many more cases are expected, and as many as have been seen."""
-_CANDIDATES = 12
+_CANDIDATES = 10
 _TRIALS = 16
 _RECENT = 5
 
@@ -37,14 +37,15 @@ def worth_of_readings(knowledge: Knowledge, task: Task, timing: Timing) -> Float
         return worth
 
     weights = np.append(knowledge.counts, 0) / lessons
-    today = make_plan(fresh, costs, knowledge.outlook(task), weights, losses, timing)
+    numbers = knowledge.numbers(fresh)
+    today = make_plan(fresh, costs, knowledge.outlook.of(numbers), weights, losses, timing)
     candidates = np.union1d(costs.argsort(kind="stable")[:_CANDIDATES], today.measurements)
     rng = np.random.default_rng(lessons)
     # Of the rest, only what costs less than today's whole plan could start a better one.
     untried = np.setdiff1d(np.flatnonzero(costs < today.lookahead.cost), candidates)
     candidates = np.union1d(candidates, rng.permutation(untried)[:_CANDIDATES])
-    prototypes = knowledge.prototypes.of(knowledge.numbers(task)[candidates])
-    view = outlook(prototypes.imagined(rng))
+    prototypes = knowledge.prototypes.of(numbers[candidates])
+    view = outlook_of(prototypes.imagined(rng))
     spread = np.searchsorted(candidates, np.arange(len(costs))).clip(max=len(candidates) - 1)
     allowed = np.where(np.isin(np.arange(len(costs)), candidates), costs, np.inf)
     informed = make_plan(fresh, allowed, view.of(spread), weights, losses, timing)
@@ -59,18 +60,23 @@ def worth_of_readings(knowledge: Knowledge, task: Task, timing: Timing) -> Float
     return worth
 
 
-def worth_when_failing(knowledge: Knowledge, task: Task) -> Floats:
+def worth_when_failing(knowledge: Knowledge, case: Case) -> Floats:
     """A kind that keeps failing shows the model to be wrong, so that its doubts are no guide.
 
-    Then readings are bought where they are fewest, with a part of what the failures have cost.
+    Then one reading is bought where they are few, with a part of what the failures have cost.
     """
-    own = knowledge.prototype_of[-1]
+    task, own = case.task, knowledge.prototype_of[-1]
     lessons = [knowledge.lessons[i] for i in np.flatnonzero(knowledge.prototype_of == own)]
     failed = [isinstance(x, Example) and x.decision != x.label for x in lessons]
     if sum(failed[-_RECENT:]) < _RECENT - 1:
         return np.zeros(len(task.measurements))
-    seen = knowledge.prototypes.seen[knowledge.numbers(task), own]
-    return np.asarray(knowledge.losses(task)[-1].min() * sum(failed) / (10 * (1 + seen) ** 2))
+    seen = knowledge.prototypes.seen[knowledge.numbers(case), own]
+    worth = knowledge.losses(task)[-1].min() * sum(failed) / (10 * (1 + seen) ** 2)
+    value = [
+        0 if m.name in case.taken else w / (case.cost(m) + 1e-9 * worth.max() + 1e-200)
+        for m, w in zip(task.measurements, worth, strict=True)
+    ]
+    return np.where(np.arange(len(worth)) == np.argmax(value), worth, 0)
 
 
 def _doubt(prototypes: Prototypes) -> tuple[Floats, Floats]:

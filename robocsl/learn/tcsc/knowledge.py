@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from robocsl.core.arrays import Floats, Ints
-from robocsl.core.case import Reading
+from robocsl.core.case import Case, Reading
 from robocsl.core.loop import Example, Miss
 from robocsl.core.task import Task
-from robocsl.learn.tcsc import clustering
-from robocsl.learn.tcsc.outlook import Outlook, outlook
+from robocsl.learn.tcsc import clustering, sides
+from robocsl.learn.tcsc.outlook import Outlook, outlook_of
 from robocsl.learn.tcsc.prototypes import Prototypes, fit
 from robocsl.learn.tcsc.samples import Samples, Vocabulary, joined
 
@@ -64,17 +64,14 @@ class Knowledge:
     def prototypes(self) -> Prototypes:
         return fit(self.samples, self.prototype_of, len(self.vocabulary.measurements))
 
-    def numbers(self, task: Task) -> Ints:
-        """Where `prototypes` keeps each of the task's measurements."""
-        known = self.vocabulary.measurements
-        return np.array([known.get(m.name, -1) for m in task.measurements], int)
-
-    def outlook(self, task: Task) -> Outlook:
-        return self._outlook.of(self.numbers(task))
+    def numbers(self, case: Case) -> Ints:
+        """Where `prototypes` keeps each of the case's measurements."""
+        known, first = self.vocabulary.measurements, sides.facing(case)
+        return np.array([known.get(sides.relative(n, first), -1) for n in case.task.by_name], int)
 
     @cached_property
-    def _outlook(self) -> Outlook:
-        return outlook(self.prototypes)
+    def outlook(self) -> Outlook:
+        return outlook_of(self.prototypes)
 
     @cached_property
     def labels(self) -> list[Label]:

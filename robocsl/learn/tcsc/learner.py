@@ -10,6 +10,7 @@ from robocsl.core.arrays import Floats
 from robocsl.core.case import Case
 from robocsl.core.loop import ASK, Decision, Example, Miss
 from robocsl.core.task import Measurement, Task
+from robocsl.learn.tcsc import sides
 from robocsl.learn.tcsc.curiosity import worth_of_readings, worth_when_failing
 from robocsl.learn.tcsc.knowledge import Knowledge, Lesson, regrouped_at
 from robocsl.learn.tcsc.planning import make_plan
@@ -17,6 +18,7 @@ from robocsl.learn.tcsc.timing import Timing
 from robocsl.plan.delay import pressure
 
 _MOST_READINGS_OF_ONE = 3
+_MOST_WISH_LISTS = 2
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,11 @@ class Tcsc:
         self._knowledge = Knowledge.of([])
         self._task: Task | None = None
         """The terms of the case in hand, deadline and all."""
+        self._wishes: list[tuple[int, Floats]] = []
+        """For the case in hand: after so many readings, what each further one was worth."""
 
     def act(self, case: Case) -> Measurement | Decision:
-        self._task = case.task
+        self._task, self._wishes = case.task, []
         if not self._lessons:
             return ASK
         reasons = self.reasons(case)
@@ -56,8 +60,11 @@ class Tcsc:
         steps = {}
         if np.isfinite(costs).any():
             earlier = Counter(reading.measurement for reading in case.readings)
-            freshness = knowledge.prototypes.freshness[knowledge.numbers(task)]
-            view = knowledge.outlook(task).diluted(freshness ** [earlier[n] for n in task.by_name])
+            numbers = knowledge.numbers(case)
+            freshness = knowledge.prototypes.freshness[numbers]
+            view = knowledge.outlook.of(numbers).diluted(
+                freshness ** [earlier[n] for n in task.by_name]
+            )
             plan = make_plan(case, costs, view, belief, losses, self._timing)
             steps = plan.lookahead.first_steps()
         chances = belief @ knowledge.label_chances(task.labels)
@@ -69,17 +76,28 @@ class Tcsc:
         )
 
     def study(self, case: Case, example: Example) -> Measurement | None:
-        costs = _costs(case, most_readings=1)
+        task, costs = case.task, _costs(case, most_readings=1)
+        waiting = sides.must_wait(case)
+        costs[[name in waiting for name in task.by_name]] = np.inf
         if not np.isfinite(costs).any():
             return None
+        # The list is drawn up again only once it has been bought, and only so often.
+        if not self._wishes or not (self._wishes[-1][1] > costs).any():
+            is_news = not self._wishes or self._wishes[-1][0] < len(case.readings)
+            if not is_news or len(self._wishes) == _MOST_WISH_LISTS:
+                return None
+            self._wishes.append((len(case.readings), self._worth(case, example)))
+        costs[self._wishes[-1][1] <= costs] = np.inf
+        return task.measurements[int(costs.argmin())] if np.isfinite(costs).any() else None
+
+    def _worth(self, case: Case, example: Example) -> Floats:
         knowledge = self.knowledge.including(example)
         # Thinking takes time too: of a kind that keeps going well, ever fewer cases are studied.
         alike = int(knowledge.counts[knowledge.prototype_of[-1]])
         if example.decision == example.label and alike % max(1, alike // 4):
-            return None
+            return np.zeros(len(case.task.measurements))
         worth = worth_of_readings(knowledge, self._task or case.task, self._timing)
-        costs[np.maximum(worth, worth_when_failing(knowledge, case.task)) <= costs] = np.inf
-        return case.task.measurements[int(costs.argmin())] if np.isfinite(costs).any() else None
+        return np.maximum(worth, worth_when_failing(knowledge, case))
 
     def learn(self, example: Example) -> None:
         self._keep(example)
@@ -106,8 +124,8 @@ class Tcsc:
         self._timing.note(lesson.readings)
         # Between live cases, fit now so that the next decision is quick. A replay fits once.
         if self._task is not None:
-            self.knowledge.outlook(self._task)
-        self._task = None
+            _ = self.knowledge.outlook
+        self._task, self._wishes = None, []
 
 
 def _costs(case: Case, most_readings: int) -> Floats:

@@ -58,7 +58,7 @@ def scales(moments: Moments) -> Scales:
     freedom = _total(repeats)
     # Averaging deviations, not variances, keeps one erratic prototype from blurring the rest.
     deviation = _total(np.sqrt(moments.scatter * repeats)) / np.maximum(freedom, 1)
-    noise = (deviation**2 + _total(moments.scatter) / np.maximum(freedom, 1)) / 2
+    noise = deviation**2 * (1 + 0.5 * _total(repeats > 0) / np.maximum(freedom, 1))  # less its bias
     spread = _total(seen * (mean - centre) ** 2) / np.maximum(kinds - 1, 1)
     sampling = noise * _total(seen / np.maximum(count, 1)) / np.maximum(kinds, 1)
     between = np.maximum(spread - sampling, spread / 4)

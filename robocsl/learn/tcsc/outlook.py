@@ -47,7 +47,7 @@ class Outlook:
         return np.asarray(belief @ confusion @ belief - after.sum(axis=1))
 
 
-def outlook(prototypes: Prototypes) -> Outlook:
+def outlook_of(prototypes: Prototypes) -> Outlook:
     measurements, kinds, width = prototypes.mean.shape
     each = max(_LEAST_POINTS, _POINTS // kinds)
     deviation = np.sqrt(prototypes.noise + prototypes.doubt)[:, :, None]

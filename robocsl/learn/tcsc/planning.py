@@ -8,6 +8,7 @@ from robocsl.core.arrays import Floats, Ints
 from robocsl.core.case import Case
 from robocsl.core.task import Measurement
 from robocsl.learn.mixture import Mixture
+from robocsl.learn.tcsc import sides
 from robocsl.learn.tcsc.outlook import Outlook
 from robocsl.learn.tcsc.timing import Timing
 from robocsl.plan.lookahead import Lookahead
@@ -39,6 +40,10 @@ def make_plan(
     chosen = np.array([i for i, m in enumerate(task.measurements) if m.name in needed], int)
     model = view.of(chosen).model(belief, losses)
     narrowed = timing.corrected(task, [_as_of_now(task.measurements[i], case) for i in chosen])
+    waiting = {(case.place, task.by_name[name].place) for name in sides.must_wait(case)}
+    narrowed = replace(
+        narrowed, travel={k: s for k, s in narrowed.travel.items() if k not in waiting}
+    )
     return Plan(chosen, model, Lookahead(replace(case, task=narrowed, readings=()), model))
 
 

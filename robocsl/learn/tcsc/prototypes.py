@@ -16,7 +16,7 @@ _LOOKALIKE = 0.5
 """The chance that something unknown reads like something known."""
 _SHARED_NOISE = 6.0
 """How many of a prototype's own readings the pooled noise is worth."""
-_OPTIMISM = 2.5
+_OPTIMISM = 1.5
 """Means never read are imagined this much further apart, so that each look gets its chance."""
 _FIRST_FRESHNESS = 0.4
 _LEAST_CORRELATED = 5

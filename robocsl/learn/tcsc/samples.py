@@ -1,6 +1,6 @@
 """Readings as rows of numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from robocsl.core.arrays import Bools, Floats, Ints
 from robocsl.core.case import Reading, Value
+from robocsl.learn.tcsc import sides
 
 _MOST_CATEGORIES = 12
 _NUMBER = 0.0
@@ -61,14 +62,12 @@ class Vocabulary:
     def extend(self, readings: Sequence[Reading]) -> bool:
         """Add the readings' columns. Tells whether earlier rows must now be encoded again."""
         before = list(self._widths), self.width
-        for reading in readings:
-            if not reading.values:
-                continue
-            index = self.measurements.setdefault(reading.measurement, len(self.measurements))
+        for name, values in _named(readings):
+            index = self.measurements.setdefault(name, len(self.measurements))
             if index == len(self._columns):
                 self._columns.append({})
                 self._widths.append(0)
-            for feature, value in reading.values.items():
+            for feature, value in values.items():
                 columns = self._columns[index].setdefault(feature, {})
                 if _kind(value) not in columns and len(columns) < _MOST_CATEGORIES:
                     columns[_kind(value)] = self._widths[index]
@@ -78,14 +77,14 @@ class Vocabulary:
     def encode(self, cases: Sequence[Sequence[Reading]], first: int = 0) -> Samples:
         """The readings of known measurements, with the cases numbered from `first`."""
         found = [
-            (self.measurements[reading.measurement], number, reading)
+            (self.measurements[name], number, read)
             for number, readings in enumerate(cases, first)
-            for reading in readings
-            if reading.values and reading.measurement in self.measurements
+            for name, read in _named(readings)
+            if name in self.measurements
         ]
         values, odd = np.full((len(found), self.width), np.nan), np.zeros(len(found), bool)
-        for row, (measurement, _, reading) in enumerate(found):
-            for feature, value in reading.values.items():
+        for row, (measurement, _, read) in enumerate(found):
+            for feature, value in read.items():
                 columns, kind = self._columns[measurement].get(feature, {}), _kind(value)
                 odd[row] |= kind not in columns
                 for category, column in columns.items():
@@ -95,6 +94,15 @@ class Vocabulary:
                         values[row, column] = value
         measurements, examples = (np.array([entry[i] for entry in found], int) for i in (0, 1))
         return Samples(values, measurements, examples, odd)
+
+
+def _named(readings: Sequence[Reading]) -> Iterator[tuple[str, dict[str, Value]]]:
+    first = sides.first_side(readings)
+    for reading in readings:
+        if reading.values:
+            name = reading.measurement
+            values = {feature.removeprefix(name): v for feature, v in reading.values.items()}
+            yield sides.relative(name, first), values
 
 
 def _kind(value: Value) -> Value:
