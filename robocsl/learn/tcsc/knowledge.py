@@ -34,10 +34,9 @@ class Knowledge:
 
     @classmethod
     def of(cls, lessons: Sequence[Lesson]) -> "Knowledge":
-        vocabulary = Vocabulary()
-        for lesson in lessons:
-            vocabulary.extend(lesson.readings)
-        samples = vocabulary.encode([lesson.readings for lesson in lessons])
+        cases = [lesson.readings for lesson in lessons]
+        vocabulary = Vocabulary(cases)
+        samples = vocabulary.encode(cases)
         numbers: dict[Label, int] = {}
         labels = np.array([numbers.setdefault(_label(each), len(numbers)) for each in lessons], int)
         count = len(vocabulary.measurements)

@@ -147,7 +147,8 @@ def _freshness(samples: Samples, shared: Scales) -> Floats:
     shares = np.average(np.nan_to_num(stray).clip(max=4), axis=1, weights=weights)
     usual = (shares.sum() + _SHARED_NOISE * _FIRST_FRESHNESS) / (len(rows) + _SHARED_NOISE)
     own = np.bincount(measurement, shares, size) + _SHARED_NOISE * usual
-    return np.minimum(own / (np.bincount(measurement, minlength=size) + _SHARED_NOISE), 1)
+    counts = np.bincount(measurement, minlength=size) + _SHARED_NOISE
+    return np.asarray(np.minimum(own / counts, 1))
 
 
 def _decorrelating(residuals: Floats, noise: Floats, freedom: int) -> Floats:

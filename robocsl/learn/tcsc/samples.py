@@ -1,8 +1,11 @@
 """Readings as rows of numbers."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, fields
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 
@@ -11,6 +14,7 @@ from robocsl.core.case import Reading, Value
 from robocsl.learn.tcsc import sides
 
 _MOST_CATEGORIES = 12
+_WILD = 200
 _NUMBER = 0.0
 """Stands for any number, where the other columns of a feature stand for one category each."""
 
@@ -41,20 +45,24 @@ class Samples:
 class Vocabulary:
     """The columns of each measurement: a feature's number, and a 0 or 1 for each other value.
 
-    So no echo, or a gap, is a category in its own right.
+    So no echo, or a gap, is a category in its own right. So is a number wildly unlike those of
+    the first `cases`, such as a sensor's code for a fault, which would swamp every variance.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, cases: Sequence[Sequence[Reading]] = ()) -> None:
+        self._fences = _fences(cases)
         self.measurements: dict[str, int] = {}
         self._columns: list[dict[str, dict[Value, int]]] = []
         self._widths: list[int] = []
+        for readings in cases:
+            self.extend(readings)
 
     @property
     def width(self) -> int:
         return max([2, *self._widths])
 
     def copy(self) -> "Vocabulary":
-        other = Vocabulary()
+        other = copy(self)
         other.measurements, other._widths = dict(self.measurements), list(self._widths)
         other._columns = [{name: dict(c) for name, c in m.items()} for m in self._columns]
         return other
@@ -62,7 +70,7 @@ class Vocabulary:
     def extend(self, readings: Sequence[Reading]) -> bool:
         """Add the readings' columns. Tells whether earlier rows must now be encoded again."""
         before = list(self._widths), self.width
-        for name, values in _named(readings):
+        for name, values in self._tamed(readings):
             index = self.measurements.setdefault(name, len(self.measurements))
             if index == len(self._columns):
                 self._columns.append({})
@@ -79,7 +87,7 @@ class Vocabulary:
         found = [
             (self.measurements[name], number, read)
             for number, readings in enumerate(cases, first)
-            for name, read in _named(readings)
+            for name, read in self._tamed(readings)
             if name in self.measurements
         ]
         values, odd = np.full((len(found), self.width), np.nan), np.zeros(len(found), bool)
@@ -94,6 +102,30 @@ class Vocabulary:
                         values[row, column] = value
         measurements, examples = (np.array([entry[i] for entry in found], int) for i in (0, 1))
         return Samples(values, measurements, examples, odd)
+
+    def _tamed(self, readings: Sequence[Reading]) -> Iterator[tuple[str, dict[str, Value]]]:
+        for name, values in _named(readings):
+            for feature, value in values.items():
+                centre, reach = self._fences.get((name, feature), (0, np.inf))
+                if isinstance(value, float | int) and abs(value - centre) > reach:
+                    values[feature] = "far above" if value > centre else "far below"
+            yield name, values
+
+
+def _fences(cases: Sequence[Sequence[Reading]]) -> dict[tuple[str, str], tuple[float, float]]:
+    """For each feature with a few distinct numbers, their centre and how far a tame one may be."""
+    numbers: defaultdict[tuple[str, str], set[float]] = defaultdict(set)
+    for name, values in (named for readings in cases for named in _named(readings)):
+        for feature, value in values.items():
+            if isinstance(value, float | int):
+                numbers[name, feature].add(value)
+    fences = {}
+    for key, distinct in numbers.items():
+        if len(distinct) > 2:
+            centre = median(distinct)
+            usual = max(median(abs(value - centre) for value in distinct), abs(centre) / 20)
+            fences[key] = centre, _WILD * usual
+    return fences
 
 
 def _named(readings: Sequence[Reading]) -> Iterator[tuple[str, dict[str, Value]]]:

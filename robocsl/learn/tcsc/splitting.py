@@ -83,7 +83,7 @@ class Splitter:
         return (first + second, some + others) if first + second > whole[0] else whole
 
     def _cut(self, rows: Floats) -> Bools | None:
-        """At the threshold on one column that gains most. Rows that lack it join the nearer side."""
+        """At the best threshold on one column. Rows that lack it join the nearer side."""
         ordered = np.sort(rows, axis=0)
         count = (~np.isnan(rows)).sum(axis=0)
         sums, squares = np.nancumsum(ordered, axis=0), np.nancumsum(ordered**2, axis=0)
