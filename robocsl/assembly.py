@@ -1,10 +1,11 @@
 """Puts the parts together: the only place where the robot and the simulator meet."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from robocsl.control.controller import Controller, Record
+from robocsl.control.station import Link, Station
 from robocsl.core.loop import Learner
 from robocsl.files.journal import Journal
 from robocsl.files.robot import RobotSpec, load_robot
@@ -85,3 +86,20 @@ def real_gate(spec: RobotSpec, port: str) -> Iterator[Gate]:
         gate = Gate(hardware, spec, partial(lowest_point, spec))
         with guarded(gate):
             yield gate
+
+
+def real_station(port: str, sonar_port: str | None) -> Station:
+    @contextmanager
+    def connect(spec: RobotSpec, needs_sonar: bool) -> Iterator[Link]:
+        with connected(spec, port, sonar_port, needs_sonar) as (hardware, clock):
+            yield Link(spec, hardware, clock)
+
+    return Station(connect)
+
+
+def simulated_station(rig: Rig) -> Station:
+    return Station(lambda spec, _: nullcontext(Link(spec, rig.connect(spec), rig.clock)))
+
+
+def simulated_rig(spec: RobotSpec, scene: Scene, noise: float = 1.0, seed: int = 0) -> Rig:
+    return Rig(spec, World(spec, scene, noise, seed), VirtualClock())

@@ -21,6 +21,14 @@ def shared():
     return folder
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _no_real_site(tmp_path_factory):
+    """Whoever runs the tests may have a robot, whose site and calibration must not reach them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROBOCSL_CONFIG", str(tmp_path_factory.mktemp("config")))
+        yield
+
+
 @dataclass
 class Result:
     status: int

@@ -25,11 +25,11 @@ class OperatorLocator:
             _say("Place each object from the base's centre: x forward, y left, then its heading.")
             _say("For example `1.2 0` or `120 cm, -30 cm, 90 deg`. Type `done` to finish.")
             self._has_explained = True
-        while (answer := _ask("Next object at: ")) is not None:
+        while (answer := ask("Next object at: ")) is not None:
             if answer.lower() in ("done", "q", "quit"):
                 break
             try:
-                return sighting_at(_position(answer))
+                return sighting_at(typed_position(answer))
             except InputError as error:
                 _say(str(error))
         return None
@@ -81,7 +81,7 @@ class OperatorTeacher:
         self._has_explained = True
 
 
-def _position(typed: str) -> Position:
+def typed_position(typed: str) -> Position:
     if typed.startswith("{"):
         return FeedLine(typed, "the position").position()
     if re.search(r"\d,\d", typed) and re.search(r"[\s;]", typed):
@@ -93,7 +93,7 @@ def _position(typed: str) -> Position:
 
 
 def _require(prompt: str) -> str:
-    answer = _ask(prompt)
+    answer = ask(prompt)
     if answer is None:
         raise InputError(
             "the input ended before the operator answered; run in a terminal, or give "
@@ -102,7 +102,7 @@ def _require(prompt: str) -> str:
     return answer
 
 
-def _ask(prompt: str) -> str | None:
+def ask(prompt: str) -> str | None:
     """None once the input has ended."""
     print(prompt, end="", file=sys.stderr, flush=True)
     try:

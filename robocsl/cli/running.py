@@ -16,6 +16,7 @@ from robocsl.core.errors import InputError
 from robocsl.files.feed import Feed
 from robocsl.files.journal import default_folder
 from robocsl.files.records import Record
+from robocsl.files.site import is_pseudo_terminal
 from robocsl.robot.robot import Robot
 from robocsl.robot.surroundings import Locator, Sighting, Teacher
 from robocsl.sim.world import World
@@ -93,7 +94,7 @@ class _Searched:
 def state_folder(robot: str, port: str) -> Path:
     """A pseudo-terminal is most likely the emulator, whose lessons must not reach a real robot."""
     folder = default_folder(robot)
-    if os.path.realpath(port).startswith(("/dev/pts/", "/dev/ttys")):
+    if is_pseudo_terminal(port):
         folder = folder.parent / "emulated" / folder.name
     print(f"Lessons are kept in {folder}", file=sys.stderr)
     return folder

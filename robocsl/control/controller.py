@@ -36,7 +36,7 @@ class Controller:
         self.robot = robot
         self.learner = learner
         self.lifecycle = Lifecycle()
-        self.task = _task(robot)
+        self.task = task_of(robot)
         """The terms that every object shares. Each gets its own travel times."""
         self.examples_seen = 0
         self.objects_met = 0
@@ -206,7 +206,7 @@ def _name_of(learner: Learner) -> str:
     return next((name for name, (_, known) in LEARNERS.items() if known == kind), kind)
 
 
-def _task(robot: Robot) -> Task:
+def task_of(robot: Robot) -> Task:
     costs = robot.scene.costs
     time_cost = TimeCost(scale=costs.second)
     if costs.deadline is not None:

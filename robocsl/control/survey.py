@@ -55,6 +55,7 @@ def measure_fully(
         travel = robot.face(sighting)
         values = {k: v for m in robot.measurements for k, v in robot.measure(m).values.items()}
         verdict = teacher.judge(None)
+        assert verdict.label is not None, "the simulator knows every label"
         step(verdict.kind or "")
         from_start = {end: seconds for (start, end), seconds in travel.items() if start == START}
         yield Sample(verdict.kind or verdict.label, verdict.label, values, from_start)

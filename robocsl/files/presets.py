@@ -58,18 +58,18 @@ def _merge_all(layers: dict[Path, Document]) -> Document:
             if str(key) not in layer:
                 raise InputError(f"{path}: replace: {describe_unknown('key', str(key), layer)}")
             merged.pop(key, None)
-        merged = _merge(merged, layer)
+        merged = merge(merged, layer)
     return merged
 
 
-def _merge(lower: Document, upper: Document) -> Document:
+def merge(lower: Document, upper: Document) -> Document:
     """Mappings merge key by key, `null` removes an inherited key, and all else replaces."""
     merged = dict(lower)
     for key, value in upper.items():
         if value is None and key in lower:
             del merged[key]
         elif isinstance(value, dict) and _same_shape(lower.get(key), value):
-            merged[key] = _merge(lower[key], value)
+            merged[key] = merge(lower[key], value)
         else:
             merged[key] = value
     return merged

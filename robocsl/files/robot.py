@@ -1,6 +1,7 @@
 """A robot's description: its dimensions, limits and speeds."""
 
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -12,6 +13,9 @@ from robocsl.files.units import DEGREE, Angle, Length, Offset, Seconds, Speed, T
 
 ServoId = Annotated[int, Field(ge=0, le=252)]
 Ticks = Annotated[int, Field(ge=0, le=4095)]
+HomingOffset = Annotated[int, Field(ge=-2047, le=2047)]
+Scale = Annotated[float, Field(ge=0.5, le=2)]
+Pace = Annotated[float, Field(ge=0.05, le=20)]
 
 
 class BaseSpec(Schema):
@@ -123,6 +127,8 @@ class ServosSpec(Schema):
     jaw_torque: float = Field(gt=0.1, lt=0.8)
     """A share of full torque. At 0.8 the servo's overload protection would drop the object."""
     wheels: WheelsSpec | None = None
+    homing_offsets: tuple[HomingOffset, ...] | None = Field(None, min_length=6, max_length=6)
+    """What the joints' and the jaw's servos held when `centres` was measured."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -132,6 +138,39 @@ class ServosSpec(Schema):
         if self.jaw_closed == self.jaw_open:
             raise ValueError("`jaw_closed` and `jaw_open` must differ")
         return self
+
+
+class Deviations(Schema):
+    """How one robot differs from its drawing. The drivers undo them; the simulator enacts them."""
+
+    joint_offsets: tuple[Angle, Angle, Angle, Angle, Angle] = (0.0, 0.0, 0.0, 0.0, 0.0)
+    """Each joint's true angle when it reads zero."""
+    joints_flipped: tuple[bool, bool, bool, bool, bool] = (False, False, False, False, False)
+    sonar_scale: Scale = 1.0
+    sonar_offset: Offset = 0.0
+    """The sonar reads the true range times its scale, plus this."""
+    sonar_tilt: Angle = 0.0
+    """How far it points above the hand's axis."""
+    drive_scale: Scale = 1.0
+    turn_scale: Scale = 1.0
+    """How far the base goes, over how far it is told to."""
+
+    def true_angles(self, readings: Iterable[float]) -> list[float]:
+        joints = zip(readings, self.joint_offsets, self.joints_flipped, strict=True)
+        return [offset - read if flipped else offset + read for read, offset, flipped in joints]
+
+    def readings(self, angles: Iterable[float]) -> list[float]:
+        joints = zip(angles, self.joint_offsets, self.joints_flipped, strict=True)
+        return [offset - angle if flipped else angle - offset for angle, offset, flipped in joints]
+
+
+class Paces(Schema):
+    """Measured times over those that the speeds imply. They change costs, and no motion."""
+
+    drive: Pace = 1.0
+    turn: Pace = 1.0
+    centring: Pace = 1.0
+    procedures: dict[str, Pace] = Field(default_factory=dict)
 
 
 class RobotSpec(Schema):
@@ -152,6 +191,8 @@ class RobotSpec(Schema):
     arm: ArmSpec
     gripper: GripperSpec
     sonar: SonarSpec
+    deviations: Deviations = Deviations()
+    paces: Paces = Paces()
 
     @model_validator(mode="after")
     def _suits_its_servos(self) -> Self:
@@ -159,10 +200,10 @@ class RobotSpec(Schema):
             return self
         if self.servos is None or (self.base and not self.servos.wheels):
             raise ValueError("the `sts` driver needs `servos`, with `wheels` if there is a `base`")
-        for joint, centre in zip(self.arm.joints, self.servos.centres, strict=True):
-            if not all(
-                0 <= centre + end / math.tau * 4096 < 4096 for end in (joint.min, joint.max)
-            ):
+        lows = self.deviations.readings(joint.min for joint in self.arm.joints)
+        highs = self.deviations.readings(joint.max for joint in self.arm.joints)
+        for centre, *ends in zip(self.servos.centres, lows, highs, strict=True):
+            if not all(0 <= centre + end / math.tau * 4096 < 4096 for end in ends):
                 raise ValueError(
                     f"servos.centres: from {centre}, a joint's range would cross the encoder's "
                     "end; set the servo's homing offset so that mid-travel reads about 2048"
@@ -172,11 +213,15 @@ class RobotSpec(Schema):
 
 def load_robot(name: str | Path = "hero2000") -> RobotSpec:
     """A preset by name, or a file."""
-    path = find("robot", str(name))
-    return validate(read_layers("robot", path, _anchor), RobotSpec, str(path))
+    return validate(read_robot(name), RobotSpec, str(find("robot", str(name))))
 
 
-def _anchor(document: Document, folder: Path) -> None:
+def read_robot(name: str | Path) -> Document:
+    """Its keys as they are written, with those that it inherits."""
+    return read_layers("robot", find("robot", str(name)), anchor_paths)
+
+
+def anchor_paths(document: Document, folder: Path) -> None:
     for kind in ("dialect", "scene"):
         if isinstance(document.get(kind), str):
             document[kind] = str(find(kind, document[kind], folder))

@@ -1,7 +1,7 @@
 """The drivers that a robot file may name: ours, and any that a package offers by entry point."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
 
 from robocsl.core.errors import InputError, describe_unknown
@@ -10,6 +10,7 @@ from robocsl.files.robot import RobotSpec
 from robocsl.hal import us100
 from robocsl.hal.clock import Clock
 from robocsl.hal.console import Console
+from robocsl.hal.corrected import corrected
 from robocsl.hal.interfaces import Hardware
 from robocsl.hal.port import Port
 from robocsl.hal.sts_arm import ServoArm
@@ -34,6 +35,14 @@ class Backend:
 
 
 def find_backend(spec: RobotSpec) -> Backend:
+    """The robot's driver, with its known deviations undone."""
+    backend = _driver(spec)
+    return replace(
+        backend, connect=lambda *link: corrected(backend.connect(*link), spec.deviations)
+    )
+
+
+def _driver(spec: RobotSpec) -> Backend:
     if spec.driver in _BUILT_IN:
         return _BUILT_IN[spec.driver](spec)
     offered = entry_points(group=GROUP)
@@ -68,7 +77,7 @@ def _sts(spec: RobotSpec) -> Backend:
         servos = Servos(Bus(port, clock), given, wheel_ids)
         arm = ServoArm(servos, given, spec, clock)
         base = ServoBase(servos, wheels, spec.base, clock) if wheels and spec.base else None
-        return Hardware(base, arm, arm, us100.Us100(sonar_port, spec.sonar, clock))
+        return Hardware(base, arm, arm, us100.Us100(sonar_port, spec.sonar, clock), servos)
 
     return Backend(connect, given.baud, stop_packet(wheel_ids), us100.BAUD)
 

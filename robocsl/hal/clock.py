@@ -1,12 +1,13 @@
 """Time: real, virtual, or shared with an emulator."""
 
 import mmap
-import os
 import struct
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
+
+from robocsl.files.site import is_pseudo_terminal
 
 _SHARED = struct.Struct("3d")
 _LONGEST_SKIP = 0.25
@@ -84,7 +85,7 @@ class SharedClock:
 def clock_for(url: str) -> Clock:
     """An emulator's clock if one lies beside this port, which is then a pseudo-terminal."""
     with suppress(OSError, ValueError):
-        if os.path.realpath(url).startswith(("/dev/pts/", "/dev/ttys")):
+        if is_pseudo_terminal(url):
             return SharedClock(_clock_file(Path(url)))
     return RealClock()
 

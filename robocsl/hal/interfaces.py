@@ -1,9 +1,12 @@
 """What a back end must offer. Units are metres, radians and seconds; every call blocks."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from robocsl.core.errors import HardwareError
+
+if TYPE_CHECKING:
+    from robocsl.hal.sts_servos import Servos
 
 
 class SonarError(HardwareError):
@@ -67,3 +70,5 @@ class Hardware:
     arm: Arm
     gripper: Gripper
     sonar: Sonar
+    servos: "Servos | None" = None
+    """Of the `sts` driver, for the doctor and for calibration."""

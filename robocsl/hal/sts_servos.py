@@ -7,14 +7,14 @@ from robocsl.core.errors import HardwareError
 from robocsl.files.robot import ServosSpec
 from robocsl.hal import sts_registers as reg
 from robocsl.hal.sts_bus import TRIES, Bus
-from robocsl.hal.sts_codec import word
+from robocsl.hal.sts_codec import TICKS_A_TURN, signed, word
 from robocsl.hal.sts_registers import State
 
 _NEARLY_FULL_TORQUE = 999
 """A restart sets the torque limit back to its default, which is how a restart is noticed."""
-_LOW, _FLAT = 0.9, 0.85
+LOW, FLAT = 0.9, 0.85
 """Shares of the supply's nominal voltage."""
-_WARM, _HOT = 60, 68
+WARM, HOT = 60, 68
 """The servo cuts its own torque at 70 degrees Celsius."""
 _LOG = logging.getLogger(__name__)
 
@@ -26,22 +26,48 @@ class Servos:
         self.bus = bus
         self._spec = spec
         self._wheels = wheels
-        self._ids = (*spec.arm, spec.jaw, *wheels)
-        self._limits = dict.fromkeys(self._ids, _NEARLY_FULL_TORQUE)
+        self.ids = (*spec.arm, spec.jaw, *wheels)
+        self._limits = dict.fromkeys(self.ids, _NEARLY_FULL_TORQUE)
         self._limits[spec.jaw] = min(round(1000 * spec.jaw_torque), _NEARLY_FULL_TORQUE)
         self._is_enabled = False
         self._warned: set[str] = set()
-        settings = self._read(0, reg.MODE + 1, self._ids)
+        settings = self._read(0, reg.MODE + 1, self.ids)
         for id, data in settings.items():
             if (model := int.from_bytes(data[reg.MODEL : reg.MODEL + 2], "little")) != reg.STS3215:
                 raise HardwareError(
                     f"{self.name(id)} is model {model}, not an STS3215; check the robot and port"
                 )
         self.speed_units = {id: reg.speed_unit(data[reg.PHASE]) for id, data in settings.items()}
+        self.homing_offsets = {
+            id: signed(int.from_bytes(settings[id][reg.OFFSET : reg.OFFSET + 2], "little"), 11)
+            for id in (*spec.arm, spec.jaw)
+        }
+        expected = spec.homing_offsets or ()
+        for (id, found), wanted in zip(self.homing_offsets.items(), expected, strict=False):
+            if found != wanted:
+                raise HardwareError(
+                    f"{self.name(id)} has a homing offset of {found}, and the calibration was made "
+                    f"with {wanted}, so it is another robot's or out of date; run "
+                    "`robocsl calibrate joints`"
+                )
+
+    def encoders(self) -> list[int]:
+        """The ticks of the joints and the jaw, before any homing offset."""
+        states = self.states(list(self.homing_offsets))
+        return [(s.position + self.homing_offsets[id]) % TICKS_A_TURN for id, s in states.items()]
+
+    def set_homing_offset(self, id: int, offset: int) -> None:
+        """Kept through a power cut. The servo's own limits, which would shift, are opened."""
+        self.disable()
+        self._set(reg.LOCK, {id: b"\x00"})
+        self._set(reg.OFFSET, {id: word(offset, 11)})
+        self._set(reg.MIN_POSITION, {id: word(0) + word(TICKS_A_TURN - 1)})
+        self._set(reg.LOCK, {id: b"\x01"})
+        self.homing_offsets[id] = offset
 
     def name(self, id: int) -> str:
         parts = ("torso", "arm", "elbow", "pitch", "roll", "jaw", "wheel", "wheel", "wheel")
-        return f"servo {id} ({parts[self._ids.index(id)]})"
+        return f"servo {id} ({parts[self.ids.index(id)]})"
 
     def states(self, ids: Sequence[int]) -> dict[int, State]:
         found = self._read(reg.TORQUE, reg.STATE_SIZE, ids)
@@ -58,24 +84,22 @@ class Servos:
         """Switch torque on, each servo staying where it is. False if that was done already."""
         if self._is_enabled:
             return False
-        modes = {
-            id: reg.WHEEL_MODE if id in self._wheels else reg.POSITION_MODE for id in self._ids
-        }
-        states = self.poll(self._ids)
+        modes = {id: reg.WHEEL_MODE if id in self._wheels else reg.POSITION_MODE for id in self.ids}
+        states = self.poll(self.ids)
         limp = [id for id, s in states.items() if id not in self._wheels and not s.has_torque]
         self._set(reg.GOAL_SPEED, dict.fromkeys(self._wheels, word(0)))
         self._set(reg.GOAL, {id: word(states[id].position) for id in limp})
-        found = self._read(reg.MODE, 4, self._ids)
+        found = self._read(reg.MODE, 4, self.ids)
         self._set(reg.MODE, {id: bytes([m]) for id, m in modes.items() if found[id][0] != m})
         self._set(reg.TORQUE_LIMIT, {id: word(limit) for id, limit in self._limits.items()})
-        self._set(reg.TORQUE, dict.fromkeys(self._ids, b"\x01"))
+        self._set(reg.TORQUE, dict.fromkeys(self.ids, b"\x01"))
         self._is_enabled = True
         return True
 
     def disable(self) -> None:
         self._is_enabled = False
         self._set(reg.GOAL_SPEED, dict.fromkeys(self._wheels, word(0)))
-        self._set(reg.TORQUE, dict.fromkeys(self._ids, b"\x00"))
+        self._set(reg.TORQUE, dict.fromkeys(self.ids, b"\x00"))
 
     def _set(self, address: int, values: Mapping[int, bytes]) -> None:
         for _ in range(TRIES):
@@ -113,13 +137,13 @@ class Servos:
                 f"{self.name(id)} reports {' and '.join(alarms) or 'an alarm'}; "
                 "free the robot, check the supply, and switch it off and on"
             )
-        if state.volts < _FLAT * self._spec.volts:
+        if state.volts < FLAT * self._spec.volts:
             raise HardwareError(f"the supply is down to {state.volts} V; charge the battery")
-        if state.celsius >= _HOT:
+        if state.celsius >= HOT:
             raise HardwareError(f"{self.name(id)} is at {state.celsius} C; stow, and let it cool")
-        if state.volts < _LOW * self._spec.volts:
+        if state.volts < LOW * self._spec.volts:
             self._warn("supply", f"the supply is low, at {state.volts} V")
-        if state.celsius >= _WARM:
+        if state.celsius >= WARM:
             self._warn(f"heat {id}", f"{self.name(id)} is warm, at {state.celsius} C")
 
     def _warn(self, topic: str, message: str) -> None:

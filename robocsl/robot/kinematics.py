@@ -71,6 +71,12 @@ def rest_joints(spec: RobotSpec, shift: Shift = _UNSHIFTED) -> Joints:
     return inverse(spec.arm, aim, spec.sonar.mount)
 
 
+def slopes(arm: ArmSpec, joints: Joints) -> list[float]:
+    """What gauges read: the torso's yaw, each link's rise from level, and the hand's roll."""
+    yaw, upper, bend, tilt, roll = _link_angles(arm, joints)
+    return [yaw, upper, upper + bend, upper + bend + tilt, roll]
+
+
 def _link_angles(arm: ArmSpec, joints: Joints) -> list[float]:
     return [
         joint.zero - angle if joint.reversed else joint.zero + angle

@@ -71,8 +71,8 @@ class Routes:
 
 def travel_seconds(spec: RobotSpec, legs: Iterable[Leg]) -> float:
     return sum(
-        (timing.turn_seconds(spec, turn) if turn else 0.0)
-        + (timing.drive_seconds(spec, drive) if drive else 0.0)
+        (spec.paces.turn * timing.turn_seconds(spec, turn) if turn else 0.0)
+        + (spec.paces.drive * timing.drive_seconds(spec, drive) if drive else 0.0)
         for turn, drive in legs
     )
 

@@ -86,7 +86,7 @@ def centring_seconds(sensing: Sensing, spec: RobotSpec) -> float:
     rest = rest_joints(spec)
     poses = [rest, *(inverse(spec.arm, aim, spec.sonar.mount) for aim in aims), rest]
     moves = [timing.move_seconds(spec, a, b) for a, b in pairwise(poses) if a != b]
-    return sum(moves) + len(aims) * spec.sonar.ping_time
+    return spec.paces.centring * (sum(moves) + len(aims) * spec.sonar.ping_time)
 
 
 def _rehearse(sensing: Sensing, spec: RobotSpec, gate: Gate) -> Measurement:
@@ -100,8 +100,9 @@ def _rehearse(sensing: Sensing, spec: RobotSpec, gate: Gate) -> Measurement:
         gate.check_move(joints)
     rest = rest_joints(spec)
     moves = [timing.move_seconds(spec, *pair) for pair in pairwise([rest, *poses, rest])]
-    mean = sum(moves) + len(aims) * spec.sonar.ping_time
-    duration = Normal(round(mean, 6), round(spec.motion_spread * math.hypot(*moves), 6))
+    pace = spec.paces.procedures.get(sensing.name.rpartition("@")[0], 1.0)
+    mean = pace * (sum(moves) + len(aims) * spec.sonar.ping_time)
+    duration = Normal(round(mean, 6), round(pace * spec.motion_spread * math.hypot(*moves), 6))
     return Measurement(
         sensing.name, features, duration=duration, place=sensing.viewpoint.name, repeatable=True
     )

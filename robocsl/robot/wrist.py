@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from robocsl.files.robot import RobotSpec
 from robocsl.hal.gate import Gate
@@ -18,7 +18,7 @@ class Wrist:
     def __init__(self, spec: RobotSpec, gate: Gate) -> None:
         self._spec = spec
         self._gate = gate
-        self._joints_for = lru_cache(8192)(partial(inverse, spec.arm, along=spec.sonar.mount))
+        self._joints_for = lru_cache(8192)(self._aimed)
         self._latest: deque[float | None] = deque(maxlen=_SUSPICIOUS_REPEATS)
         self._joints: Joints | None = None
 
@@ -54,6 +54,12 @@ class Wrist:
                 f"the sonar is stuck at {repeated * 1000:.0f} mm; "
                 "check that nothing covers it, and switch it off and on"
             )
+
+    def _aimed(self, aim: Aim) -> Joints:
+        """The hand leans against the sonar's tilt, so that the beam goes where it is aimed."""
+        spec = self._spec
+        hand = aim._replace(pitch=aim.pitch - spec.deviations.sonar_tilt)
+        return inverse(spec.arm, hand, spec.sonar.mount)
 
     def _listen(self) -> float | None:
         self._latest.append(self._gate.ping())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from robocsl.files.robot import RobotSpec
 from robocsl.hal import timing
 from robocsl.hal.interfaces import Joints
-from robocsl.robot.kinematics import forward, rest_joints
+from robocsl.sim.flaws import hand_aim, resting_readings
 from robocsl.sim.noise import DURATION_SHARE
 from robocsl.sim.world import World
 
@@ -22,10 +22,10 @@ class Body:
     def __init__(self, spec: RobotSpec, world: World) -> None:
         self.spec = spec
         self._world = world
-        self._sonar_aim = lru_cache(4096)(partial(forward, spec.arm, along=spec.sonar.mount))
+        self._sonar_aim = lru_cache(4096)(partial(hand_aim, spec, along=spec.sonar.mount))
         self._move_seconds = lru_cache(4096)(partial(timing.move_seconds, spec))
         self._opening = spec.gripper.opening
-        self.joints = rest_joints(spec)
+        self.joints = resting_readings(spec)
         self.is_holding = False
         self.is_jammed = False
 
@@ -49,7 +49,7 @@ class Body:
         return self._motion(self._move_seconds(self.joints, goal), finish)
 
     def home(self) -> Motion:
-        return self.move(rest_joints(self.spec))
+        return self.move(resting_readings(self.spec))
 
     def set_jaw(self, opening: float) -> Motion:
         def finish(share: float) -> None:
@@ -58,7 +58,7 @@ class Body:
             if opening > 0:
                 self.is_holding = False
             elif self._opening > 0:
-                wrist = forward(self.spec.arm, self.joints, 0.0)
+                wrist = hand_aim(self.spec, self.joints, 0.0)
                 self.is_holding = self._world.held_width(wrist, self._opening) is not None
             self._opening = opening
 

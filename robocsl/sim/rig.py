@@ -28,15 +28,23 @@ class Rig:
             sonar = Us100Emulator(spec, self.device, world, clock, self.faults)
             self.sonar_wire = Wire(sonar, clock, Faults(), us100.BAUD if has_wire_time else None)
         else:
-            spec = spec.model_copy(update={"driver": "console"})
+            spec = _emulable(spec)
             dialect = load_dialect(spec.dialect)
             self.device = ConsoleEmulator(dialect, Body(spec, world), clock, self.faults)
         self.backend: Backend = find_backend(spec)
         baud = self.backend.baud if has_wire_time else None
         self.wire = Wire(self.device, clock, self.faults, baud)
 
-    def connect(self) -> Hardware:
-        """The real driver, joined to these devices in this process."""
+    def connect(self, believed: RobotSpec | None = None) -> Hardware:
+        """The real driver, joined to these devices in this process.
+
+        It knows the robot as it is, unless it is given another description to believe.
+        """
+        backend = self.backend if believed is None else find_backend(_emulable(believed))
         port = InProcessPort(self.wire, self.clock)
         sonar_port = InProcessPort(self.sonar_wire, self.clock) if self.sonar_wire else port
-        return self.backend.connect(port, sonar_port, self.clock)
+        return backend.connect(port, sonar_port, self.clock)
+
+
+def _emulable(spec: RobotSpec) -> RobotSpec:
+    return spec if spec.driver == "sts" else spec.model_copy(update={"driver": "console"})

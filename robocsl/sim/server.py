@@ -17,6 +17,8 @@ from robocsl.core.errors import InputError
 from robocsl.files.robot import RobotSpec
 from robocsl.files.scene import Scene
 from robocsl.hal.clock import SharedClock
+from robocsl.sim.assistant import Assistant
+from robocsl.sim.desk import Desk
 from robocsl.sim.rig import Rig
 from robocsl.sim.wire import Wire
 from robocsl.sim.world import World
@@ -43,6 +45,7 @@ class Server:
             self._terminals += [_Terminal(folder / "sonar", rig.sonar_wire, rig.backend.sonar_baud)]
         self._feed = _Feed(folder / "feed", rig.world, camera=World(spec, scene, noise, seed))
         self._switches = _open_pipe(folder / "faults")
+        self._desk = Desk(folder / "port", Assistant(rig, spec, noise, seed))
         self.paths = {
             "port": str(folder / "port"),
             "sonar_port": str(folder / "sonar") if rig.sonar_wire else None,
@@ -55,6 +58,8 @@ class Server:
             self._feed.keep_up()
             if self._switches in ready:
                 self._switch(os.read(self._switches, 4096).decode(errors="replace").split())
+            if self._desk.fileno() in ready:
+                self._desk.answer()
             if self.rig.faults.take("gone"):
                 self.rig.world.has_object = False
             for terminal in self._terminals:
@@ -69,6 +74,7 @@ class Server:
             terminal.unplug()
         os.close(self._switches)
         os.close(self._feed.pipe)
+        self._desk.close()
 
     def _wait(self) -> list[int]:
         """While a device is busy, time is sped up. Otherwise that is up to the controller."""
@@ -78,6 +84,7 @@ class Server:
             due = clock.now() + 1  # a console's controller is waiting out its timeout
         wait = _IDLE_SECONDS if due is None else max(due - clock.now(), 0) / clock.speed_up
         sources = [self._switches, *(t.master for t in self._terminals if t.master is not None)]
+        sources.append(self._desk.fileno())
         ready, _, _ = select.select(sources, [], [], min(wait, _IDLE_SECONDS))
         if due is not None:
             earned = (time.monotonic() - began) * (clock.speed_up - 1)

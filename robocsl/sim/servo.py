@@ -77,7 +77,9 @@ class Servo:
     def goal(self) -> float:
         """Where the shaft is told to go, in the same ticks as `angle`."""
         low, high = self._get(reg.MIN_POSITION), self._get(reg.MAX_POSITION)
-        return min(max(self._get(reg.GOAL), low), high) + self._get(reg.OFFSET, 11)
+        offset = self._get(reg.OFFSET, 11)
+        whole_turns = (round(self.angle) - offset) // TICKS_A_TURN * TICKS_A_TURN
+        return min(max(self._get(reg.GOAL), low), high) + offset + whole_turns
 
     def advance(self, seconds: float) -> None:
         memory, strain = self.memory, 0.0

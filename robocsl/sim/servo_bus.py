@@ -8,8 +8,8 @@ from robocsl.hal.interfaces import Joints
 from robocsl.hal.omni import Omni
 from robocsl.hal.sts_arm import TICK
 from robocsl.hal.sts_codec import BROADCAST, LONGEST_PACKET, Decoder, Instruction, Packet
-from robocsl.robot.kinematics import forward, rest_joints
 from robocsl.sim.faults import Faults
+from robocsl.sim.flaws import hand_aim, resting_readings
 from robocsl.sim.noise import DURATION_SHARE
 from robocsl.sim.servo import Servo
 from robocsl.sim.world import World
@@ -26,7 +26,7 @@ class ServoBus:
     ) -> None:
         self._spec, self._given, self._world = spec, given, world
         self._clock, self._faults = clock, faults
-        places = zip(given.arm, given.centres, rest_joints(spec), strict=True)
+        places = zip(given.arm, given.centres, resting_readings(spec), strict=True)
         self.arm = [Servo(id, centre + round(angle / TICK)) for id, centre, angle in places]
         self.jaw = Servo(given.jaw, given.jaw_open)
         wheels = given.wheels if spec.base else None
@@ -100,7 +100,7 @@ class ServoBus:
         jaw, closed = self.jaw, self._given.jaw_closed
         opening, goal = ((ticks - closed) / self._jaw_ticks for ticks in (jaw.angle, jaw.goal()))
         if self._held_at is None and jaw.memory[reg.TORQUE] and goal < opening:
-            wrist = forward(self._spec.arm, self.joints, 0.0)
+            wrist = hand_aim(self._spec, self.joints, 0.0)
             self._held_at = self._world.held_width(wrist, opening)
         if self._held_at is not None and goal >= self._held_at:
             self._held_at = None
@@ -168,6 +168,6 @@ class Us100Emulator:
         return reply + bytes([45 + _ROOM_CELSIUS]) * data.count(us100.TEMPERATURE)
 
     def _range(self) -> bytes:
-        aim = forward(self._spec.arm, self._bus.joints, self._spec.sonar.mount)
+        aim = hand_aim(self._spec, self._bus.joints, self._spec.sonar.mount)
         heard = self._faults.distort(self._world.ping(aim))
         return min(round(1000 * heard) if heard else _NO_ECHO_MM, _NO_ECHO_MM).to_bytes(2, "big")

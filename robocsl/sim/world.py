@@ -4,6 +4,7 @@ Everything is held in the frame of the present object, so its heading is along x
 """
 
 import math
+from collections.abc import Callable
 from enum import IntEnum
 
 import numpy as np
@@ -34,6 +35,8 @@ class World:
     """Where the base really is."""
     noise: Noise
     has_object: bool
+    prop: Callable[[Aim], float] | None
+    """The echo of a calibration target, while one stands in for the scene."""
     _sent_to: Pose
 
     def __init__(
@@ -73,6 +76,9 @@ class World:
         self, turn: float, drive: float, left: float = 0.0, then_turn: float = 0.0
     ) -> None:
         """The base stops near where it was sent. Its errors do not add up from stop to stop."""
+        off = self._spec.deviations
+        drive, left = drive * off.drive_scale, left * off.drive_scale
+        turn, then_turn = turn * off.turn_scale, then_turn * off.turn_scale
         self._sent_to = self._sent_to.turned(turn).ahead(drive)
         if left or then_turn:
             x, y, _ = self._sent_to.turned(math.pi / 2).ahead(left)
@@ -83,7 +89,10 @@ class World:
         self.base = Pose(round(x, 5), round(y, 5), math.radians(degrees))
 
     def ping(self, aim: Aim) -> float | None:
-        spec, size = self._spec.sonar, self._size
+        """`aim` is the hand's, at the sonar."""
+        spec, size, off = self._spec.sonar, self._size, self._spec.deviations
+        if off.sonar_tilt:
+            aim = aim._replace(pitch=aim.pitch + off.sonar_tilt)
         origin, axis = self._ray(aim)
         shrunk = (origin[0] / size, origin[1] / size, origin[2] / size)
         nearest = min(
@@ -91,7 +100,9 @@ class World:
             sonar.floor_echo(spec, origin, axis),
             sonar.post_echo(spec, self._posts, origin, axis),
         )
-        return sonar.reported(spec, nearest, self.noise)
+        if self.prop is not None:
+            nearest = self.prop(aim)
+        return sonar.reported(spec, nearest * off.sonar_scale + off.sonar_offset, self.noise)
 
     def held_width(self, wrist: Aim, opening: float) -> float | None:
         """How much of the object a jaw holds if it closes here from this opening, if any."""
@@ -117,7 +128,7 @@ class World:
         scene = self._scene
         rng = self._rng(_Stream.SCENE, self._objects_met)
         self._kind = self._draw_kind(rng)
-        self.has_object = True
+        self.has_object, self.prop = True, None
         self._shape = build_shape(scene.objects[self._kind])
         self._reflector = sonar.Reflector(self._spec.sonar, self._shape)
         start = Viewpoint(scene.start.distance.draw(rng), scene.start.orientation.draw(rng))

@@ -30,15 +30,19 @@ def command(
             help=f"Switch a fault on, at once or at the Nth command: {', '.join(FAULTS)}.",
         ),
     ] = None,
+    flawed: Annotated[
+        bool, typer.Option("--flawed", help="Give it hidden errors, for calibration to find.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
 ) -> None:
     """Serve a simulated robot on pseudo-terminals, until stopped. The first line names them."""
     from robocsl.files.robot import load_robot
     from robocsl.files.scene import load_scene
+    from robocsl.sim.flaws import with_flaws
     from robocsl.sim.server import Server
 
     faults = [_parse(given) for given in fault or []]
-    spec = load_robot(robot)
+    spec = with_flaws(load_robot(robot), seed) if flawed else load_robot(robot)
     setting = load_scene(spec, scene)
     endings: list[int] = []
     with (

@@ -1,23 +1,24 @@
 """robocsl home"""
 
-from robocsl.cli.commands.run import RobotOption
+from robocsl.cli.commands.run import SiteRobotOption
 from robocsl.cli.commands.stop import PortOption, UnusedSonarOption
 from robocsl.cli.shared import JsonOption, print_json
 
 
 def command(
-    port: PortOption,
-    robot: RobotOption = "hero2000",
+    port: PortOption = None,
+    robot: SiteRobotOption = None,
     sonar_port: UnusedSonarOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find the joints' zeros if need be, and bring the arm to its resting pose."""
     from robocsl import assembly
-    from robocsl.files.robot import load_robot
+    from robocsl.files.settings import Settings
     from robocsl.robot.kinematics import rest_joints
 
-    spec = load_robot(robot)
-    with assembly.real_gate(spec, port) as gate:
+    settings = Settings(robot, port)
+    spec = settings.spec()
+    with assembly.real_gate(spec, settings.required_port()) as gate:
         gate.home()
         gate.move(rest_joints(spec))
         joints = gate.joints()

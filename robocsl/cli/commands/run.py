@@ -11,6 +11,12 @@ from robocsl.cli.shared import JsonOption, SeedOption
 from robocsl.core.errors import InputError, require_non_negative
 
 RobotOption = Annotated[str, typer.Option(metavar="NAME|FILE", help="A preset or a robot file.")]
+SiteRobotOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME|FILE", help="A preset or a robot file. By default, the site's, or hero2000."
+    ),
+]
 SceneOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Objects, obstacles, procedures and grasps.")
 ]
@@ -22,10 +28,10 @@ _SIMULATED_OBJECTS = 35
 
 
 def command(
-    robot: RobotOption = "hero2000",
+    robot: SiteRobotOption = None,
     port: Annotated[
         str | None,
-        typer.Option(metavar="URL", help="A serial port. Without one, the robot is simulated."),
+        typer.Option(metavar="URL", help="A serial port, or `site`. Without one, it is simulated."),
     ] = None,
     sonar_port: Annotated[
         str | None, typer.Option(metavar="URL", help="The sonar's port, if it has its own.")
@@ -81,14 +87,13 @@ def command(
     from robocsl.control.controller import Controller
     from robocsl.control.queueing import Shift
     from robocsl.files.journal import Journal
-    from robocsl.files.robot import load_robot
     from robocsl.files.scene import load_scene
+    from robocsl.files.settings import SIMULATOR, Settings
     from robocsl.learn.registry import make_learner
 
     require_non_negative("--arrival-rate", arrival_rate)
-    if sonar_port is not None and port is None:
-        raise InputError("--sonar-port is for a real robot; give --port as well")
-    spec = load_robot(robot)
+    settings = Settings(robot, SIMULATOR if port is None else port, sonar_port)
+    spec, port, sonar_port = settings.spec(), settings.port, settings.sonar_port
     setting = load_scene(spec, scene)
     if deadline is not None:
         if not 0 <= deadline < math.inf:

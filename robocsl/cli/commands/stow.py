@@ -4,15 +4,15 @@ from typing import Annotated
 
 import typer
 
-from robocsl.cli.commands.run import RobotOption
+from robocsl.cli.commands.run import SiteRobotOption
 from robocsl.cli.commands.stop import PortOption, UnusedSonarOption
 from robocsl.cli.shared import JsonOption, print_json
 from robocsl.core.errors import InputError
 
 
 def command(
-    port: PortOption,
-    robot: RobotOption = "hero2000",
+    port: PortOption = None,
+    robot: SiteRobotOption = None,
     here: Annotated[
         bool, typer.Option("--here", help="Switch off without folding. Hold the arm: it will fall.")
     ] = False,
@@ -21,15 +21,17 @@ def command(
 ) -> None:
     """Fold the arm, and only then switch the motors off."""
     from robocsl import assembly
-    from robocsl.files.robot import load_robot
+    from robocsl.files.settings import Settings
     from robocsl.hal.interfaces import Joints
 
-    spec = load_robot(robot)
+    settings = Settings(robot, port)
+    spec = settings.spec()
     if spec.arm.stowed is None and not here:
         raise InputError(f"{spec.name} has no folded pose; add `arm.stowed` to its robot file")
-    with assembly.real_gate(spec, port) as gate:
+    with assembly.real_gate(spec, settings.required_port()) as gate:
         if spec.arm.stowed is not None and not here:
-            gate.move(Joints(*spec.arm.stowed))
+            pairs = zip(spec.arm.stowed, spec.arm.joints, strict=True)  # a range may be calibrated
+            gate.move(Joints(*(min(max(angle, joint.min), joint.max) for angle, joint in pairs)))
         gate.relax()
         joints = gate.joints()
     if as_json:

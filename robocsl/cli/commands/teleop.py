@@ -1,0 +1,71 @@
+"""robocsl teleop"""
+
+import logging
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robocsl.cli.commands.config import SitePortOption, SonarPortOption
+from robocsl.cli.commands.run import NoiseOption, SceneOption, SiteRobotOption
+from robocsl.cli.shared import SeedOption
+
+
+def command(
+    robot: SiteRobotOption = None,
+    port: SitePortOption = None,
+    sonar_port: SonarPortOption = None,
+    scene: SceneOption = None,
+    locator: Annotated[
+        Path | None,
+        typer.Option(metavar="FEED", help="Gives each object's place. By default, you type it."),
+    ] = None,
+    state: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep lessons here. A real robot has a default."),
+    ] = None,
+    seed: SeedOption = 0,
+    noise: NoiseOption = 1.0,
+) -> None:
+    """Drive the robot from the keyboard, sense, try grasps and teach. Space stops."""
+    from robocsl import assembly
+    from robocsl.cli.running import state_folder
+    from robocsl.cli.teleop_keys import Console
+    from robocsl.cli.terminal import full_screen, require_terminal
+    from robocsl.control.feeds import FeedLocator
+    from robocsl.control.teleop import Teleop
+    from robocsl.core.errors import InputError
+    from robocsl.files.feed import Feed
+    from robocsl.files.journal import Journal
+    from robocsl.files.scene import load_scene
+    from robocsl.files.settings import Settings
+    from robocsl.hal.connection import guarded
+    from robocsl.robot.robot import Robot
+    from robocsl.robot.surroundings import Locator
+
+    settings = Settings(robot, port, sonar_port)
+    spec = settings.spec()
+    setting = load_scene(spec, scene)
+    require_terminal()
+    with ExitStack() as stack:
+        finder: Locator | None
+        if settings.port is None:
+            if locator is not None:
+                raise InputError("the simulator sets out its own objects; leave out --locator")
+            rig = assembly.simulated_rig(spec, setting, noise, seed)
+            body, finder = Robot(rig.connect(), rig.clock, spec, setting), rig.world
+            stack.enter_context(guarded(body.gate))
+        else:
+            finder = FeedLocator(stack.enter_context(closing(Feed(locator)))) if locator else None
+            ports = settings.port, settings.sonar_port
+            body = stack.enter_context(assembly.real_robot(spec, setting, *ports))
+            state = state or state_folder(spec.name, settings.port)
+        is_simulated = settings.port is None
+        journal = partial(Journal, state, spec.name, simulated=is_simulated) if state else None
+        teleop = Teleop(body, settings.locker, journal)
+        console = Console(teleop, stack.enter_context(full_screen()), settings.locker.owner, finder)
+        logging.getLogger().addHandler(console)
+        stack.callback(logging.getLogger().removeHandler, console)
+        console.run()

@@ -1,0 +1,47 @@
+"""The joints' calibration, taken from a file that LeRobot made."""
+
+import math
+from pathlib import Path
+
+from robocsl.control.calibration.bench import Bench, Fit, degrees
+from robocsl.control.calibration.joints import UNDEVIATED, Sweep, changes_for, require_moved
+from robocsl.core.errors import InputError
+from robocsl.files.lerobot import read_motors
+from robocsl.hal.interfaces import Joints
+from robocsl.hal.sts_arm import TICK
+
+
+def import_joints(path: Path, bench: Bench) -> Fit:
+    """As in LeRobot, zero is the middle of the swept range. Nothing moves."""
+    drawn, motors = bench.spec(UNDEVIATED), read_motors(path)
+    with bench.station.connect(drawn, False) as link:
+        servos = link.hardware.servos
+    if servos is None or drawn.servos is None:
+        raise InputError(f"{drawn.name} has no servos, so a LeRobot file cannot describe it")
+    for (name, motor), (id, offset) in zip(
+        motors.items(), servos.homing_offsets.items(), strict=True
+    ):
+        if (motor.id, motor.homing_offset) != (id, offset):
+            raise InputError(
+                f"{path} is another robot's, or out of date: {name} has ID {motor.id} and homing "
+                f"offset {motor.homing_offset} there, but {id} and {offset} here; calibrate afresh"
+            )
+    *sweeps, jaw = (
+        Sweep(low, high, (low + high) / 2)
+        for m in motors.values()
+        for low, high in [[(end + m.homing_offset) * TICK for end in (m.range_min, m.range_max)]]
+    )
+    residuals = {}
+    for name, sweep, joint in zip(Joints._fields, sweeps, drawn.arm.joints, strict=True):
+        travel = sweep.high - sweep.low
+        require_moved(name, travel, joint)
+        if travel < math.tau - 2 * TICK:  # LeRobot gives the roll a whole turn, unswept
+            residuals[f"{name}, swept less drawn range"] = degrees(travel - joint.max + joint.min)
+    opens = abs(drawn.servos.jaw_open - drawn.servos.jaw_closed) * TICK
+    if jaw.high - jaw.low < opens:
+        raise InputError(f"{path}: the gripper was not opened fully; calibrate afresh")
+    shut, way = (jaw.high, -1) if motors["gripper"].drive_mode else (jaw.low, 1)
+    homing = list(servos.homing_offsets.values())
+    return Fit(
+        changes_for(drawn, sweeps, [Sweep(shut, shut + way * opens, shut)], homing), residuals
+    )

@@ -1,0 +1,119 @@
+"""Checks of a robot that move nothing. Each finding that is not well comes with its fix."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from robocsl.control.calibration.bench import degrees, millimetres
+from robocsl.control.station import Link, Station
+from robocsl.core.errors import HardwareError, InputError
+from robocsl.files.calibration import PARTS
+from robocsl.files.robot import RobotSpec
+from robocsl.files.settings import Settings
+from robocsl.files.units import DEGREE
+from robocsl.hal import sts_registers as reg
+from robocsl.hal import sts_servos
+from robocsl.hal.backends import find_backend
+from robocsl.hal.interfaces import Joints
+
+_SLACK = 5 * DEGREE
+_PINGS = 3
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Literal["ok", "warning", "failed", "skipped"]
+    detail: str
+
+
+def examine(settings: Settings, station: Station) -> Iterator[Finding]:
+    plain = settings.spec(parts=())
+    try:
+        with station.connect(plain, False):
+            pass
+    except HardwareError as error:
+        is_shut = str(error).startswith("cannot open")
+        if not is_shut:
+            yield Finding("port", "ok", f"{settings.port} may be read and written")
+        yield Finding("port" if is_shut else "link", "failed", str(error))
+        return
+    yield Finding("port", "ok", f"{settings.port or 'the simulator'} may be read and written")
+    yield Finding("link", "ok", f"it answers as a {plain.name}")
+    spec, calibration = _calibration(settings, station, plain)
+    try:
+        with station.connect(spec, False) as link:
+            yield from _joints(link)
+            yield from _servos(link)
+    except HardwareError as error:
+        yield Finding("joints", "failed", str(error))
+    yield _sonar(settings, station, spec)
+    yield calibration
+
+
+def _calibration(
+    settings: Settings, station: Station, plain: RobotSpec
+) -> tuple[RobotSpec, Finding]:
+    if settings.port is None:
+        return plain, Finding("calibration", "skipped", "the simulator needs none")
+    try:
+        spec, done = settings.spec(), settings.calibration()
+        if done:
+            with station.connect(spec, False):
+                pass
+    except (InputError, HardwareError) as error:
+        return plain, Finding("calibration", "failed", str(error))
+    if missing := [part for part in PARTS if part not in done and (part != "base" or spec.base)]:
+        detail = f"none for {', '.join(missing)}; run `robocsl calibrate {missing[0]}`"
+        return spec, Finding("calibration", "warning", detail)
+    return spec, Finding("calibration", "ok", str(settings.locker.path))
+
+
+def _joints(link: Link) -> Iterator[Finding]:
+    angles = link.gate.joints()
+    for name, joint, angle in zip(Joints._fields, link.spec.arm.joints, angles, strict=True):
+        if joint.min - _SLACK <= angle <= joint.max + _SLACK:
+            yield Finding(name, "ok", degrees(angle))
+        else:
+            limits = f"{degrees(joint.min)} to {degrees(joint.max)}"
+            detail = f"{degrees(angle)} is outside {limits}; run `robocsl calibrate joints`"
+            yield Finding(name, "failed", detail)
+
+
+def _servos(link: Link) -> Iterator[Finding]:
+    servos, given = link.hardware.servos, link.spec.servos
+    if servos is None or given is None:
+        for check in ("voltage", "temperature"):
+            yield Finding(check, "skipped", "this robot does not report it")
+        return
+    states = servos.states(servos.ids)
+    for id, state in states.items():
+        if state.alarms:
+            alarms = " and ".join(text for bit, text in reg.ALARMS.items() if state.alarms & bit)
+            detail = f"reports {alarms or 'an alarm'}; free it, and switch it off and on"
+            yield Finding(servos.name(id), "failed", detail)
+    volts = min(state.volts for state in states.values())
+    supply = f"{volts} V of {given.volts:g}"
+    if volts >= sts_servos.LOW * given.volts:
+        yield Finding("voltage", "ok", supply)
+    else:
+        is_flat = volts < sts_servos.FLAT * given.volts
+        detail = f"{supply}; charge the battery, or correct `servos.volts`"
+        yield Finding("voltage", "failed" if is_flat else "warning", detail)
+    celsius, id = max((state.celsius, id) for id, state in states.items())
+    if celsius < sts_servos.WARM:
+        yield Finding("temperature", "ok", f"{celsius} C at most")
+    else:
+        detail = f"{servos.name(id)} is at {celsius} C; stow the arm, and let it cool"
+        yield Finding("temperature", "failed" if celsius >= sts_servos.HOT else "warning", detail)
+
+
+def _sonar(settings: Settings, station: Station, spec: RobotSpec) -> Finding:
+    if settings.port and settings.sonar_port is None and find_backend(spec).sonar_baud:
+        return Finding("sonar", "warning", "not checked; give --sonar-port")
+    try:
+        with station.connect(spec, True) as link:
+            heard = [echo for _ in range(_PINGS) if (echo := link.gate.ping()) is not None]
+    except HardwareError as error:
+        return Finding("sonar", "failed", str(error))
+    if not heard:
+        return Finding("sonar", "warning", "it answers, but hears no echo; hold a book before it")
+    return Finding("sonar", "ok", f"an echo at {millimetres(sorted(heard)[len(heard) // 2])}")

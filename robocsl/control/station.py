@@ -1,0 +1,36 @@
+"""A place where a robot can be reached, again and again, under any description of it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from robocsl.files.robot import RobotSpec
+from robocsl.hal.clock import Clock
+from robocsl.hal.connection import guarded
+from robocsl.hal.gate import Gate
+from robocsl.hal.interfaces import Hardware
+from robocsl.robot.kinematics import lowest_point
+
+
+@dataclass(frozen=True)
+class Link:
+    spec: RobotSpec
+    hardware: Hardware
+    clock: Clock
+
+    @cached_property
+    def gate(self) -> Gate:
+        return Gate(self.hardware, self.spec, partial(lowest_point, self.spec))
+
+
+@dataclass(frozen=True)
+class Station:
+    connect: Callable[[RobotSpec, bool], AbstractContextManager[Link]]
+    """Takes the description, and whether the sonar is needed. Moves nothing."""
+
+    @contextmanager
+    def guarded(self, spec: RobotSpec, needs_sonar: bool = False) -> Iterator[Link]:
+        """For motion: any signal or exception stops the robot first."""
+        with self.connect(spec, needs_sonar) as link, guarded(link.gate):
+            yield link

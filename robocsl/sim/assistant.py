@@ -1,0 +1,101 @@
+"""Stands in for the operator of a calibration: poses the arm, sets targets out, reads gauges."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from robocsl.files.robot import RobotSpec
+from robocsl.files.units import DEGREE
+from robocsl.hal.interfaces import Joints
+from robocsl.hal.sts_arm import TICK
+from robocsl.robot.kinematics import Aim, forward, slopes
+from robocsl.sim.noise import Noise
+from robocsl.sim.rig import Rig
+from robocsl.sim.servo_bus import ServoBus
+
+# Standard deviations at noise 1.
+_BY_EYE = 5 * DEGREE
+_PAST_THE_LIMIT = 2 * DEGREE
+_INCLINOMETER = 0.2 * DEGREE
+_PROTRACTOR = 1 * DEGREE
+_RULER = 0.0005
+_TAPE = 0.002
+
+
+class Assistant:
+    def __init__(self, rig: Rig, spec: RobotSpec, noise: float, seed: int) -> None:
+        self._rig, self._spec, self._world = rig, spec, rig.world
+        self._error = Noise(noise, np.random.default_rng([5, seed])).error
+        self._mark = rig.world.base
+
+    def carry_out(self, job: str, values: Sequence[float]) -> float:
+        """Gives the gauge's reading, or 0 for a job that has none."""
+        spec, world = self._spec, self._world
+        match job, list(values):
+            case "middle", []:
+                self._pose([(j.min + j.max) / 2 + self._error(_BY_EYE) for j in spec.arm.joints])
+            case "end", [index, way]:
+                angles, joint = list(self._angles()), spec.arm.joints[int(index)]
+                past = abs(self._error(_PAST_THE_LIMIT))
+                is_max = (way > 0) != joint.reversed
+                angles[int(index)] = joint.max + past if is_max else joint.min - past
+                self._pose(angles)
+            case "jaw", [opening]:
+                self._set_jaw((opening + self._error(_RULER)) / spec.gripper.opening)
+            case "slope", [index]:
+                return slopes(spec.arm, self._angles())[int(index)] + self._error(_INCLINOMETER)
+            case "board", [distance]:
+                self._stand_board(distance + self._error(_RULER))
+            case "rod", [distance, radius]:
+                self._hold_rod(distance + self._error(_RULER), radius)
+            case "clear", []:
+                world.prop = None
+            case "mark", []:
+                self._mark = world.base
+            case "travelled", []:
+                x, y, _ = world.base.seen_from(self._mark)
+                return math.copysign(math.hypot(x, y), x) + self._error(_TAPE)
+            case "turned", []:
+                return world.base.seen_from(self._mark).heading + self._error(_PROTRACTOR)
+        return 0.0
+
+    def _angles(self) -> Joints:
+        return Joints(*self._spec.deviations.true_angles(self._rig.device.joints))
+
+    def _pose(self, angles: Sequence[float]) -> None:
+        device, readings = self._rig.device, self._spec.deviations.readings(angles)
+        if not isinstance(device, ServoBus):
+            device.body.joints = Joints(*readings)
+            return
+        assert self._spec.servos is not None
+        for servo, centre, read in zip(
+            device.arm, self._spec.servos.centres, readings, strict=True
+        ):
+            servo.angle = centre + read / TICK
+            servo.advance(0.0)
+
+    def _set_jaw(self, share: float) -> None:
+        device, given = self._rig.device, self._spec.servos
+        if isinstance(device, ServoBus) and given is not None:
+            device.jaw.angle = given.jaw_closed + share * (given.jaw_open - given.jaw_closed)
+            device.jaw.advance(0.0)
+
+    def _sonar(self) -> Aim:
+        return forward(self._spec.arm, self._angles(), self._spec.sonar.mount)
+
+    def _stand_board(self, distance: float) -> None:
+        reach, half = self._sonar().reach + distance, self._spec.sonar.half_angle
+        self._world.prop = lambda aim: reach - aim.reach if abs(aim.pitch) < half else math.inf
+
+    def _hold_rod(self, distance: float, radius: float) -> None:
+        sonar = self._sonar()
+        reach, height = sonar.reach + distance, sonar.height + self._error(2 * _RULER)
+
+        def echo(aim: Aim) -> float:
+            ahead, up = reach - aim.reach, height - aim.height
+            away = math.hypot(ahead, up)
+            widest = self._spec.sonar.half_angle + math.atan2(radius, away)
+            return away - radius if abs(math.atan2(up, ahead) - aim.pitch) <= widest else math.inf
+
+        self._world.prop = echo

@@ -1,0 +1,61 @@
+"""Two pipes beside the emulator's port, by which a calibration reaches its assistant."""
+
+import json
+import os
+import select
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from robocsl.core.errors import HardwareError
+from robocsl.sim.assistant import Assistant
+
+_PATIENCE = 10.0
+
+
+class Desk:
+    def __init__(self, port: Path, assistant: Assistant) -> None:
+        self._assistant = assistant
+        for path in _pipes(str(port)):
+            os.mkfifo(path)
+        self._jobs, self._answers = map(_open, _pipes(str(port)))
+
+    def fileno(self) -> int:
+        return self._jobs
+
+    def answer(self) -> None:
+        with suppress(ValueError, TypeError, IndexError, BlockingIOError):
+            job, *values = json.loads(os.read(self._jobs, 4096))
+            os.write(self._answers, b"%r" % float(self._assistant.carry_out(job, values)))
+
+    def close(self) -> None:
+        os.close(self._jobs)
+        os.close(self._answers)
+
+
+def has_desk(port: str) -> bool:
+    return all(path.is_fifo() for path in _pipes(port))
+
+
+def call_desk(port: str, job: str, values: Sequence[float]) -> float:
+    """As `Assistant.carry_out`, from another process."""
+    with suppress(OSError, ValueError):
+        jobs, answers = map(_open, _pipes(port))
+        try:
+            with suppress(BlockingIOError):
+                os.read(answers, 4096)  # left by a caller that was interrupted
+            os.write(jobs, json.dumps([job, *values]).encode())
+            select.select([answers], [], [], _PATIENCE)
+            return float(os.read(answers, 4096))
+        finally:
+            os.close(jobs)
+            os.close(answers)
+    raise HardwareError("the emulator does not answer; check that it is still running")
+
+
+def _pipes(port: str) -> tuple[Path, Path]:
+    return Path(f"{port}.jobs"), Path(f"{port}.answers")
+
+
+def _open(path: Path) -> int:
+    return os.open(path, os.O_RDWR | os.O_NONBLOCK)

@@ -1,0 +1,150 @@
+"""Does calibration find a robot's hidden errors, and does what was learned then work again?"""
+
+import argparse
+import os
+import tempfile
+from contextlib import contextmanager
+from unittest.mock import patch
+
+import numpy as np
+
+from robocsl import assembly
+from robocsl.control.calibration import base, joints, sonar
+from robocsl.control.calibration.bench import Assisted, Bench, PoorFitError
+from robocsl.control.controller import Controller
+from robocsl.files.robot import load_robot
+from robocsl.files.scene import load_scene
+from robocsl.files.settings import SIMULATOR, Settings
+from robocsl.files.units import DEGREE
+from robocsl.learn.registry import make_learner
+from robocsl.robot.robot import Robot
+from robocsl.sim.assistant import Assistant
+from robocsl.sim.flaws import with_flaws
+from tools.common import print_table
+
+PARTS = {"joints": joints.calibrate, "sonar": sonar.calibrate, "base": base.calibrate}
+TARGETS = {
+    "worst joint, deg": 0.5,
+    "sonar tilt, deg": 0.5,
+    "beam half angle, deg": 0.5,
+    "sonar scale, %": 0.5,
+    "sonar offset, mm": 3.0,
+    "drive scale, %": 1.0,
+    "turn scale, %": 1.0,
+}
+
+
+class Workshop:
+    """A simulated robot that is `truth`, and a calibration that knows only its preset."""
+
+    def __init__(self, truth, seed=0, noise=1.0):
+        self.truth = truth
+        self.rig = assembly.simulated_rig(truth, load_scene(truth), noise, seed)
+        self.operator = Assisted(Assistant(self.rig, truth, noise, seed).carry_out)
+        self.settings = Settings(truth.name, SIMULATOR)
+
+    def calibrate(self, part, procedure=None):
+        bench = Bench(part, self.settings, assembly.simulated_station(self.rig), self.operator)
+        return bench.run(procedure or PARTS[part])
+
+    def believed(self):
+        return self.settings.spec_with(self.settings.locker.calibration().values())
+
+    def errors(self):
+        """In the order and units of TARGETS."""
+        believed, truth = self.believed(), self.truth
+        found, true = believed.deviations, truth.deviations
+        seen = self.rig.connect(believed).arm.joints()
+        angles = true.true_angles(self.rig.device.joints)
+        errors = [
+            np.abs(np.subtract(seen, angles)).max() / DEGREE,
+            (found.sonar_tilt - true.sonar_tilt) / DEGREE,
+            (believed.sonar.half_angle - truth.sonar.half_angle) / DEGREE,
+            (found.sonar_scale / true.sonar_scale - 1) * 100,
+            (found.sonar_offset - true.sonar_offset) * 1000,
+            (found.drive_scale / true.drive_scale - 1) * 100,
+            (found.turn_scale / true.turn_scale - 1) * 100,
+        ]
+        return dict(zip(TARGETS, np.abs(errors).tolist(), strict=True))
+
+
+class Frozen:
+    """A learner that decides as it has learned to, and learns no more."""
+
+    def __init__(self, learner):
+        self.act = learner.act
+
+    def study(self, case, example):
+        return None
+
+    def learn(self, example):
+        pass
+
+
+@contextmanager
+def calibrated(name, seed):
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, ROBOCSL_CONFIG=folder):
+        workshop = Workshop(with_flaws(load_robot(name), seed), seed)
+        for part in PARTS:
+            workshop.calibrate(part)
+        yield workshop
+
+
+def sort(learner, truth, believed, objects, seed):
+    scene = load_scene(truth)
+    rig = assembly.simulated_rig(truth, scene, seed=seed)
+    robot = Robot(rig.connect(believed), rig.clock, believed, scene, is_put_back=True)
+    controller = Controller(robot, learner, rig.world, rig.world)
+    return [controller.handle_next() for _ in range(objects)]
+
+
+def recovery(name, robots):
+    found, refused = [], 0
+    for seed in range(robots):
+        try:
+            with calibrated(name, seed) as workshop:
+                found.append(workshop.errors())
+        except PoorFitError:
+            refused += 1
+    print(f"{name}: {robots} robots, {refused} fits refused")
+    rows = []
+    for key, target in TARGETS.items():
+        errors = np.array([each[key] for each in found])
+        within = f"{(errors <= target).sum()} of {len(errors)}"
+        rows.append([key, target, f"{np.median(errors):.2f}", f"{errors.max():.2f}", within])
+    print_table(["Error", "Target", "Median", "Worst", "Within target"], rows)
+
+
+def transfer(name, robots, lessons, objects, learner_name):
+    drawn, records = load_robot(name), {"true": [], "flawed": [], "calibrated": []}
+    for seed in range(robots):
+        learner = make_learner(learner_name)
+        sort(learner, drawn, drawn, lessons, seed)
+        with calibrated(name, seed) as workshop:
+            flawed, believed = workshop.truth, workshop.believed()
+        pairs = [(drawn, drawn), (flawed, drawn), (flawed, believed)]
+        for kept, pair in zip(records.values(), pairs, strict=True):
+            kept += sort(Frozen(learner), *pair, objects, 1000 + seed)
+    rows = []
+    for robot, met in records.items():
+        right = sum(not r.skipped and r.decision == r.label for r in met)
+        grasps = [r.grasp == "held" for r in met if r.grasp != "left"]
+        rows.append([name, robot, f"{right} of {len(met)}", f"{sum(grasps)} of {len(grasps)}"])
+    print_table(["Robot", "As", "Decided rightly", "Taught grasps that held"], rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--robots", type=int, default=30, help="flawed robots of each kind")
+    parser.add_argument("--transfers", type=int, default=3, help="of those, how many sort objects")
+    parser.add_argument("--lessons", type=int, default=50)
+    parser.add_argument("--objects", type=int, default=40)
+    parser.add_argument("--learner", default="cs-id3")
+    given = parser.parse_args()
+    for name in ("hero2000", "lekiwi"):
+        recovery(name, given.robots)
+        transfer(name, given.transfers, given.lessons, given.objects, given.learner)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""A robocsl command on a real pseudo-terminal, typed at and watched as by a person."""
+
+import os
+import pty
+import select
+import subprocess
+import sys
+import termios
+import time
+from contextlib import contextmanager
+
+from tools.common import ROOT
+
+
+class Session:
+    def __init__(self, child, master, slave):
+        self.child, self._master, self._slave = child, master, slave
+        self.output = ""
+        self._read_to = 0
+
+    def type(self, keys):
+        os.write(self._master, keys.encode())
+
+    def expect(self, *texts, seconds=30):
+        """Wait for one of these, after whatever was last expected. Gives the one that came."""
+        deadline = time.monotonic() + seconds
+        while True:
+            places = {self.output.find(text, self._read_to): text for text in texts}
+            if found := [place for place in places if place >= 0]:
+                self._read_to = min(found) + len(places[min(found)])
+                return places[min(found)]
+            assert time.monotonic() < deadline, f"no {texts} in {self.output[-2000:]}"
+            self.watch(0.01)
+
+    def watch(self, seconds):
+        deadline = time.monotonic() + seconds
+        while select.select([self._master], [], [], max(deadline - time.monotonic(), 0))[0]:
+            self.output += os.read(self._master, 1 << 16).decode(errors="replace")
+
+    def status(self, seconds=30):
+        deadline = time.monotonic() + seconds
+        while self.child.poll() is None:
+            assert time.monotonic() < deadline, self.output[-2000:]
+            self.watch(0.02)
+        self.watch(0)
+        return self.child.returncode
+
+    def modes(self):
+        return termios.tcgetattr(self._slave)
+
+
+@contextmanager
+def on_terminal(*arguments):
+    master, slave = pty.openpty()
+    termios.tcsetwinsize(slave, (24, 80))
+    dropped = ("DISPLAY", "WAYLAND_DISPLAY", "COLUMNS", "LINES")
+    environment = {key: value for key, value in os.environ.items() if key not in dropped}
+    session = Session(None, master, slave)
+    session.first_modes = session.modes()
+    try:
+        with subprocess.Popen(
+            [sys.executable, "-m", "robocsl", *map(str, arguments)],
+            cwd=ROOT,
+            env=environment | {"OPENBLAS_NUM_THREADS": "1"},
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+        ) as session.child:
+            try:
+                yield session
+            finally:
+                session.child.kill()
+    finally:
+        os.close(master)
+        os.close(slave)
