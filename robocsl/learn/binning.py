@@ -6,11 +6,13 @@ import numpy as np
 from scipy.special import xlogy
 
 from robocsl.core.arrays import Floats, Ints
+from robocsl.core.errors import InputError
 from robocsl.core.table import Column, Table
 from robocsl.core.task import Task
 from robocsl.plan.coding import Bins, Coder
 from robocsl.plan.evaluation import numbered
 
+MOST_OUTCOMES = 2000
 _CANDIDATE_BUDGET = 2e6
 """Over the number of rows, this limits the cuts that are tried: all of them, in a small table."""
 _CANDIDATES = (64, 1000)
@@ -21,10 +23,17 @@ Cutter = Callable[[Floats, Ints], Floats]
 
 def fit_coders(task: Task, table: Table, cut: Cutter) -> tuple[Coder, ...]:
     _, labels = numbered(table.labels)
-    return tuple(
+    coders = tuple(
         combined(tuple(fit_bins(f, table.columns[f], labels, cut) for f in m.features), table)
         for m in task.measurements
     )
+    for measurement, coder in zip(task.measurements, coders, strict=True):
+        if coder.count > MOST_OUTCOMES:
+            raise InputError(
+                f"measurements.{measurement.name}: {coder.count:,} distinct outcomes are more than "
+                f"the limit of {MOST_OUTCOMES:,}; leave it out, or group its values"
+            )
+    return coders
 
 
 def combined(bins: tuple[Bins, ...], table: Table) -> Coder:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from robocsl.core.arrays import Floats, Ints
@@ -94,6 +93,8 @@ def _scorer(inputs: tuple[Input, ...], points: Floats, labels: Ints, count: int)
 
 def _temper(held_out: Floats, labels: Ints, prior: Floats, rng: np.random.Generator) -> float:
     """The weight of evidence that predicts best from a few measurements taken at random."""
+    from scipy.optimize import minimize_scalar  # slow to import, and seldom needed
+
     share = min(0.8, _TYPICAL_READINGS / len(held_out))
     taken = rng.random((4, *held_out.shape[:2])) < share
     evidence = np.einsum("tmr,mrk->trk", taken, held_out)

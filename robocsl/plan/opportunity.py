@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import map_coordinates
 
 from robocsl.core.arrays import Floats
 from robocsl.plan.clock import transition_matrix
@@ -77,6 +76,8 @@ class _Line:
         return np.array(totals)
 
     def at_points(self, totals: Floats, lapse: float = 0.0) -> Floats:
+        from scipy.ndimage import map_coordinates  # slow to import, and seldom needed
+
         time, length, wait = self._grid.points
         head, step = longest_wait(time, length, wait), self._grid.time.step
         spacing = 2 * (head - wait) / np.maximum(length - 1, 1)

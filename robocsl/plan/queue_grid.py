@@ -6,7 +6,8 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse
+from scipy.special import bdtr, pdtr
 
 from robocsl.core.arrays import Floats, Ints
 from robocsl.core.case import Queue
@@ -137,9 +138,9 @@ def _arrivals(seconds: float, rate: float, bernoulli: bool, most: int) -> tuple[
     """How many may arrive in a time, up to `most`, and how likely each number is."""
     counts = np.arange(most + 1)
     if bernoulli:
-        whole, part = divmod(seconds, 1)
-        below = (1 - part) * stats.binom.cdf(counts, whole, rate)
-        below += part * stats.binom.cdf(counts, whole + 1, rate)
+        whole, part = int(seconds), seconds % 1
+        below = (1 - part) * bdtr(np.minimum(counts, whole), whole, rate)
+        below += part * bdtr(np.minimum(counts, whole + 1), whole + 1, rate)
     else:
-        below = stats.poisson.cdf(counts, rate * seconds)
+        below = pdtr(counts, rate * seconds)
     return counts, np.diff(below[:-1], prepend=0, append=1)

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import splu
 
 from robocsl.core.arrays import Floats, Ints
 from robocsl.core.durations import whole_steps
@@ -185,6 +184,8 @@ class QueuePlanner:
 
 def _queue_sums(grid: QueueGrid) -> Callable[[Floats], Floats]:
     """From a value at each start, to its sum over all the cases that wait at each point."""
+    from scipy.sparse.linalg import splu  # slow to import, and needed only here
+
     handover = sparse.diags_array(1.0 * (grid.points[1] > 0)) @ grid.handover()
     factors = splu(sparse.csc_array(sparse.eye_array(len(grid)) - handover))
     return lambda values: factors.solve(handover @ values)

@@ -133,3 +133,9 @@ def test_a_step_far_too_fine_is_refused():
         make_plan(
             problem_of({"x": [0, 1]}, "ab", measurements, settings, time_cost=squared), Limits()
         )
+
+
+@both_models
+def test_a_column_of_names_is_refused(model):
+    with pytest.raises(InputError, match=r"measurements\.id: .* leave it out"):
+        policy_for({"id": [f"row {n}" for n in range(4000)]}, "ab" * 2000, model=model)
