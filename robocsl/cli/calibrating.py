@@ -77,7 +77,8 @@ def guide(
         print(f"  {key:<34}{old}{gap}-> {new}")
     print(f"Saved in {locker.path}")
     later = [p for p in PARTS[PARTS.index(part) + 1 :] if p != "base" or settings.spec(()).base]
-    print(f"Next: robocsl calibrate {later[0]}" if later else "Next: robocsl teleop")
+    steps = [f"robocsl calibrate {each}" for each in later[:1]]
+    print("Next:", ", or ".join(steps if part == "joints" else [*steps, "robocsl teleop"]))
 
 
 def shown(value: object) -> str:

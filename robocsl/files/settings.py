@@ -28,7 +28,7 @@ class Settings:
         self.site = site = None if port == SIMULATOR else _site_for(robot, port)
         if port == SITE and (site is None or site.port is None):
             raise InputError(
-                f"{site_path()} has no port for {robot or 'a robot'}; run `robocsl init`"
+                f"no site gives a port for {robot or 'a robot'}; run `robocsl init --port PORT`"
             )
         self.robot = robot or (_robot_of(site) if site else DEFAULT_ROBOT)
         self.port = None if port == SIMULATOR else port

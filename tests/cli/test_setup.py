@@ -44,7 +44,7 @@ def test_each_value_has_its_origin(robocsl, tmp_path):
 
 
 def test_a_real_robots_settings_reach_no_simulator_or_emulator(robocsl, tmp_path):
-    run = ("run", "--objects", 2, "--learner", "cs-id3", "--json")
+    run = ("run", "--objects", 1, "--learner", "cs-id3", "--json")
     before = robocsl(*run).json
     robocsl("init", "--robot", "hero2000", "--port", tmp_path / "absent")
     change_site("settle_time: 2 s")

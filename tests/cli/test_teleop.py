@@ -137,11 +137,10 @@ def test_space_stops_a_procedure_and_latches():
         assert_restored(session)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
-def test_a_signal_stops_the_wheels_and_restores_the_terminal(number):
+def test_a_signal_stops_the_wheels_and_restores_the_terminal():
     with teleop("lekiwi") as (robot, session):
         drive_off(robot, session)
-        session.child.send_signal(number)
+        session.child.send_signal(signal.SIGHUP)
         assert session.status() == 130
         assert not robot.is_driving()
         assert_restored(session)

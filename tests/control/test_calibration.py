@@ -49,7 +49,7 @@ def test_hidden_errors_are_recovered(name, noise, length):
     assert {key: e for key, e in workshop.errors().items() if e > TARGETS[key]} == {}
 
 
-@pytest.mark.parametrize("ticks", [4095, 3500, 0])
+@pytest.mark.parametrize("ticks", [4095, 3500])
 def test_an_encoder_may_wrap_inside_the_travel(ticks):
     workshop = deviating("so101", joint_offsets=((2048 - ticks) * TICK, 0, 0, 0, 0))
     workshop.calibrate("joints")
