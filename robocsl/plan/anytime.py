@@ -10,8 +10,8 @@ from robocsl.plan.graph import Extract, extract
 from robocsl.plan.process import Keys
 from robocsl.plan.search import Search
 
-_FIRST_WIDTH = 1e5
-_GROWTH = 6
+_FIRST_WIDTH = 2e5
+_GROWTH = 5
 _BYTES_A_WIDTH = 100
 """What a sweep holds in memory for each unit of its width, over all its layers."""
 _MOST_DEPTH = 200

@@ -41,9 +41,8 @@ class Expansion:
         self.leg: Ints = np.zeros(shape, int)
         self.leg[arcs] = actions.leg[useful]
         self._price = actions.price
-        self._unexpanded: Floats = np.tile(self.risk, (2, shape[0], 1))
-        self._unexpanded[LOWER][arcs] = at_best[useful]
-        self._unexpanded[UPPER][arcs] = at_worst[useful]
+        self._unexpanded: Floats = np.tile(self.risk, (shape[0], 1))
+        self._unexpanded[arcs] = at_worst[useful]
 
         is_open = useful[:, process.measurement_of] & (branches.probability > 0) & (lower < upper)
         self.parent, self.outcome = np.nonzero(is_open)
@@ -63,21 +62,23 @@ class Expansion:
         slots = known.find(self.key)
         edges = np.flatnonzero(slots != UNKNOWN)
         arcs, probability, size = self.arc[edges], self.probability[edges], self.leg.size
-        first_guess = weighted_sums(self.first_bounds, probability, edges, arcs, size)
-        constant = self._unexpanded.reshape(2, -1) - first_guess.T
+        unknown = np.flatnonzero(slots == UNKNOWN)
+        gaps = np.diff(self.first_bounds[unknown])[:, 0] * self.probability[unknown]
+        gap = np.bincount(self.arc[unknown], gaps, size)
+        guessed = np.bincount(arcs, probability * self.first_bounds[edges, UPPER], size)
         legs = self.leg.ravel()
         pairs, pair = np.unique(legs[arcs] * len(known) + slots[edges], return_inverse=True)
         pair_leg, pair_slot = np.divmod(pairs, max(len(known), 1))
 
         first_pair = 2 + len(probes.rise)
         terms = np.empty((first_pair + len(pairs), 2, probes.count))
-        terms[:2] = np.eye(2)[:, :, None]
+        terms[0], terms[1, LOWER], terms[1, UPPER] = 1, -1, 0
         terms[2:first_pair] = probes.rise[:, None]
         probes.expect(known.values, pair_slot, pair_leg, out=terms[first_pair:])
-        every, timed = np.arange(size), np.flatnonzero(self.measurement != DECIDE)
+        timed, loose = np.flatnonzero(self.measurement != DECIDE), np.flatnonzero(gap)
         parts = [
-            (constant[LOWER], np.full(size, LOWER), every),
-            (constant[UPPER], np.full(size, UPPER), every),
+            (self._unexpanded.ravel() - guessed, np.zeros(size, int), np.arange(size)),
+            (gap[loose], np.ones(len(loose), int), loose),
             (np.ones(len(timed)), 2 + legs[timed], timed),
             (probability, first_pair + pair, arcs),
         ]

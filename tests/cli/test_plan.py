@@ -128,7 +128,9 @@ def test_bad_input_is_named(robocsl, folder, arguments, message):
     assert message in result.err
 
 
-def test_ctrl_c_ends_the_search_and_a_second_the_program():
+def test_ctrl_c_ends_the_search_and_a_second_the_program(request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job may ignore it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     with watched_limits() as limits:
         assert limits.left > 0
         os.kill(os.getpid(), signal.SIGINT)
