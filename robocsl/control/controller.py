@@ -6,13 +6,13 @@ from dataclasses import replace
 from robocsl.control.lifecycle import Lifecycle, State
 from robocsl.control.trial import Trial
 from robocsl.control.visit import Visit
-from robocsl.core.case import Case, Reading
+from robocsl.core.case import Case
 from robocsl.core.costs import Bill, ErrorCost, TimeCost
 from robocsl.core.errors import HardwareError
 from robocsl.core.loop import Learner, TrialLearner, Waiting, bill, decide, teach
 from robocsl.core.task import Task
 from robocsl.files.journal import Journal
-from robocsl.files.records import Record
+from robocsl.files.records import Record, usable
 from robocsl.learn.registry import LEARNERS
 from robocsl.robot.robot import Robot
 from robocsl.robot.surroundings import Locator, ObjectGoneError, Teacher, Verdict
@@ -164,15 +164,8 @@ class Controller:
 
     def _replay(self, journal: Journal) -> None:
         """Readings that this scene cannot take stay in the journal, but are not taught."""
-        features = {m.name: set(m.features) for m in self.task.measurements}
-
-        def is_usable(reading: Reading) -> bool:
-            wanted = features.get(reading.measurement)
-            return wanted is not None and bool(reading.failure or set(reading.values) == wanted)
-
         self.objects_met = journal.last_number
-        for whole in journal.records:
-            record = replace(whole, readings=tuple(filter(is_usable, whole.readings)))
+        for record in usable(journal.records, self.task):
             if record.example is not None:
                 self._know(record.example.label)
                 self.learner.learn(record.example)

@@ -1,11 +1,13 @@
 """What happened to one object: as the controller reports it, and as the journal keeps it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from robocsl.core.case import Reading
 from robocsl.core.costs import Bill
 from robocsl.core.loop import Example, Miss
+from robocsl.core.task import Task
 
 Ping = tuple[float, float, float, float, float | None]
 """The sonar's reach, height, pitch and yaw, then the range or None: metres and radians."""
@@ -93,3 +95,14 @@ class Trace:
     handling_seconds: float = 0.0
     travel: dict[str, dict[str, float]] = field(default_factory=dict)
     """Seconds from place to place, for each origin whose row differs from the terms'."""
+
+
+def usable(records: Iterable[Record], task: Task) -> list[Record]:
+    """Without the readings that the task cannot take, as a run on that task is taught them."""
+    features = {m.name: set(m.features) for m in task.measurements}
+
+    def fits(reading: Reading) -> bool:
+        wanted = features.get(reading.measurement)
+        return wanted is not None and bool(reading.failure or set(reading.values) == wanted)
+
+    return [replace(record, readings=tuple(filter(fits, record.readings))) for record in records]

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from robocsl.core.case import Case, Queue, Reading
+from robocsl.core.case import Case, Queue
 from robocsl.core.errors import InputError
 from robocsl.core.loop import Learner, TrialLearner
 from robocsl.core.task import Task
 from robocsl.files.history import FILE, History
-from robocsl.files.records import Record, Trace
+from robocsl.files.records import Record, Trace, usable
 from robocsl.files.robot import RobotSpec, load_robot
 from robocsl.learn.registry import make_learner
 
@@ -41,17 +41,6 @@ def robot_of(history: History, given: str | None) -> RobotSpec | None:
             f"this run was made by {history.robot!r}, not {spec.name!r}; give that one"
         )
     return spec
-
-
-def usable(records: Iterable[Record], task: Task) -> list[Record]:
-    """Without the readings that the task cannot take, as a run on that task is taught them."""
-    features = {m.name: set(m.features) for m in task.measurements}
-
-    def fits(reading: Reading) -> bool:
-        wanted = features.get(reading.measurement)
-        return wanted is not None and bool(reading.failure or set(reading.values) == wanted)
-
-    return [replace(record, readings=tuple(filter(fits, record.readings))) for record in records]
 
 
 def taught(learner: L, records: Iterable[Record]) -> L:

@@ -11,13 +11,13 @@ from robocsl.core.case import Case
 from robocsl.core.loop import Decision, Learner
 from robocsl.core.task import Measurement
 from robocsl.files.history import History
-from robocsl.files.records import Record
+from robocsl.files.records import Record, usable
 from robocsl.learn.cs_id3 import CsId3
 from robocsl.learn.ibl import Ibl
 from robocsl.learn.registry import make_learner
 from robocsl.learn.tcsc import Tcsc
 from robocsl.report.blocks import Block, Cell, Grid, count, show
-from robocsl.report.lessons import knowing, queue_at, taught, usable
+from robocsl.report.lessons import knowing, queue_at, taught
 from robocsl.report.wording import action_text, values_text
 
 _MOST_ALTERNATIVES = 5

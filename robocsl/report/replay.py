@@ -9,9 +9,9 @@ from robocsl.core.costs import Bill
 from robocsl.core.loop import Decision, Example, Learner, bill, decide, teach
 from robocsl.core.task import Measurement
 from robocsl.files.history import Detail
-from robocsl.files.records import Record
+from robocsl.files.records import Record, usable
 from robocsl.learn.registry import make_learner
-from robocsl.report.lessons import knowing, queue_at, taught, usable
+from robocsl.report.lessons import knowing, queue_at, taught
 
 _NOT_TAKEN = "it was not taken in the run"
 
