@@ -170,6 +170,5 @@ def _measurements(keys: ProblemKeys, columns: list[str]) -> tuple[Measurement, .
                     f"measurements.{name}: {describe_unknown('column', pattern, columns)}"
                 )
             features += found
-        terms = (told.price, told.duration.build(), told.group, told.group_price, told.requires)
-        measurements.append(Measurement(name, tuple(features), *terms))
+        measurements.append(told.build(name, tuple(features)))
     return tuple(measurements)

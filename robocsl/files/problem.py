@@ -102,8 +102,7 @@ def _measurements(keys: ProblemKeys, sheet: Sheet, path: Path) -> tuple[Measurem
                     f"{path}: {key}: column {column!r} belongs to {owners[number]} already; "
                     "a column can serve only one"
                 )
-        terms = (told.price, told.duration.build(), told.group, told.group_price, told.requires)
-        measurements.append(Measurement(name, tuple(features.values()), *terms))
+        measurements.append(told.build(name, tuple(features.values())))
     return tuple(measurements)
 
 

@@ -14,6 +14,7 @@ from pydantic import (
 
 from robocsl.core import durations
 from robocsl.core.costs import TimeCost
+from robocsl.core.task import Measurement
 from robocsl.files.documents import Schema
 from robocsl.files.tables import Style
 
@@ -78,6 +79,10 @@ class MeasurementKeys(_Entries):
         if self.group_price is not None and self.group is None:
             raise ValueError("`group_price` needs a `group`; name one")
         return self
+
+    def build(self, name: str, features: tuple[str, ...]) -> Measurement:
+        terms = (self.price, self.duration.build(), self.group, self.group_price, self.requires)
+        return Measurement(name, features, *terms)
 
 
 class PowerKeys(Schema):

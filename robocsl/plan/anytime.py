@@ -12,6 +12,8 @@ from robocsl.plan.search import Search
 
 _FIRST_WIDTH = 2e5
 _GROWTH = 5
+_INFORMATIVE_SWEEP = 5
+"""Late enough that a small problem is proved without paying for it."""
 _BYTES_A_WIDTH = 100
 """What a sweep holds in memory for each unit of its width, over all its layers."""
 _MOST_DEPTH = 200
@@ -52,7 +54,7 @@ def run(search: Search, limits: Limits, earlier_arcs: Keys | None = None) -> Ext
         if search.proved[0]:  # other start times get as much work again as the first took
             allowance = min(allowance, 2 * search.effort + 100 * _FIRST_WIDTH)
         sweeps += 1
-        if sweeps == driver.informative_at:
+        if sweeps == _INFORMATIVE_SWEEP:
             driver.sweep(guides.informative, driver.affordable(driver.widest, allowance))
             driver.reserve = max(driver.reserve, driver.last_seconds)
         else:
@@ -69,7 +71,6 @@ class _Driver:
         self.reserve = 0.0
         """The seconds kept back for turning the bounds into a policy."""
         self.last_seconds = 0.0
-        self.informative_at = 5
         self._seconds = 0.0
 
     def has_room(self, effort: float) -> bool:
