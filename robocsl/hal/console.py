@@ -1,11 +1,13 @@
 """The driver for a robot behind a line-and-prompt console, such as the HERO 2000."""
 
 import math
+from functools import partial
 
 from robocsl.core.errors import HardwareError
 from robocsl.files.dialect import Dialect
 from robocsl.files.robot import RobotSpec
 from robocsl.hal import timing
+from robocsl.hal.caching import remembered
 from robocsl.hal.clock import Clock
 from robocsl.hal.console_codec import LONGEST_REPLY, ConsoleCodec, GarbledError, RestartError
 from robocsl.hal.interfaces import Joints, SonarError
@@ -29,6 +31,7 @@ class Console:
         self._spec = spec
         self._clock = clock
         self._codec = ConsoleCodec(dialect)
+        self._move_seconds = remembered(partial(timing.move_seconds, spec))
         self._is_in_step = True
         self._port.discard_input()
         try:
@@ -48,8 +51,7 @@ class Console:
     def move(self, joints: Joints) -> None:
         if not self._is_in_step:
             self._sent_to = self._seen_at = self.joints()
-        seconds = timing.move_seconds(self._spec, self._sent_to, joints)
-        self._repeatable("move", *joints, seconds=seconds)
+        self._repeatable("move", *joints, seconds=self._move_seconds(self._sent_to, joints))
         self._sent_to = joints
         if max(abs(a - b) for a, b in zip(joints, self._seen_at, strict=True)) > _CHECK_EVERY:
             self._seen_at = self.joints()

@@ -1,10 +1,11 @@
 """Statements to bytes, and bytes to replies, for a line-and-prompt console. No I/O."""
 
 import re
-from functools import lru_cache, partial
+from functools import partial
 
 from robocsl.core.errors import HardwareError
 from robocsl.files.dialect import FIELDS, Dialect
+from robocsl.hal.caching import remembered
 
 NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?"
 LONGEST_REPLY = 1024
@@ -29,7 +30,7 @@ class ConsoleCodec:
 
     def __init__(self, dialect: Dialect) -> None:
         self._dialect = dialect
-        self._word = lru_cache(4096)(partial(_word, dialect))  # procedures repeat their moves
+        self._word = remembered(partial(_word, dialect))
         self._sent = ""
         self.received = ""
 
@@ -68,12 +69,14 @@ class ConsoleCodec:
             return []
         if reply.startswith(dialect.error_prefix):
             raise HardwareError(f"the robot refused {self._sent!r}: {reply!r:.80}")
-        if not _NUMBERS.fullmatch(reply):
+        if (numbers := _read_numbers(reply)) is None:
             raise self.fault("was not numbers")
-        return [float(number) for number in re.findall(NUMBER, reply)]
+        return list(numbers)
 
     def _is_echo(self, line: str) -> bool:
         """An adapter may send the statement back too, before the console does."""
+        if line == self._sent:
+            return True
         twice = self._sent + self._dialect.send_ending + self._sent
         return line.strip() in (self._sent.strip(), twice.strip())
 
@@ -82,6 +85,11 @@ class ConsoleCodec:
             f"the reply to {self._sent!r} {problem} (got {self.received[:40]!r}); "
             "check the cable, the baud rate and the dialect"
         )
+
+
+@remembered  # ranges come in whole steps, so the replies repeat too
+def _read_numbers(reply: str) -> tuple[float, ...] | None:
+    return tuple(map(float, re.findall(NUMBER, reply))) if _NUMBERS.fullmatch(reply) else None
 
 
 def _word(dialect: Dialect, statement: str, values: tuple[float, ...]) -> str:

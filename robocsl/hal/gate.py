@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
 
 from robocsl.core.errors import HardwareError, InputError
 from robocsl.files.robot import RobotSpec
+from robocsl.hal.caching import remembered
 from robocsl.hal.interfaces import Base, Hardware, Joints
 
 LONGEST_DRIVE = 250.0
@@ -26,7 +26,7 @@ class Gate:
         self._hardware = hardware
         self._spec = spec
         self._lowest_point = lowest_point
-        self.check_move = lru_cache(4096)(self._check_move)  # procedures repeat their moves
+        self.check_move = remembered(self._check_move)
         self.stopped_by: str | None = None
 
     def turn(self, angle: float) -> None:

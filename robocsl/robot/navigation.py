@@ -46,10 +46,11 @@ class Routes:
         circles = _grown(circles, spec.base.radius)
         # A robot that starts too near something may still leave, but come no nearer.
         circles[:, 2] = np.minimum(circles[:, 2], np.hypot(*(circles[:, :2] - places[0]).T))
-        self._points = np.vstack([places, _corners(circles)])
-        self._next = _next_hops(self._points, circles)
+        points = np.vstack([places, _corners(circles)])
+        self._points: list[list[float]] = points.tolist()
+        self._next: list[list[int]] = _next_hops(points, circles).tolist()
         self._index = {robot: 0} | {
-            stand: i for i, stand in enumerate(stands, 1) if in_sight[i] and self._next[0, i] >= 0
+            stand: i for i, stand in enumerate(stands, 1) if in_sight[i] and self._next[0][i] >= 0
         }
 
     def legs(self, start: Pose, goal: Pose) -> list[Leg] | None:
@@ -59,10 +60,10 @@ class Routes:
         node, end, heading = self._index[start], self._index[goal], start.heading
         hops = []
         while node != end:
-            onward = self._next[node, end]
-            x, y = (self._points[onward] - self._points[node]).tolist()
-            if math.hypot(x, y) > _TINY:
-                hops.append((math.atan2(y, x), math.hypot(x, y)))
+            onward = self._next[node][end]
+            (x0, y0), (x1, y1) = self._points[node], self._points[onward]
+            if (length := math.hypot(x1 - x0, y1 - y0)) > _TINY:
+                hops.append((math.atan2(y1 - y0, x1 - x0), length))
             node = onward
         forwards = _legs(heading, hops, goal.heading)
         backwards = _legs(heading, [(a + math.pi, -length) for a, length in hops], goal.heading)

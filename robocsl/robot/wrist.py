@@ -2,9 +2,9 @@
 
 import math
 from collections import deque
-from functools import lru_cache
 
 from robocsl.files.robot import RobotSpec
+from robocsl.hal.caching import remembered
 from robocsl.hal.gate import Gate
 from robocsl.hal.interfaces import Joints, SonarError
 from robocsl.robot.geometry import Shift
@@ -18,7 +18,7 @@ class Wrist:
     def __init__(self, spec: RobotSpec, gate: Gate) -> None:
         self._spec = spec
         self._gate = gate
-        self._joints_for = lru_cache(8192)(self._aimed)
+        self._joints_for = remembered(self._aimed)
         self._latest: deque[float | None] = deque(maxlen=_SUSPICIOUS_REPEATS)
         self._joints: Joints | None = None
 

@@ -1,11 +1,12 @@
 """A console robot's mechanics: each motion takes its time, and can be cut short."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from robocsl.files.robot import RobotSpec
 from robocsl.hal import timing
+from robocsl.hal.caching import remembered
 from robocsl.hal.interfaces import Joints
 from robocsl.sim.flaws import hand_aim, resting_readings
 from robocsl.sim.noise import DURATION_SHARE
@@ -22,8 +23,8 @@ class Body:
     def __init__(self, spec: RobotSpec, world: World) -> None:
         self.spec = spec
         self._world = world
-        self._sonar_aim = lru_cache(4096)(partial(hand_aim, spec, along=spec.sonar.mount))
-        self._move_seconds = lru_cache(4096)(partial(timing.move_seconds, spec))
+        self._sonar_aim = remembered(partial(hand_aim, spec, along=spec.sonar.mount))
+        self._move_seconds = remembered(partial(timing.move_seconds, spec))
         self._opening = spec.gripper.opening
         self.joints = resting_readings(spec)
         self.is_holding = False

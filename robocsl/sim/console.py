@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from string import Formatter
 
 from robocsl.files.dialect import FIELDS, Dialect
+from robocsl.hal.caching import remembered
 from robocsl.hal.clock import Clock
 from robocsl.hal.console_codec import NUMBER
 from robocsl.hal.interfaces import Joints
@@ -27,7 +27,7 @@ class ConsoleEmulator:
         self._patterns = {name: _pattern(text) for name, text in dialect.statements if text}
         if body.spec.base is None:
             del self._patterns["turn"], self._patterns["drive"]
-        self._understand = lru_cache(4096)(self._parse)
+        self._understand = remembered(self._parse)
         self._pending = ""
         self._motion: Motion | None = None
         self._printed: list[str] = []
@@ -73,7 +73,7 @@ class ConsoleEmulator:
         if self._motion:
             self._motion.finish(share)
         lines, self._printed, self._motion, self.due = self._printed, [], None, None
-        return "".join(line + self._dialect.reply_ending for line in lines) + self._dialect.prompt
+        return self._dialect.reply_ending.join([*lines, self._dialect.prompt])
 
     def _parse(self, line: str) -> tuple[str, tuple[float, ...]]:
         for name, pattern in self._patterns.items():

@@ -17,6 +17,8 @@ Vector = tuple[float, float, float]
 
 _NEVER_NEGATIVE = 1e-6
 """Outweighs the rounding in a squared range near zero."""
+_MARGIN = 0.001
+"""Outweighs the rounding at the edge of the beam."""
 
 
 class Reflector:
@@ -28,7 +30,11 @@ class Reflector:
     def __init__(self, sonar: SonarSpec, shape: Shape) -> None:
         points, normals = shape.points, shape.normals
         self._shape = shape
+        self._half_angle = sonar.half_angle
         self._beam = math.cos(sonar.half_angle)
+        middle = (points.min(axis=0) + points.max(axis=0)) / 2
+        self._middle: list[float] = middle.tolist()
+        self._radius = float(np.linalg.norm(points - middle, axis=1).max()) + _MARGIN
         self._squareness = np.where(shape.is_edge, 0, math.cos(sonar.glancing_limit)).astype("f4")
         # Each quantity that a ping needs is linear in these rows, so it costs one product.
         self._places = _rows(points, np.ones(len(points)), (points**2).sum(axis=1))
@@ -37,13 +43,15 @@ class Reflector:
         )
 
     def echo(self, origin: Vector, axis: Vector) -> float:
+        if self._is_out_of_beam(origin, axis):
+            return math.inf
         x, y, z = origin
         along_axis = [*axis, -(x * axis[0] + y * axis[1] + z * axis[2]), 0]
         squared_range = [-2 * x, -2 * y, -2 * z, x * x + y * y + z * z + _NEVER_NEGATIVE, 1]
-        along, squared = np.array([along_axis, squared_range], "f4") @ self._places
-        ranges = np.sqrt(squared)
-        heard = along > self._beam * ranges
-        if not heard.any():
+        products = np.array([along_axis, squared_range], "f4") @ self._places
+        ranges = np.sqrt(products[1])
+        heard = products[0] > self._beam * ranges
+        if not np.count_nonzero(heard):
             return math.inf
         facing = np.array([x, y, z, -1], "f4") @ self._planes
         count = len(ranges)
@@ -55,6 +63,15 @@ class Reflector:
             ranges[inside[~_passes(shape.mouth, np.array(origin), shape.points[inside])]] = np.inf
             nearest = ranges.argmin()
         return float(ranges[nearest])
+
+    def _is_out_of_beam(self, origin: Vector, axis: Vector) -> bool:
+        """Whether the beam misses a sphere around the object, which is far quicker to tell."""
+        x, y, z = (middle - at for middle, at in zip(self._middle, origin, strict=True))
+        distance = math.hypot(x, y, z)
+        if distance <= self._radius:
+            return False
+        widest = self._half_angle + math.asin(self._radius / distance)
+        return x * axis[0] + y * axis[1] + z * axis[2] < distance * math.cos(widest)
 
 
 def floor_echo(sonar: SonarSpec, origin: Vector, axis: Vector) -> float:
