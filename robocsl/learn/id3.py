@@ -7,7 +7,7 @@ from robocsl.core.loop import ASK, Decision, Example
 from robocsl.core.task import Measurement
 from robocsl.learn.cs_id3 import CsId3
 from robocsl.learn.shopping import next_on_tour
-from robocsl.learn.trees import Tree
+from robocsl.learn.trees import Node, Tree
 
 
 class Id3(CsId3):
@@ -16,7 +16,7 @@ class Id3(CsId3):
     def act(self, case: Case) -> Measurement | Decision:
         if not len(self._root.rows):
             return ASK
-        return next_on_tour(case) or Decision(self._reach(self._root, case).node.label)
+        return next_on_tour(case) or Decision(self._node_of(case).label)
 
     def study(self, case: Case, example: Example) -> Measurement | None:
         return next_on_tour(case)
@@ -24,3 +24,6 @@ class Id3(CsId3):
     def tree(self, case: Case) -> Tree:
         everything = tuple(Reading(m.name, {}) for m in case.task.measurements)
         return super().tree(replace(case, readings=everything))
+
+    def _node_of(self, case: Case) -> Node:
+        return self._reach(self._root, case).node

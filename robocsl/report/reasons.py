@@ -31,33 +31,17 @@ class _Grounds:
     measurements: dict[str, float]
 
 
-class _Voters(CsId3):
-    def labels_for(self, case: Case) -> list[str]:
-        """Of the examples in the part of the tree that the case has reached."""
-        examples = self._splitter.memory.examples
-        return [examples[row].label for row in self._descend(case).node.rows.tolist()]
-
-
-class _Neighbours(Ibl):
-    def labels_for(self, case: Case) -> list[str]:
-        """Of the stored examples that are nearest to the case."""
-        if not self.stored:
-            return []
-        distances, stored = self._distances(case.values), self.stored
-        return [stored[row].label for row in np.flatnonzero(distances == distances.min())]
-
-
 def explain_object(history: History, number: int) -> list[Block]:
     """The learner is rebuilt from the objects before this one, and shown the same readings."""
     record, index = history.record(number), history.numbers.index(number)
     detail = history.details[index]
     earlier = usable(history.records[:index], detail.task)
     learner = taught(make_learner(detail.learner), earlier)
-    witness = _witness(learner, earlier)
+    assert isinstance(learner, Tcsc | CsId3 | Ibl)
     lessons = sum(r.taught is not None for r in earlier)
     blocks: list[Block] = [
         f"Object {number}{f' ({record.kind})' if record.kind else ''}, met by {detail.learner} "
-        f"after {count(lessons, 'lesson')}. {_method(witness, detail.learner)}"
+        f"after {count(lessons, 'lesson')}. {_method(learner, detail.learner)}"
     ]
     case = Case(knowing(detail.task, (r.taught for r in earlier)), elapsed=record.wait_seconds)
     for step in range(record.decided_after + 1):
@@ -66,27 +50,21 @@ def explain_object(history: History, number: int) -> list[Block]:
         if reading is None and record.skipped:
             break
         done = case.task.by_name[reading.measurement] if reading else Decision(record.decision)
-        grounds = _grounds(witness, case)
-        blocks += [_standing(case, grounds), _alternatives(grounds, done, witness is learner)]
+        grounds = _grounds(learner, case)
+        blocks += [
+            _standing(case, grounds),
+            _alternatives(grounds, done, isinstance(learner, Tcsc)),
+        ]
         if (wanted := learner.act(case)) != done:
             blocks.append(_disagreement(wanted, done, case))
         case = case.after(reading) if reading else case
     return [*blocks, _outcome(record)]
 
 
-def _witness(learner: Learner, lessons: list[Record]) -> Tcsc | _Voters | _Neighbours:
-    """One that knows what the learner knows, and can give its grounds."""
+def _method(learner: Learner, name: str) -> str:
     if isinstance(learner, Tcsc):
-        return learner
-    if isinstance(learner, CsId3):
-        return taught(_Voters(), lessons)
-    return taught(_Neighbours(), lessons)
-
-
-def _method(witness: object, name: str) -> str:
-    if isinstance(witness, Tcsc):
         return "It takes the step with the least expected cost from there on."
-    source = "in its part of the tree" if isinstance(witness, _Voters) else "that are nearest"
+    source = "in its part of the tree" if isinstance(learner, CsId3) else "that are nearest"
     return (
         f"{name} keeps no probabilities and does not weigh errors against time. The beliefs here "
         f"are the shares among the examples {source}; a decision's cost follows from them, and a "
@@ -94,15 +72,15 @@ def _method(witness: object, name: str) -> str:
     )
 
 
-def _grounds(witness: Tcsc | _Voters | _Neighbours, case: Case) -> _Grounds:
+def _grounds(learner: Tcsc | CsId3 | Ibl, case: Case) -> _Grounds:
     task = case.task
-    if isinstance(witness, Tcsc):
-        if witness.knowledge.lessons:
-            reasons = witness.reasons(case)
+    if isinstance(learner, Tcsc):
+        if learner.knowledge.lessons:
+            reasons = learner.reasons(case)
             return _Grounds(reasons.beliefs, reasons.decisions, reasons.measurements)
         votes, measurements = Counter(task.labels), {}
     else:
-        votes = Counter(witness.labels_for(case) or task.labels)
+        votes = Counter(learner.votes(case) or task.labels)
         offers = {m.name: case.cost(m) for m in task.measurements if m.name not in case.taken}
         measurements = {name: cost for name, cost in offers.items() if cost < math.inf}
     shares = np.array(list(votes.values())) / votes.total()
