@@ -1,30 +1,221 @@
-"""Planning from Python, with files as the commands use them."""
+"""What `robocsl` offers to programs. Only plain values cross it, so all behind it may change."""
 
-import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
+from typing import Any, Literal
 
-from robocsl.files.policies import read_policy, save_policy
+from robocsl.core import loop
+from robocsl.core.case import Case, Queue, Reading, Value
+from robocsl.core.errors import InputError, describe_unknown, require_non_negative
+from robocsl.core.sources import function_source, plain_value, values_of
+from robocsl.core.task import Task
+from robocsl.files import models, policies
+from robocsl.files.documents import validate
+from robocsl.files.headers import Header
+from robocsl.files.layout import Layout
 from robocsl.files.problem import load_problem
+from robocsl.files.problem_schema import LabelledTermKeys
+from robocsl.files.terms import error_cost_of, measurements_of, task_of
 from robocsl.learn.planner import make_plan
-from robocsl.plan.anytime import Limits
-from robocsl.plan.policy import Policy
-from robocsl.plan.scoring import ScoringPolicy
+from robocsl.learn.registry import make_learner
+from robocsl.plan.anytime import Limits, seconds_allowed
+from robocsl.plan.policy import AnyPolicy
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """How one case was decided."""
+
+    decision: str
+    measurements: tuple[str, ...]
+    """Those that were tried, in order."""
+    values: dict[str, Value]
+    """What they read, by column."""
+    price: float
+    seconds: float
+    """From the case's arrival to its decision, its wait included."""
+    _case: Case = field(repr=False, compare=False)
+    _source: loop.Source = field(repr=False, compare=False)
+
+
+class Policy:
+    """A plan of what to measure and when to stop, from `plan_policy` or `load_policy`."""
+
+    def __init__(self, planned: AnyPolicy, layout: Layout) -> None:
+        self._planned, self._task, self._layout = planned, planned.task, layout
+
+    @property
+    def measurements(self) -> dict[str, tuple[str, ...]]:
+        """Each measurement's name, with its columns in order."""
+        return _columns(self._task)
+
+    def decide(
+        self,
+        measure: Callable[[str], object],
+        *,
+        waited: float = 0.0,
+        waiting: Callable[[], Iterable[float]] = tuple,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> Outcome:
+        """Call `measure(name)` for each measurement that is wanted, and decide.
+
+        Before each step, `waiting()` gives the seconds that each case in the queue has waited.
+        """
+        source = function_source(measure, clock, self._layout.read)
+        return _decide(self._planned, self._task, source, waited, lambda: _queue(waiting()))
+
+    def step(
+        self, known: Mapping[str, object], *, seconds: float = 0.0, waiting: Iterable[float] = ()
+    ) -> tuple[Literal["measure", "decide"], str]:
+        """What to do next, given each measurement's result so far, `seconds` after arrival."""
+        require_non_negative("seconds", seconds)
+        task, readings = self._task, []
+        for name, result in known.items():
+            if name not in task.by_name:
+                raise InputError(describe_unknown("measurement", name, task.by_name))
+            readings.append(Reading(name, values_of(task.by_name[name], result, self._layout.read)))
+        case = Case(task, tuple(readings), elapsed=seconds, queue=_queue(waiting))
+        action = self._planned.act(case)
+        if isinstance(action, loop.Decision):
+            return "decide", action.label or task.safest_label
+        return "measure", case.steps_to(action)[0].name
+
+    def save(self, path: str | Path) -> None:
+        policies.save_policy(Path(path), self._planned, self._layout)
+
+
+class Model:
+    """A learner with its costs and its lessons, from `new_model` or `load_model`."""
+
+    def __init__(self, held: models.Model) -> None:
+        self._held = held
+
+    @property
+    def measurements(self) -> dict[str, tuple[str, ...]]:
+        """Each measurement's name, with its columns in order."""
+        return _columns(self._held.task)
+
+    def decide(
+        self,
+        measure: Callable[[str], object],
+        *,
+        waited: float = 0.0,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> Outcome:
+        """Call `measure(name)` for each measurement that is wanted, and decide."""
+        held = self._held
+        source = function_source(measure, clock, held.layout.read if held.layout else plain_value)
+        return _decide(held.learner, held.task, source, waited)
+
+    def teach(self, outcome: Outcome, label: str) -> float:
+        """Give a case's true label, and get all that it cost. It may be measured further."""
+        held, case = self._held, outcome._case
+        if case.task is not held.task:
+            raise InputError("this outcome is not this model's; teach it one from its `decide`")
+        if label not in held.task.labels:
+            raise InputError(describe_unknown("label", label, held.task.labels))
+        example, bill = loop.teach(held.learner, outcome._source, case, outcome.decision, label)
+        held.examples.append(example)
+        return bill.total
+
+    def save(self, path: str | Path) -> None:
+        models.save_model(Path(path), self._held)
 
 
 def plan_policy(
-    problem: Path | str,
-    *,
-    data: Path | str | None = None,
-    out: Path | str | None = None,
-    time_limit: float = math.inf,
-) -> Policy | ScoringPolicy:
-    """What `robocsl plan` does. The result is a decider, and its `task` starts a Case."""
+    problem: str | Path, *, data: str | Path | None = None, time_limit: float | None = None
+) -> Policy:
+    """Plan from a problem file, as `robocsl plan` does."""
+    seconds = seconds_allowed("time_limit", time_limit)
     loaded = load_problem(Path(problem), None if data is None else Path(data))
-    policy = make_plan(loaded, Limits(time_limit)).policy
-    if out is not None:
-        save_policy(Path(out), policy, loaded.layout)
-    return policy
+    return Policy(make_plan(loaded, Limits(seconds)).policy, loaded.layout)
 
 
-def load_policy(path: Path | str) -> Policy | ScoringPolicy:
-    return read_policy(Path(path))[0]
+def load_policy(path: str | Path) -> Policy:
+    return Policy(*policies.read_policy(Path(path)))
+
+
+def new_model(
+    measurements: Mapping[str, Any],
+    *,
+    labels: Sequence[str],
+    error_cost: float | Mapping[str, Mapping[str, float]],
+    time_cost: Mapping[str, Any] | None = None,
+    weights: Mapping[str, float] | None = None,
+    learner: str = "tcsc",
+) -> Model:
+    """A model that has seen nothing yet. The costs are a problem file's keys of the same names."""
+    given = {
+        "measurements": measurements,
+        "labels": labels,
+        "error_cost": error_cost,
+        "time_cost": time_cost,
+        "weights": weights,
+    }
+    keys = validate(given, LabelledTermKeys, "new_model")
+    header = Header(dict.fromkeys(keys.column_names), "new_model")
+    task = task_of(keys, measurements_of(keys, header), error_cost_of(keys), keys.labels)
+    return Model(models.Model(learner, make_learner(learner), task))
+
+
+def load_model(path: str | Path) -> Model:
+    """The model as it was saved, ready to decide and to learn on."""
+    return Model(models.load_model(Path(path)))
+
+
+def simulate(
+    objects: int,
+    *,
+    robot: str | Path = "hero2000",
+    scene: str | Path | None = None,
+    learner: str = "tcsc",
+    noise: float = 1.0,
+    seed: int = 0,
+) -> Iterator[dict[str, Any]]:
+    """Let a simulated robot sort objects. Each comes as its entry in `robocsl run --json`."""
+    # Programs that only use tables need none of the robot.
+    from robocsl import assembly
+    from robocsl.control.results import describe
+    from robocsl.files.robot import load_robot
+    from robocsl.files.scene import load_scene
+
+    require_non_negative("objects", objects)
+    require_non_negative("the seed", seed)
+    pupil, spec = make_learner(learner), load_robot(robot)
+    setting = load_scene(spec, scene)
+    records = assembly.simulate(pupil, objects, robot=spec, scene=setting, noise=noise, seed=seed)
+    return (describe(record) for record in records if not record.skipped)
+
+
+def _decide(
+    decider: loop.Decider,
+    task: Task,
+    source: loop.Source,
+    waited: float,
+    waiting: loop.Waiting | None = None,
+) -> Outcome:
+    require_non_negative("waited", waited)
+    case, label = loop.decide(decider, source, Case(task, elapsed=waited), waiting)
+    return Outcome(
+        decision=label or task.safest_label,
+        measurements=tuple(reading.measurement for reading in case.readings),
+        values=dict(case.values),
+        price=case.price,
+        seconds=case.elapsed,
+        _case=case,
+        _source=source,
+    )
+
+
+def _columns(task: Task) -> dict[str, tuple[str, ...]]:
+    return {measurement.name: measurement.features for measurement in task.measurements}
+
+
+def _queue(waits: Iterable[float]) -> Queue:
+    seconds = list(waits)
+    for wait in seconds:
+        require_non_negative("a wait in the queue", wait)
+    return Queue(len(seconds), fmean(seconds)) if seconds else Queue()

@@ -2,25 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.pipeline import Pipeline
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from robocsl.core.costs import ErrorCost, Weights
-from robocsl.core.errors import InputError, describe_unknown
-from robocsl.core.table import Column, Problem, Settings, Table
-from robocsl.core.task import Measurement, Task
+from robocsl.core.table import Column, Problem, Table, distinct
+from robocsl.core.task import Task
 from robocsl.files.documents import validate
-from robocsl.files.problem_schema import ProblemKeys
+from robocsl.files.headers import Header
+from robocsl.files.layout import Layout
+from robocsl.files.policies import policy_from_json, policy_to_json
+from robocsl.files.problem_schema import PlanKeys
+from robocsl.files.terms import error_cost_of, measurements_of, task_of
 from robocsl.learn.planner import make_plan
-from robocsl.plan.anytime import Limits
-from robocsl.plan.evaluation import Costs, evaluate, numbered
+from robocsl.plan.anytime import Limits, seconds_allowed
+from robocsl.plan.evaluation import Costs, evaluate
 
 __all__ = ["CostSensitiveClassifier", "negative_cost"]
 
@@ -58,34 +60,27 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         self.rounding = rounding
         self.time_limit = time_limit
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:  # noqa: N803
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:  # noqa: N803
         """Rows of one of `groups` stay together in the planner's own validation."""
+        seconds = seconds_allowed("time_limit", self.time_limit)
         cells, y = validate_data(self, _plain(X), y, **_CELLS)
         check_classification_targets(y)
+        check_consistent_length(y, groups)
         self.classes_ = np.unique(y)
-        columns, labels = self._columns(cells), self._labels(y)
-        keys = self._keys(list(columns))
-        matrix = self._matrix(keys.error_cost) if isinstance(keys.error_cost, dict) else {}
-        task = Task(
-            _measurements(keys, list(columns)),
-            tuple(numbered(labels)[0]),
-            ErrorCost(matrix=matrix)
-            if isinstance(keys.error_cost, dict)
-            else ErrorCost(keys.error_cost),
-            keys.time_cost.build(),
-            Weights(**keys.weights.model_dump()),
+        keys, labels = self._keys(), _labels(y)
+        task = task_of(
+            keys, measurements_of(keys, self._header()), error_cost_of(keys), distinct(labels)
         )
-        table = Table(columns, labels, None if groups is None else np.asarray(groups, object))
-        settings = Settings(keys.model, keys.smoothing, keys.bins, keys.time_step, keys.rounding)
-        limits = Limits(np.inf if self.time_limit is None else self.time_limit)
-        plan = make_plan(Problem(task, table, settings), limits)
-        self.policy_, self.expected_cost_ = plan.policy, plan.expected_cost
+        grouped = None if groups is None else np.asarray(groups, object)
+        table = Table(self._columns(task, cells), labels, grouped)
+        plan = make_plan(Problem(task, table, keys.settings), Limits(seconds))
+        self._policy, self.expected_cost_ = plan.policy, plan.expected_cost
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
         """Only the values that the policy asks for are looked at."""
         decisions = self._costs(X, None).decisions
-        place = {name: index for index, name in enumerate(self._labels(self.classes_))}
+        place = {name: index for index, name in enumerate(_labels(self.classes_))}
         return np.asarray(self.classes_[[place[name] for name in decisions]])
 
     def mean_cost(self, X: Any, y: Any) -> float:  # noqa: N803
@@ -97,45 +92,56 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         tags.input_tags = replace(tags.input_tags, allow_nan=True, string=True)
         return tags
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the policy as its file would, so that a later release can open it."""
+        state = dict(super().__getstate__())
+        if "_policy" in state:
+            state["_policy"] = policy_to_json(self._policy, Layout(label="y", categories={}))
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_policy" in state:
+            self._policy, _ = policy_from_json(state["_policy"], "the pickled classifier")
+
     def _costs(self, rows: Any, y: Any) -> Costs:
         check_is_fitted(self)
         cells = validate_data(self, _plain(rows), reset=False, **_CELLS)
-        labels = np.full(len(cells), None, object) if y is None else self._labels(np.asarray(y))
-        return evaluate(self.policy_, Table(self._columns(cells), labels))
+        check_consistent_length(cells, y)
+        labels = np.full(len(cells), None, object) if y is None else _labels(np.asarray(y))
+        return evaluate(self._policy, Table(self._columns(self._policy.task, cells), labels))
 
-    def _keys(self, columns: list[str]) -> ProblemKeys:
-        given = self.get_params() | {"label": "y"}
+    def _keys(self) -> PlanKeys:
+        given = self.get_params()
         del given["time_limit"]
-        given["measurements"] = self.measurements or dict.fromkeys(columns)
+        given["measurements"] = self.measurements or dict.fromkeys(self._header().names)
         if isinstance(self.error_cost, Mapping):
             given["error_cost"] = {
                 _name(actual): {_name(guess): cost for guess, cost in row.items()}
                 for actual, row in self.error_cost.items()
             }
-        return validate(given, ProblemKeys, type(self).__name__)
+        return validate(given, PlanKeys, type(self).__name__)
 
-    def _matrix(self, matrix: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
-        for actual in self._labels(self.classes_):
-            for guess in self._labels(self.classes_):
-                if guess != actual and guess not in matrix.get(actual, {}):
-                    raise InputError(
-                        f"error_cost: give the cost of deciding {guess} for a {actual}"
-                    )
-        return matrix
+    def _header(self) -> Header:
+        numbered = (f"x{index}" for index in range(self.n_features_in_))
+        return Header(getattr(self, "feature_names_in_", numbered), "X")
 
-    def _columns(self, cells: NDArray[Any]) -> dict[str, Column]:
-        numbered_names = [f"x{index}" for index in range(cells.shape[1])]
-        names = getattr(self, "feature_names_in_", numbered_names)
-        return {name: _column(column) for name, column in zip(names, cells.T, strict=True)}
-
-    @staticmethod
-    def _labels(y: NDArray[Any]) -> Column:
-        return np.array([_name(label) for label in y.tolist()], object)
+    def _columns(self, task: Task, cells: NDArray[Any]) -> dict[str, Column]:
+        header = self._header()
+        return {name: _column(cells[:, header.place(name)]) for name in task.by_feature}
 
 
-def negative_cost(estimator: CostSensitiveClassifier, X: Any, y: Any) -> float:  # noqa: N803
-    """For `scoring=`, where greater is better."""
-    return -estimator.mean_cost(X, y)
+def negative_cost(estimator: Any, X: Any, y: Any) -> float:  # noqa: N803
+    """For `scoring=`, where greater is better. The classifier may end a pipeline."""
+    if isinstance(estimator, Pipeline):
+        return negative_cost(
+            estimator[-1], estimator[:-1].transform(X) if len(estimator) > 1 else X, y
+        )
+    return -float(estimator.mean_cost(X, y))
+
+
+def _labels(y: NDArray[Any]) -> Column:
+    return np.array([_name(label) for label in y.tolist()], object)
 
 
 def _name(label: object) -> str:
@@ -157,18 +163,3 @@ def _column(cells: NDArray[Any]) -> Column:
     if all(value is None or isinstance(value, Real | np.bool_) for value in values):
         return np.array(values, float)
     return np.array([None if value is None else str(value) for value in values], object)
-
-
-def _measurements(keys: ProblemKeys, columns: list[str]) -> tuple[Measurement, ...]:
-    measurements = []
-    for name, told in keys.measurements.items():
-        features: list[str] = []
-        for pattern in told.columns or (name,):
-            found = [c for c in columns if c == pattern or fnmatchcase(c, pattern)]
-            if not found:
-                raise InputError(
-                    f"measurements.{name}: {describe_unknown('column', pattern, columns)}"
-                )
-            features += found
-        measurements.append(told.build(name, tuple(features)))
-    return tuple(measurements)

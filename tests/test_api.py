@@ -1,19 +1,230 @@
+"""What programs may rely on. A line of OFFERED or OPTIONS may gain, but never lose or change."""
+
+import inspect
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pytest
+import typer
+
 import robocsl
+from robocsl import estimator
+from robocsl.cli.main import build_app
+from robocsl.learn.registry import LEARNERS
+
+OFFERED = """
+HardwareError(RobocslError)
+InputError(RobocslError, ValueError)
+MeasurementError(RobocslError)
+Model.decide(self, measure, *, waited=0.0, clock=monotonic)
+Model.measurements
+Model.save(self, path)
+Model.teach(self, outcome, label)
+Outcome.decision
+Outcome.measurements
+Outcome.price
+Outcome.seconds
+Outcome.values
+Policy.decide(self, measure, *, waited=0.0, waiting=tuple, clock=monotonic)
+Policy.measurements
+Policy.save(self, path)
+Policy.step(self, known, *, seconds=0.0, waiting=())
+RobocslError(Exception)
+load_model(path)
+load_policy(path)
+new_model(measurements, *, labels, error_cost, time_cost=None, weights=None, learner='tcsc')
+plan_policy(problem, *, data=None, time_limit=None)
+simulate(objects, *, robot='hero2000', scene=None, learner='tcsc', noise=1.0, seed=0)
+"""
+OPTIONS = {
+    "decide": "policy table --waited --json",
+    "draft": "table --label --out",
+    "evaluate": "policy table --seed --json",
+    "explain": "path --object --waited --queue --depth --out",
+    "export": "state --rows --out",
+    "learn": "problem --data --learner --out --seed --json",
+    "plan": "problem --data --out --time-limit --memory-limit --heuristic --json",
+    "replay": "state --learner --scene --robot --json",
+    "report": "state --out --robot --scene",
+    "stream": "problem --data --test --arrival-rate --poisson --arrival-times --arrivals "
+    "--opportunity --length-resolution --wait-resolution --out --seed --json",
+}
 
 
-def test_every_offered_name_is_there():
-    assert all(getattr(robocsl, name).__name__ == name for name in robocsl.__all__)
-    assert not hasattr(robocsl, "nothing")
+def spelt(function):
+    words = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        words += ["*"] * (parameter.kind is parameter.KEYWORD_ONLY and "*" not in words)
+        default = getattr(parameter.default, "__name__", repr(parameter.default))
+        words.append(name if parameter.default is parameter.empty else f"{name}={default}")
+    return f"({', '.join(words)})"
 
 
-def test_a_saved_policy_runs_against_a_function(tmp_path):
-    (tmp_path / "cases.csv").write_text("x,y,grade\n" + "1,5,good\n9,5,scrap\n" * 10)
-    problem = tmp_path / "problem.yaml"
-    problem.write_text(
-        "{data: cases.csv, label: grade, error_cost: 50, measurements: {x: {price: 1}, y: {}}}"
+def described(name, thing):
+    if inspect.isfunction(thing):
+        return [name + spelt(thing)]
+    if not inspect.isclass(thing):
+        return [name]
+    if issubclass(thing, Exception):
+        return [f"{name}({', '.join(base.__name__ for base in thing.__bases__)})"]
+    members = sorted((inspect.get_annotations(thing) | vars(thing)).keys())
+    public = (member for member in members if not member.startswith("_"))
+    return [line for m in public for line in described(f"{name}.{m}", vars(thing).get(m))]
+
+
+def test_the_offered_names_and_signatures():
+    lines = [line for name in robocsl.__all__ for line in described(name, getattr(robocsl, name))]
+    assert lines == OFFERED.strip().splitlines()
+    assert not hasattr(robocsl, "Task")
+
+
+def test_the_offered_estimator():
+    classifier = estimator.CostSensitiveClassifier
+    assert estimator.__all__ == ["CostSensitiveClassifier", "negative_cost"]
+    assert spelt(classifier) == (
+        "(measurements=None, *, error_cost=1.0, time_cost=None, weights=None, model='auto', "
+        "smoothing=1.0, bins=3, time_step='auto', rounding='nearest', time_limit=None)"
     )
-    robocsl.plan_policy(problem, out=tmp_path / "policy.json")
-    policy = robocsl.load_policy(tmp_path / "policy.json")
-    source = robocsl.function_source({"x": 8}.__getitem__)
-    case, label = robocsl.decide(policy, source, robocsl.Case(policy.task))
-    assert (label, case.price) == ("scrap", 1)
+    assert spelt(classifier.fit) == "(self, X, y, *, groups=None)"
+    assert spelt(classifier.mean_cost) == "(self, X, y)"
+    assert spelt(estimator.negative_cost) == "(estimator, X, y)"
+    fitted = classifier(model="counts").fit([[0], [1]], ["a", "b"])
+    learned = {name for name in vars(fitted) if name.endswith("_")}
+    assert learned == {"classes_", "expected_cost_", "n_features_in_"}
+
+
+def test_the_offered_options():
+    commands = typer.main.get_command(build_app()).commands
+    assert {n: " ".join(p.opts[0] for p in commands[n].params) for n in OPTIONS} == OPTIONS
+
+
+PROBLEM = """
+data: cases.csv
+label: grade
+model: counts
+error_cost: 100
+categorical: [lot]
+gaps: [-999]
+time_cost: {power: {scale: 1, exponent: 2}}
+measurements:
+  open: {}
+  %s: {price: 1, duration: 3, requires: open}
+"""
+ROWS = "0,Red,1,TRUE,1,good\n0,Blue,2,FALSE,9,scrap\n0,Red,1,TRUE,-999,good\n" * 10
+
+
+@pytest.fixture
+def planned(tmp_path, monkeypatch):
+    def plan(column):
+        Path("cases.csv").write_text(f"open,colour,lot,sound,size,grade\n{ROWS}")
+        Path("problem.yaml").write_text(PROBLEM % column)
+        robocsl.plan_policy("problem.yaml").save("policy.json")
+        return robocsl.load_policy("policy.json")
+
+    monkeypatch.chdir(tmp_path)
+    return plan
+
+
+def test_a_saved_policy_runs_against_a_function(planned):
+    policy = planned("size")
+    assert policy.measurements == {"open": ("open",), "size": ("size",)}
+    outcome = policy.decide({"open": 0, "size": 8}.get, waited=0.5, clock=count().__next__)
+    assert (outcome.decision, outcome.measurements) == ("scrap", ("open", "size"))
+    assert (outcome.values, outcome.price, outcome.seconds) == ({"open": 0, "size": 8}, 1, 2.5)
+    assert "size" not in policy.decide({}.get, waited=60).measurements
+
+
+def test_a_policy_is_stepped(planned):
+    policy = planned("size")
+    assert policy.step({}) == ("measure", "open")
+    assert policy.step({"open": 0}) == ("measure", "size")
+    assert policy.step({"open": 0}, seconds=60) == ("decide", "good")
+    assert policy.step({"size": 8, "open": 0}) == ("decide", "scrap")
+
+
+@pytest.mark.parametrize(
+    ("column", "given", "read", "decision"),
+    [
+        ("colour", " blue", "Blue", "scrap"),
+        ("lot", 2, "2", "scrap"),
+        ("lot", np.float32(2), "2", "scrap"),
+        ("lot", np.nan, None, "good"),
+        ("sound", False, "FALSE", "scrap"),
+        ("size", "8,5", 8.5, "scrap"),
+        ("size", -999, None, "good"),
+    ],
+)
+def test_a_value_is_read_as_in_the_table(planned, column, given, read, decision):
+    outcome = planned(column).decide({"open": 0, column: given}.get)
+    assert (outcome.values[column], outcome.decision) == (read, decision)
+
+
+def test_a_policy_is_told_what_is_waiting():
+    policy = robocsl.load_policy(Path(__file__).parent / "files/samples/version-1/queue.json")
+    assert policy.step({}, seconds=1)[0] == "measure"
+    assert policy.step({}, seconds=1, waiting=[0.5] * 30)[0] == "decide"
+    assert policy.decide({}.get, waited=1, waiting=lambda: [0.5] * 30).measurements == ()
+
+
+def model_of(**changes):
+    measurements = {"weight": {"price": 1}, "tap": {"columns": ["pitch", "ring"], "price": 2}}
+    terms = {"labels": ["good", "scrap"], "error_cost": 100, "learner": "id3"}
+    return robocsl.new_model(measurements, **terms | changes)
+
+
+PARTS = {"good": {"weight": 1, "tap": (5, "clear")}, "scrap": {"weight": 9, "tap": None}}
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_a_model_learns_on_after_each_saving(tmp_path, learner):
+    model_of(learner=learner).save(tmp_path / "model.json")
+    for label in list(PARTS) * 4:
+        model = robocsl.load_model(tmp_path / "model.json")
+        model.teach(model.decide(PARTS[label].get), label)
+        model.save(tmp_path / "model.json")
+    model = robocsl.load_model(tmp_path / "model.json")
+    assert [model.decide(part.get).decision for part in PARTS.values()] == list(PARTS)
+
+
+def test_teaching_gives_the_whole_cost():
+    model = model_of(time_cost={"power": {"scale": 10}}, weights={"price": 2})
+    outcome = model.decide(PARTS["scrap"].get, clock=count().__next__)
+    assert (outcome.decision, outcome.measurements) == ("good", ())
+    assert model.teach(outcome, "scrap") == 100 + 2 * (1 + 2) + 10 * 2
+
+
+def test_a_lesson_that_its_file_could_not_hold_is_refused():
+    model = model_of()
+    with pytest.raises(robocsl.InputError, match="did you mean 'scrap'"):
+        model.teach(model.decide({}.get), "scrapp")
+    with pytest.raises(robocsl.InputError, match="not this model's"):
+        model.teach(model_of().decide({}.get), "good")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda _: model_of(labels=[2, 4]), "labels.0: .*string"),
+        (lambda _: model_of(labels="ab"), "labels"),
+        (lambda _: model_of(labels=["a", "a"]), "'a' is given 2 times"),
+        (lambda _: model_of(error_cost={"good": {"bad": 1}, "bad": {"good": 1}}), "label 'scrap'"),
+        (lambda _: model_of(learner="id4"), "unknown learner"),
+        (lambda _: robocsl.plan_policy("problem.yaml", time_limit=np.nan), "time_limit"),
+        (lambda _: robocsl.simulate(1, seed=-1), "seed"),
+        (lambda policy: policy.decide({}.get, waited=-1), "waited"),
+        (lambda policy: policy.step({}, waiting=[np.nan]), "wait in the queue"),
+        (lambda policy: policy.step({"sise": 1}), "did you mean 'size'"),
+        (lambda policy: policy.step({"size": "big"}), "size must be a number"),
+    ],
+)
+def test_bad_arguments_are_named(planned, call, message):
+    policy = planned("size")
+    with pytest.raises(robocsl.InputError, match=message):
+        call(policy)
+
+
+def test_simulating_gives_what_the_command_does(request):
+    run = request.getfixturevalue("robocsl")
+    printed = run("run", "--objects", 2, "--learner", "cs-ibl", "--seed", 3, "--json").json
+    assert list(robocsl.simulate(2, learner="cs-ibl", seed=3)) == printed["objects"]

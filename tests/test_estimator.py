@@ -1,9 +1,12 @@
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from robocsl.core.errors import InputError
@@ -30,8 +33,22 @@ def test_data_frames_and_text_labels_are_cross_validated():
     assert -11 <= costs.mean() <= -6
 
 
-def test_it_pickles():
+def test_it_is_scored_at_the_end_of_a_pipeline():
+    renaming = FunctionTransformer(lambda frame: frame.rename(columns={"hue": "colour"}))
+    pipeline = make_pipeline(renaming, CostSensitiveClassifier(**TERMS, model="counts"))
+    frame = FRAME.rename(columns={"colour": "hue"})
+    assert negative_cost(pipeline.fit(frame, GRADES), frame, GRADES) == -6
+
+
+def test_columns_are_found_as_in_a_problem_file():
+    measurements = {"all": {"columns": ["COL*", "colour", "Weight"]}}
+    fitted = CostSensitiveClassifier(measurements, model="counts").fit(FRAME, GRADES)
+    assert fitted.score(FRAME, GRADES) == 1
+
+
+def test_a_pickle_names_nothing_that_may_change():
     fitted = CostSensitiveClassifier(**TERMS, model="counts").fit(FRAME, GRADES)
+    assert re.findall(rb"robocsl\.[a-z_.]+", pickle.dumps(fitted, 0)) == [b"robocsl.estimator"]
     assert pickle.loads(pickle.dumps(fitted)).predict(FRAME).tolist() == GRADES.tolist()
 
 
@@ -46,8 +63,11 @@ def test_labels_keep_their_type_and_match_the_error_matrix():
     ("terms", "message"),
     [
         ({"measurements": {"wieght": {}}}, "did you mean 'weight'"),
-        ({"error_cost": {"good": {"scrap": 1}}}, "deciding good for a scrap"),
+        ({"error_cost": {"good": {"scrap": 1}}}, "deciding 'good' for a 'scrap'"),
+        ({"error_cost": {"good": {"bad": 1}, "bad": {"good": 1}}}, "unknown label 'scrap'"),
+        ({"measurements": {"weight": {}, "all": {"columns": "*"}}}, "can serve only one"),
         ({"model": "count"}, "model"),
+        ({"time_limit": -1}, "time_limit"),
     ],
 )
 def test_bad_terms_are_named(terms, message):

@@ -10,13 +10,13 @@ from robocsl.core.errors import InputError
 from robocsl.core.loop import decide
 from robocsl.core.task import Measurement
 from robocsl.files.exports import to_csv
-from robocsl.files.tables import Layout, read_cases, read_value
+from robocsl.files.layout import Layout
+from robocsl.files.tables import read_cases
 from robocsl.plan.evaluation import evaluate
-from robocsl.plan.policy import Policy
-from robocsl.plan.scoring import ScoringPolicy
+from robocsl.plan.policy import AnyPolicy
 
 
-def interview(policy: Policy | ScoringPolicy, layout: Layout, waited: float, as_json: bool) -> None:
+def interview(policy: AnyPolicy, layout: Layout, waited: float, as_json: bool) -> None:
     """Each measurement is taken to last its expected time, however long the typing takes."""
 
     def measure(measurement: Measurement) -> Reading:
@@ -44,7 +44,7 @@ def _ask(feature: str, layout: Layout) -> Value:
         if not answer:
             raise InputError(f"the input ended before {feature} was given")
         try:
-            value = read_value(answer.strip(), feature, layout)
+            value = layout.read(feature, answer.strip())
         except InputError as error:
             print(error, file=sys.stderr)
             continue
@@ -53,16 +53,9 @@ def _ask(feature: str, layout: Layout) -> Value:
         return value
 
 
-def label_rows(
-    policy: Policy | ScoringPolicy,
-    layout: Layout,
-    path: Path,
-    waited: float,
-    seed: int,
-    as_json: bool,
-) -> None:
+def label_rows(policy: AnyPolicy, layout: Layout, path: Path, waited: float, as_json: bool) -> None:
     cases = read_cases(path, policy.task, layout, need_labels=False)
-    costs = evaluate(policy, cases, seed, waited)
+    costs = evaluate(policy, cases, waited=waited)
     names = list(policy.task.by_name)
     taken = [list(compress(names, row)) for row in costs.taken.tolist()]
     header = ("row", "decision", "measurements", "price", "seconds")

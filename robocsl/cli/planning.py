@@ -10,7 +10,7 @@ from robocsl.cli.shared import progress
 from robocsl.core.arrivals import Arrivals, random_arrivals
 from robocsl.core.errors import InputError, require_non_negative
 from robocsl.files.arrival_times import read_arrival_times
-from robocsl.plan.anytime import Limits
+from robocsl.plan.anytime import Limits, seconds_allowed
 
 _ARRIVALS = 3000
 
@@ -18,8 +18,7 @@ _ARRIVALS = 3000
 @contextmanager
 def watched_limits(seconds: float | None = None, megabytes: int = 1024) -> Iterator[Limits]:
     """The first Ctrl-C ends the search with its best policy. A second ends the program."""
-    if seconds is not None and not seconds >= 0:
-        raise InputError(f"--time-limit must be 0 or more seconds, not {seconds}")
+    seconds = seconds_allowed("--time-limit", seconds)
     interrupted = threading.Event()
 
     def interrupt(*_: object) -> None:
@@ -30,7 +29,7 @@ def watched_limits(seconds: float | None = None, megabytes: int = 1024) -> Itera
     try:
         with progress("planning") as step:
             yield Limits(
-                float("inf") if seconds is None else seconds,
+                seconds,
                 megabytes << 20,
                 interrupted=interrupted.is_set,
                 report=lambda low, best: step(f"best {best:.6g}, bound {low:.6g}; Ctrl-C keeps it"),

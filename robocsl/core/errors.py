@@ -1,6 +1,7 @@
 """The errors that robocsl raises on purpose. Each message names the cause and the fix."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 _MOST_CHOICES_SHOWN = 12
@@ -18,17 +19,30 @@ class HardwareError(RobocslError):
     """The robot, or the link to it, has failed."""
 
 
-def describe_unknown(kind: str, name: str, choices: Iterable[str]) -> str:
+class MeasurementError(RobocslError):
+    """Raise this from a measuring function when it cannot get a reading for this case."""
+
+
+def describe_unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     """Word a refusal so that it leads to a valid choice.
 
     >>> describe_unknown("learner", "cs-id4", ["cs-id3", "tcsc"])
     "unknown learner 'cs-id4'; did you mean 'cs-id3'? Choose from: cs-id3, tcsc"
     """
     valid = list(choices)
-    close = get_close_matches(name, valid, n=1)
+    close = get_close_matches(str(name), valid, n=1)
     hint = f"; did you mean {close[0]!r}?" if close else "."
     shown = valid[:_MOST_CHOICES_SHOWN] + ["..."] * (len(valid) > _MOST_CHOICES_SHOWN)
     return f"unknown {kind} {name!r}{hint} Choose from: {', '.join(shown)}"
+
+
+@contextmanager
+def naming(origin: object) -> Iterator[None]:
+    """Put the file or key in front of any refusal."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
 
 
 def require_non_negative(what: str, value: float) -> None:

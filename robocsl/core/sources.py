@@ -6,17 +6,30 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import SupportsFloat
 
 from robocsl.core.case import Reading, Value
-from robocsl.core.errors import InputError, RobocslError
+from robocsl.core.errors import InputError, MeasurementError
 from robocsl.core.loop import Source
 from robocsl.core.task import Measurement
 
+Read = Callable[[str, object], Value]
+"""From a feature, and what was given for it, to its value."""
 
-class MeasurementError(RobocslError):
-    """Raise this from a measuring function when it cannot get a reading for this case."""
+
+def plain_value(feature: str, value: object) -> Value:
+    if value is None or isinstance(value, str):
+        return value and str(value)
+    try:
+        number = float(value) if isinstance(value, SupportsFloat) else math.inf
+    except (TypeError, ValueError, OverflowError):
+        number = math.inf
+    if math.isinf(number):
+        raise InputError(f"{feature} is {value!r:.60}; return a finite number, a text or None")
+    return None if math.isnan(number) else number
 
 
 def function_source(
-    measure: Callable[[str], object], clock: Callable[[], float] = time.monotonic
+    measure: Callable[[str], object],
+    clock: Callable[[], float] = time.monotonic,
+    read: Read = plain_value,
 ) -> Source:
     """Call `measure(name)` for each measurement that is wanted, and for no other.
 
@@ -36,14 +49,16 @@ def function_source(
             reason = str(error) or "failed"
             return Reading(measurement.name, {}, max(0.0, clock() - began), failure=reason)
         seconds = max(0.0, clock() - began)
-        return Reading(measurement.name, _values(measurement, result), seconds)
+        return Reading(measurement.name, values_of(measurement, result, read), seconds)
 
     return source
 
 
-def _values(measurement: Measurement, result: object) -> dict[str, Value]:
+def values_of(measurement: Measurement, result: object, read: Read) -> dict[str, Value]:
     features = measurement.features
-    if isinstance(result, Mapping):
+    if result is None:
+        given: list[object] = [None] * len(features)
+    elif isinstance(result, Mapping):
         given = [result[feature] for feature in features if feature in result]
     elif isinstance(result, Iterable) and not isinstance(result, str | bytes):
         given = list(result) if getattr(result, "ndim", 1) else [result]
@@ -54,16 +69,4 @@ def _values(measurement: Measurement, result: object) -> dict[str, Value]:
             f"measuring {measurement.name} gave {result!r:.60}; "
             f"return a value for each of: {', '.join(features)}"
         )
-    return {name: _value(name, value) for name, value in zip(features, given, strict=True)}
-
-
-def _value(feature: str, value: object) -> Value:
-    if value is None or isinstance(value, str):
-        return value and str(value)
-    try:
-        number = float(value) if isinstance(value, SupportsFloat) else math.inf
-    except (TypeError, ValueError, OverflowError):
-        number = math.inf
-    if math.isinf(number):
-        raise InputError(f"{feature} is {value!r:.60}; return a finite number, a text or None")
-    return None if math.isnan(number) else number
+    return {name: read(name, value) for name, value in zip(features, given, strict=True)}

@@ -17,6 +17,11 @@ Column = NDArray[Any]
 """Floats with NaN for gaps, or objects: text with None for gaps."""
 
 
+def distinct(column: Column) -> tuple[str, ...]:
+    """A text column's values in order of appearance, which does not depend on their coding."""
+    return tuple(value for value in dict.fromkeys(column.tolist()) if value is not None)
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     columns: Mapping[str, Column]

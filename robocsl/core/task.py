@@ -69,6 +69,7 @@ class Task:
         if not self.labels:
             raise InputError("a task needs at least one label")
         require_non_negative("the arrival rate", self.arrival_rate)
+        _refuse_repeats("label", list(self.labels))
         _refuse_repeats("measurement", [m.name for m in self.measurements])
         _refuse_repeats("feature", [f for m in self.measurements for f in m.features])
         for measurement in self.measurements:

@@ -9,8 +9,9 @@ import numpy as np
 
 from robocsl.core.arrays import Floats
 from robocsl.core.errors import InputError
+from robocsl.files.columns import Columns
+from robocsl.files.layout import Style
 from robocsl.files.sheets import Sheet
-from robocsl.files.tables import read_numbers
 
 _COLUMN = "time"
 _SERIAL_DAYS = (36_526, 55_153)
@@ -31,7 +32,10 @@ def read_arrival_times(path: Path) -> list[float]:
 
 def _seconds(sheet: Sheet) -> Floats:
     fix = f"name the column `{_COLUMN}`, and give only seconds or timestamps"
-    given = read_numbers(sheet, _COLUMN, fix)
+    reader = Columns(sheet, Style(label=_COLUMN))
+    given = reader.numeric([_COLUMN]).get(_COLUMN)
+    if given is None:
+        raise reader.not_a_number(_COLUMN, fix)
     gaps = np.isnan(given)
     if gaps.all():
         raise InputError(f"{sheet.path} holds no times; {fix}")

@@ -12,10 +12,11 @@ import numpy as np
 
 from robocsl.core.arrays import Floats
 from robocsl.core.table import Column
-from robocsl.files.sheets import fold
+from robocsl.files.headers import fold
 
 Mark = Literal["point", "comma"]
 """How a table writes its decimals."""
+MARKS: tuple[Mark, ...] = ("point", "comma")
 
 GAPS = ("?", "NA", "N/A", "#N/A", "<NA>", "NaN", "null")
 GAPS_AMONG_NUMBERS = ("-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "none", "missing", "unknown")

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from robocsl.core.errors import InputError
 from robocsl.files import cells
-from robocsl.files.sheets import Sheet, fold, guess_header
-from robocsl.files.tables import Style, column_kinds
+from robocsl.files.columns import Columns
+from robocsl.files.headers import fold
+from robocsl.files.layout import Style
+from robocsl.files.sheets import Sheet, guess_header
 
 _LABEL_NAMES = ("label", "class", "target", "diagnosis", "outcome", "grade", "result")
 _IDENTIFIER = re.compile(r"(.*[ _.-])?(id|index|serial)|#|unnamed: 0")
@@ -24,12 +26,12 @@ def draft_problem(path: Path, folder: Path, label: str | None = None) -> str:
     names = [name for name in first if name]
     columns = [f"column{n}" for n in range(1, len(first) + 1)] * _are_values(first)
     sheet = Sheet(path, columns or names, columns)
-    names = [name for name in dict.fromkeys(sheet.header) if name]
+    names = [name for name in dict.fromkeys(sheet.header.names) if name]
     if len(names) < 2:
         raise InputError(f"{path} has only one column; it needs a label and something to measure")
     guess = next((name for name in reversed(names) if fold(name) in _LABEL_NAMES), names[-1])
-    target = sheet.header[sheet.place(guess if label is None else label)]
-    kinds = column_kinds(sheet, Style(label=target), [name for name in names if name != target])
+    target = sheet.header.names[sheet.header.place(guess if label is None else label)]
+    kinds = Columns(sheet, Style(label=target)).kinds([name for name in names if name != target])
     doubts = {name: _doubt(sheet, name, kind) for name, kind in kinds.items()}
     if all(doubts.values()):
         raise InputError(
@@ -57,7 +59,7 @@ def draft_problem(path: Path, folder: Path, label: str | None = None) -> str:
 
 def _are_values(row: Sequence[str]) -> bool:
     """A header may have a number or two for a name, but mostly numbers or repeats make a case."""
-    numbers = sum(any(cells.number(c, m) is not None for m in ("point", "comma")) for c in row)
+    numbers = sum(any(cells.number(c, m) is not None for m in cells.MARKS) for c in row)
     filled = list(filter(None, row))
     return 2 * numbers >= len(filled) or 2 * len(set(filled)) <= len(filled)
 

@@ -11,6 +11,7 @@ from robocsl.core.errors import InputError
 from robocsl.core.task import Task
 from robocsl.files.lines import MOST_LINE_BYTES, read_lines
 from robocsl.files.records import Record, Trace
+from robocsl.files.stored import require_version
 from robocsl.files.tasks import task_from_document
 
 FILE = "journal.jsonl"
@@ -89,11 +90,7 @@ class History:
     def _read_header(self, header: dict[str, Any]) -> None:
         if header["format"] != FORMAT:
             raise KeyError("format")
-        if header["version"] > VERSION:
-            raise InputError(
-                f"{self.path} has format version {header['version']}, and this robocsl reads up "
-                f"to {VERSION}; upgrade robocsl"
-            )
+        require_version(header["version"], VERSION, str(self.path))
         self.robot, self.simulated = str(header["robot"]), bool(header["simulated"])
 
     def _apply(self, entry: dict[str, Any]) -> None:

@@ -10,10 +10,8 @@ from robocsl.core.loop import Example
 from robocsl.core.task import Task
 from robocsl.files.history import FILE, FORMAT, VERSION, History, travel_rows
 from robocsl.files.lines import Appender
-from robocsl.files.records import Ping, Record, Trace
+from robocsl.files.records import Record, Trace
 from robocsl.files.tasks import task_to_document
-
-__all__ = ["Journal", "Ping", "default_folder"]
 
 
 class Journal(History):

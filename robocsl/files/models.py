@@ -1,7 +1,6 @@
 """Model files: a learner's name, its task and its lessons, from which it is rebuilt."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +8,8 @@ from robocsl.core.errors import InputError, describe_unknown
 from robocsl.core.loop import Example, Learner
 from robocsl.core.task import Task
 from robocsl.files.documents import Schema, validate
+from robocsl.files.layout import Layout
 from robocsl.files.stored import load_json, save_json
-from robocsl.files.tables import Layout
 from robocsl.files.tasks import task_from_document, task_to_document
 from robocsl.learn.registry import LEARNERS, make_learner
 
@@ -29,19 +28,18 @@ class Model:
     name: str
     learner: Learner
     task: Task
-    examples: tuple[Example, ...]
-    layout: Layout | None
+    examples: list[Example] = field(default_factory=list)
+    """All that the learner has been taught."""
+    layout: Layout | None = None
     """How its table was read, if it learned from one."""
 
 
-def save_model(
-    path: Path, name: str, task: Task, examples: Sequence[Example], layout: Layout | None = None
-) -> None:
+def save_model(path: Path, model: Model) -> None:
     document = {
-        "learner": name,
-        "task": task_to_document(task),
-        "layout": layout and layout.model_dump(),
-        "examples": [asdict(example) for example in examples],
+        "learner": model.name,
+        "task": task_to_document(model.task),
+        "layout": model.layout and model.layout.model_dump(),
+        "examples": [asdict(example) for example in model.examples],
     }
     save_json(path, "model", VERSION, document)
 
@@ -56,7 +54,7 @@ def load_model(path: Path) -> Model:
     for number, example in enumerate(document.examples):
         _check(example, task, f"{path}: examples.{number}")
         learner.learn(example)
-    return Model(document.learner, learner, task, document.examples, document.layout)
+    return Model(document.learner, learner, task, list(document.examples), document.layout)
 
 
 def _check(example: Example, task: Task, where: str) -> None:

@@ -9,11 +9,12 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from robocsl.core.errors import InputError
 from robocsl.core.task import Task
 from robocsl.files.documents import Schema, validate
+from robocsl.files.layout import Layout
 from robocsl.files.policy_graphs import GraphKeys
-from robocsl.files.stored import load_json, save_json
-from robocsl.files.tables import Layout
+from robocsl.files.stored import MOST_BYTES, from_json, to_json
 from robocsl.files.tasks import task_from_document, task_to_document
-from robocsl.plan.policy import Policy
+from robocsl.files.text import read_text, write_text
+from robocsl.plan.policy import AnyPolicy, Policy
 from robocsl.plan.scoring import Input, Scorer, ScoringPolicy
 
 VERSION = 1
@@ -67,20 +68,28 @@ class _Document(Schema):
     scoring: _ScoringKeys | None = None
 
 
-def save_policy(path: Path, policy: Policy | ScoringPolicy, layout: Layout) -> None:
+def save_policy(path: Path, policy: AnyPolicy, layout: Layout) -> None:
+    write_text(path, policy_to_json(policy, layout))
+
+
+def read_policy(path: Path) -> tuple[AnyPolicy, Layout]:
+    return policy_from_json(read_text(path, MOST_BYTES), str(path))
+
+
+def policy_to_json(policy: AnyPolicy, layout: Layout) -> str:
     content = {"task": task_to_document(policy.task), "layout": layout.model_dump()}
     if isinstance(policy, Policy):
         content["graph"] = GraphKeys.of(policy).model_dump()
     else:
         content["scoring"] = _ScoringKeys.of(policy).model_dump()
-    save_json(path, "policy", VERSION, content)
+    return to_json("policy", VERSION, content)
 
 
-def read_policy(path: Path) -> tuple[Policy | ScoringPolicy, Layout]:
-    document = validate(load_json(path, "policy", VERSION), _Document, str(path))
-    task = task_from_document(document.task, f"{path}: task")
+def policy_from_json(text: str, origin: str) -> tuple[AnyPolicy, Layout]:
+    document = validate(from_json(text, "policy", VERSION, origin), _Document, origin)
+    task = task_from_document(document.task, f"{origin}: task")
     try:
         (keys,) = (part for part in (document.graph, document.scoring) if part is not None)
         return keys.build(task), document.layout
     except ValueError:
-        raise InputError(f"{path} is damaged: its parts do not fit; plan it again") from None
+        raise InputError(f"{origin} is damaged: its parts do not fit; plan it again") from None

@@ -1,5 +1,6 @@
 """The keys of a problem file."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -14,9 +15,10 @@ from pydantic import (
 
 from robocsl.core import durations
 from robocsl.core.costs import TimeCost
+from robocsl.core.table import Settings
 from robocsl.core.task import Measurement
 from robocsl.files.documents import Schema
-from robocsl.files.tables import Style
+from robocsl.files.layout import Style
 
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 """A list, or one name by itself."""
@@ -81,8 +83,10 @@ class MeasurementKeys(_Entries):
         return self
 
     def build(self, name: str, features: tuple[str, ...]) -> Measurement:
-        terms = (self.price, self.duration.build(), self.group, self.group_price, self.requires)
-        return Measurement(name, features, *terms)
+        duration = self.duration.build()
+        return Measurement(
+            name, features, self.price, duration, self.group, self.group_price, self.requires
+        )
 
 
 class PowerKeys(Schema):
@@ -116,27 +120,50 @@ class WeightKeys(_Entries):
     price: NonNegativeFloat = 1.0
 
 
-class ProblemKeys(Style):
-    data: str | None = None
+class TermKeys(Schema):
+    """What measurements, errors and time cost."""
+
     measurements: Annotated[dict[str, MeasurementKeys], Field(min_length=1)]
     error_cost: float | dict[str, dict[str, float]]
     time_cost: TimeCostKeys = TimeCostKeys()
     weights: WeightKeys = WeightKeys()
-    split_by: str | None = None
-    categorical: Names = ()
+
+    @field_validator("error_cost", mode="plain")
+    @classmethod
+    def _number_or_matrix(cls, value: Any) -> Any:
+        """Chosen by hand, since a union's error would name both forms."""
+        return (_MATRIX if isinstance(value, Mapping) and value else _AMOUNT).validate_python(value)
+
+    @property
+    def column_names(self) -> list[str]:
+        """Every name or pattern by which a measurement asks for columns."""
+        return [name for own, m in self.measurements.items() for name in m.columns or (own,)]
+
+
+class LabelledTermKeys(TermKeys):
+    """With no table to find the labels in."""
+
+    labels: Annotated[tuple[Annotated[str, Field(min_length=1)], ...], Field(min_length=1)]
+
+
+class PlanKeys(TermKeys):
     model: Literal["auto", "counts"] = "auto"
     smoothing: NonNegativeFloat = 1.0
     bins: Annotated[int, Field(ge=2)] = 3
     time_step: PositiveFloat | None = None
     rounding: durations.Rounding = "nearest"
 
-    @field_validator("error_cost", mode="plain")
-    @classmethod
-    def _number_or_matrix(cls, value: Any) -> Any:
-        """Chosen by hand, since a union's error would name both forms."""
-        return (_MATRIX if isinstance(value, dict) and value else _AMOUNT).validate_python(value)
-
     @field_validator("time_step", mode="before")
     @classmethod
     def _allow_auto(cls, value: Any) -> Any:
         return None if value == "auto" else value
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(self.model, self.smoothing, self.bins, self.time_step, self.rounding)
+
+
+class ProblemKeys(Style, PlanKeys):
+    data: str | None = None
+    split_by: str | None = None
+    categorical: Names = ()

@@ -1,17 +1,16 @@
 """The shape of a CSV: its delimiter, its header, and the text of its columns."""
 
 import csv
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from itertools import chain, islice
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING
 
-from robocsl.core.errors import InputError, describe_unknown
+from robocsl.core.errors import InputError
+from robocsl.files.headers import Header, fold_name
 from robocsl.files.text import read_text
 
 if TYPE_CHECKING:
@@ -26,15 +25,6 @@ _CELLS_A_BATCH = 20_000
 _MOST_HEADER_LINES = 20
 
 
-def fold(text: str) -> str:
-    """What is left of a text without its case and padding."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def _fold_name(name: str) -> str:
-    return fold(name.replace("_", " "))
-
-
 class Sheet:
     """A table as text. Its header is the early row that holds most of the `wanted` names."""
 
@@ -45,44 +35,23 @@ class Sheet:
         text = read_text(path, MOST_BYTES).split("\n")
         if not any(line.strip() for line in text):
             raise InputError(f"{path} is empty; it needs a header and rows")
-        self.delimiter, self.header, start = self._find_header(text, wanted, columns)
+        self.delimiter, names, start = self._find_header(text, wanted, columns)
         self.is_headerless = start == 0
-        if len(self.header) > MOST_COLUMNS:
+        if len(names) > MOST_COLUMNS:
             raise InputError(f"{path} has more than the limit of {MOST_COLUMNS:,} columns")
-        self._places: dict[str, list[int]] = {}
-        for place, name in enumerate(self.header):
-            self._places.setdefault(_fold_name(name), []).append(place)
+        self.header = Header(names, str(path))
         # A string a cell would take ten times the file's size, so cells are kept joined.
         self._batches: list[list[str]] = []
         rows = self._rows(text, start)
         self.first_rows = list(islice(rows, 2))
         rows = chain(self.first_rows, rows)
-        while batch := list(islice(rows, _CELLS_A_BATCH // len(self.header))):
+        while batch := list(islice(rows, _CELLS_A_BATCH // len(names))):
             self._batches.append(["\0".join(cells) for cells in zip(*batch, strict=False)])
         if not self.lines:
             raise InputError(f"{path} has no rows below its header")
 
-    def __contains__(self, name: str) -> bool:
-        return _fold_name(name) in self._places
-
-    def place(self, name: str) -> int:
-        """Which column has this name. Case and padding count only to tell two apart."""
-        places = self._places.get(_fold_name(name), [])
-        if not places:
-            raise InputError(f"{self.path}: {describe_unknown('column', name, self.header)}")
-        exact = [place for place in places if self.header[place] == name]
-        if len(exact or places) > 1:
-            raise InputError(f"{self.path}: several columns are named {name!r}; rename all but one")
-        return (exact or places)[0]
-
-    def matching(self, pattern: str) -> list[str]:
-        """The names that fit a pattern such as `tap.*`, sorted: the file's order is no matter."""
-        folded = _fold_name(pattern)
-        names = [name for name in self.header if name and fnmatchcase(_fold_name(name), folded)]
-        return sorted(names, key=_fold_name)
-
     def cells(self, name: str) -> list[str]:
-        place = self.place(name)
+        place = self.header.place(name)
         return "\0".join(batch[place] for batch in self._batches).split("\0")
 
     def refusal(self, row: int, column: str, problem: str) -> InputError:
@@ -92,13 +61,13 @@ class Sheet:
         self, text: list[str], wanted: Sequence[str], columns: Sequence[str]
     ) -> tuple[str, list[str], int]:
         """The delimiter, the column names, and the number of lines above the first row."""
-        names = {_fold_name(name) for name in wanted}
+        names = {fold_name(name) for name in wanted}
         first = next(number for number, line in enumerate(text) if line.strip())
         top = text[first : first + MOST_TITLE_LINES + 1]
         best, widths = (0, ",", [""], 0), []
         for delimiter in _DELIMITERS:
             for end, row in _records(top, delimiter):
-                found = len(names.intersection(map(_fold_name, row[: MOST_COLUMNS + 1])))
+                found = len(names.intersection(map(fold_name, row[: MOST_COLUMNS + 1])))
                 if found > best[0]:
                     best = (found, delimiter, _trimmed(row), first + end)
                 widths.append((delimiter, len(row) if delimiter != " " else len(_trimmed(row))))
@@ -116,8 +85,8 @@ class Sheet:
         return best[1:]
 
     def _rows(self, text: list[str], start: int) -> Iterator[list[str]]:
-        width, end = len(self.header), start
-        first_name = self.header[0]
+        names = self.header.names
+        width, end = len(names), start
         reader = _reader(islice(text, start, None), self.delimiter)
         try:
             for row in reader:
@@ -126,7 +95,7 @@ class Sheet:
                     list(_reader(text[line - 1 : end], self.delimiter, strict=True))
                 if not any(map(str.strip, row)):
                     continue
-                if row[0].strip() == first_name and _trimmed(row) == self.header:
+                if row[0].strip() == names[0] and _trimmed(row) == names:
                     continue
                 if len(row) < width or any(map(str.strip, row[width:])):
                     if row[0].startswith("#"):

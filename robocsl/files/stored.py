@@ -1,4 +1,4 @@
-"""Versioned JSON files: saved atomically, and refused by name if they are of another kind."""
+"""Versioned JSON: saved atomically, and refused by name if it is of another kind or too new."""
 
 import json
 from pathlib import Path
@@ -11,24 +11,37 @@ MOST_BYTES = 1 << 30
 
 
 def save_json(path: Path, kind: str, version: int, content: dict[str, Any]) -> None:
-    document = {"format": f"robocsl-{kind}", "version": version, **content}
-    write_text(Path(path), json.dumps(document, allow_nan=False, separators=(",", ":")) + "\n")
+    write_text(path, to_json(kind, version, content))
 
 
 def load_json(path: Path, kind: str, newest: int) -> dict[str, Any]:
-    """The file's content, without its format and version."""
+    return from_json(read_text(path, MOST_BYTES), kind, newest, str(path))
+
+
+def to_json(kind: str, version: int, content: dict[str, Any]) -> str:
+    document = {"format": f"robocsl-{kind}", "version": version, **content}
+    return json.dumps(document, allow_nan=False, separators=(",", ":")) + "\n"
+
+
+def from_json(text: str, kind: str, newest: int, origin: str) -> dict[str, Any]:
+    """The content, without its format and version."""
     try:
-        document = json.loads(read_text(Path(path), MOST_BYTES))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not a robocsl {kind} file: bad JSON ({error})") from None
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{origin} is not a robocsl {kind} file: bad JSON ({error})") from None
     found = document.pop("format", None) if isinstance(document, dict) else None
     if found != f"robocsl-{kind}":
         instead = f", but a {found} file" if isinstance(found, str) else ""
-        raise InputError(f"{path} is not a robocsl {kind} file{instead}")
-    version = document.pop("version", None)
-    if version not in range(1, newest + 1):
+        raise InputError(f"{origin} is not a robocsl {kind} file{instead}")
+    require_version(document.pop("version", None), newest, origin)
+    return dict(document)
+
+
+def require_version(version: object, newest: int, origin: str) -> None:
+    if not isinstance(version, int) or version < 1:
+        raise InputError(f"{origin} is damaged: its version is {version!r:.40}; use a backup")
+    if version > newest:
         raise InputError(
-            f"{path} has format version {version}, and this robocsl reads up to {newest}; "
+            f"{origin} has format version {version}, and this robocsl reads up to {newest}; "
             "upgrade robocsl"
         )
-    return dict(document)

@@ -77,9 +77,10 @@ def write_bytes(path: Path, data: bytes) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def require_writable(path: Path, *inputs: Path) -> None:
+def require_writable(path: Path, *inputs: Path | str | None) -> None:
     """Refuse now what would otherwise fail after a long computation, or destroy an input."""
-    if path.is_file() and any(given.exists() and path.samefile(given) for given in inputs):
+    given = map(Path, filter(None, inputs))
+    if path.is_file() and any(each.exists() and path.samefile(each) for each in given):
         raise InputError(f"writing {path} would overwrite an input; choose another name")
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder; name a file")

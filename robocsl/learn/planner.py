@@ -18,9 +18,8 @@ from robocsl.plan.coding import encode
 from robocsl.plan.evaluation import evaluate, numbered
 from robocsl.plan.graph import Graph
 from robocsl.plan.model import Model
-from robocsl.plan.policy import Policy
+from robocsl.plan.policy import AnyPolicy, Policy
 from robocsl.plan.queue_planner import Opportunity, QueuePlanner, Resolution
-from robocsl.plan.scoring import ScoringPolicy
 from robocsl.plan.solve import solve
 
 Heuristic = Literal["tight", "paper"]
@@ -31,7 +30,7 @@ _TRIAL_CASES = 20_000
 
 @dataclass(frozen=True)
 class Plan:
-    policy: Policy | ScoringPolicy
+    policy: AnyPolicy
     model: Model[Any] | None
     """What the policy was searched under, if it was."""
     expected_cost: float
@@ -84,7 +83,7 @@ def plan_for_stream(
     opportunity: Opportunity,
     resolution: Resolution,
     limits: Limits,
-) -> Policy | ScoringPolicy:
+) -> AnyPolicy:
     """The policy that also counts the delay to other cases, made from the `plan` that does not."""
     if opportunity == "none":
         return plan.policy

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from robocsl.core.errors import InputError
 from robocsl.plan import guides
 from robocsl.plan.graph import Extract, extract
 from robocsl.plan.process import Keys
@@ -41,6 +42,13 @@ class Limits:
     @property
     def left(self) -> float:
         return 0.0 if self.interrupted() else self.seconds - self.elapsed
+
+
+def seconds_allowed(name: str, limit: float | None) -> float:
+    """A user's time limit, checked. None is no limit."""
+    if limit is not None and not limit >= 0:
+        raise InputError(f"{name} must be 0 or more seconds, not {limit}")
+    return math.inf if limit is None else limit
 
 
 def run(search: Search, limits: Limits, earlier_arcs: Keys | None = None) -> Extract:

@@ -8,10 +8,9 @@ from robocsl.core.arrays import Bools, Floats, Ints
 from robocsl.core.table import Column, Table
 from robocsl.core.task import Task
 from robocsl.plan.coding import encode
-from robocsl.plan.policy import Policy
+from robocsl.plan.policy import AnyPolicy, Policy
 from robocsl.plan.prices import Prices
 from robocsl.plan.rollout import roll_out, step_through
-from robocsl.plan.scoring import ScoringPolicy
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,7 @@ class Costs:
         }
 
 
-def evaluate(
-    policy: Policy | ScoringPolicy, table: Table, seed: int = 0, waited: Floats | float = 0.0
-) -> Costs:
+def evaluate(policy: AnyPolicy, table: Table, seed: int = 0, waited: Floats | float = 0.0) -> Costs:
     """A row without a label has no error cost. A column of waits gives a result for each."""
     task, shape = policy.task, (*np.shape(waited)[:1], len(table))
     seconds = draw_seconds(task, len(table), np.random.default_rng(seed))

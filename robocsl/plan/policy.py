@@ -12,6 +12,7 @@ from robocsl.plan.clock import Cells
 from robocsl.plan.coding import Coder
 from robocsl.plan.expansion import DECIDE
 from robocsl.plan.graph import Graph
+from robocsl.plan.scoring import ScoringPolicy
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,3 +63,6 @@ class Policy:
     @cached_property
     def _decisions(self) -> list[Decision]:
         return [Decision(label) for label in self.task.labels]
+
+
+AnyPolicy = Policy | ScoringPolicy

@@ -13,7 +13,7 @@ from robocsl.core.task import Measurement
 from robocsl.plan.clock import TimeGrid
 from robocsl.plan.coding import Bins, Coder
 from robocsl.plan.expansion import DECIDE
-from robocsl.plan.policy import Policy
+from robocsl.plan.policy import AnyPolicy, Policy
 from robocsl.plan.queue_clock import QueueCells
 from robocsl.plan.scoring import ScoringPolicy
 from robocsl.report.blocks import CUT, Block, Box, Cell, Grid, fitted, show
@@ -25,7 +25,7 @@ _MOST_OUTCOMES_NAMED = 2
 
 
 def explain_policy(
-    policy: Policy | ScoringPolicy, waited: float = 0.0, waiting: int = 0, depth: int | None = None
+    policy: AnyPolicy, waited: float = 0.0, waiting: int = 0, depth: int | None = None
 ) -> list[Block]:
     case = after_waiting(policy.task, waited, waiting)
     if isinstance(policy, ScoringPolicy):
@@ -39,7 +39,7 @@ def explain_policy(
     ]
 
 
-def _times(policy: Policy | ScoringPolicy) -> list[float]:
+def _times(policy: AnyPolicy) -> list[float]:
     """Enough moments to show every change."""
     if isinstance(policy, Policy):
         grid = policy.grid.grid.time if isinstance(policy.grid, QueueCells) else policy.grid
@@ -51,7 +51,7 @@ def _times(policy: Policy | ScoringPolicy) -> list[float]:
     return list(np.linspace(0, horizon, _PROBES + 1).tolist())
 
 
-def _first_steps(policy: Policy | ScoringPolicy) -> Block:
+def _first_steps(policy: AnyPolicy) -> Block:
     graph_watches = isinstance(policy, Policy) and isinstance(policy.grid, QueueCells)
     watches = graph_watches or (isinstance(policy, ScoringPolicy) and policy.task.arrival_rate)
     lengths = _QUEUES if watches else (0,)

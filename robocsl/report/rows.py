@@ -1,15 +1,12 @@
 """A run as CSV, with a row for each object, value or ping."""
 
-from collections.abc import Iterable
-
 from robocsl.files.exports import to_csv
 from robocsl.files.history import History
-from robocsl.files.records import Record
 from robocsl.files.scene import ASK
 from robocsl.report.scores import verdict
 
 
-def objects_csv(numbered: Iterable[tuple[int, Record]]) -> str:
+def objects_csv(history: History) -> str:
     rows = [
         {
             "object": number,
@@ -28,7 +25,7 @@ def objects_csv(numbered: Iterable[tuple[int, Record]]) -> str:
             "grasp": record.grasp,
             "grasp_seconds": record.grasp_seconds,
         }
-        for number, record in numbered
+        for number, record in zip(history.numbers, history.records, strict=True)
     ]
     return to_csv(list(rows[0]), (list(row.values()) for row in rows))
 

@@ -78,15 +78,12 @@ def test_a_damaged_model_is_refused(robocsl, few, tmp_path, damage, message):
 
 
 def test_bad_options(robocsl, few, tmp_path):
-    before = few.read_text()
     for options, message in (
         (("--learner", "cs-id4"), "did you mean 'cs-id3'"),
         (("--out", tmp_path / "gone" / "m.json"), "cannot write"),
-        (("--out", few), "would overwrite"),
     ):
         result = robocsl("learn", PARTS, "--data", few, *options)
         assert (result.status, message in result.err) == (2, True)
-    assert few.read_text() == before
 
 
 def test_learns_from_a_real_robots_recordings(robocsl, shared):

@@ -128,6 +128,15 @@ def test_bad_input_is_named(robocsl, folder, arguments, message):
     assert message in result.err
 
 
+@pytest.mark.parametrize("out", ["problem.yaml", "cases.csv"])
+@pytest.mark.parametrize("command", ["plan", "learn", "stream --arrival-rate 0.1"])
+def test_no_input_is_overwritten(robocsl, folder, command, out):
+    before = Path(out).read_text()
+    result = robocsl(*command.split(), "problem.yaml", "--out", folder / out)
+    assert (result.status, "would overwrite an input" in result.err) == (2, True)
+    assert Path(out).read_text() == before
+
+
 def test_ctrl_c_ends_the_search_and_a_second_the_program(request):
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job may ignore it
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))

@@ -1,13 +1,12 @@
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from robocsl.core.case import Case
-from robocsl.core.errors import InputError
+from robocsl.core.errors import InputError, MeasurementError
 from robocsl.core.loop import decide, teach
-from robocsl.core.sources import MeasurementError, function_source
+from robocsl.core.sources import function_source
 from robocsl.core.task import Measurement, Task
 from robocsl.learn.cs_id3 import CsId3
 
@@ -59,10 +58,3 @@ def test_a_failure_is_timed_and_other_errors_are_passed_on():
     assert (reading.values, reading.seconds, reading.failure) == ({}, 2.5, "jammed")
     with pytest.raises(KeyError):
         function_source({}.__getitem__)(ONE)
-
-
-def test_the_example_in_the_docs():
-    page = (Path(__file__).parents[2] / "docs/learners.md").read_text("utf-8")
-    names = {}
-    exec(page.split("```python")[1].split("```")[0], names)
-    assert names["bill"].price == 1

@@ -9,7 +9,8 @@ from robocsl.core.durations import Discrete, Normal, fixed
 from robocsl.core.errors import InputError
 from robocsl.core.table import Settings
 from robocsl.core.task import Measurement
-from robocsl.files.problem import load_problem, task_from_document, task_to_document
+from robocsl.files.problem import load_problem
+from robocsl.files.tasks import task_from_document, task_to_document
 
 PARTS = Path(__file__).parents[2] / "configs/problems/parts.yaml"
 

@@ -3,23 +3,29 @@
 import json
 import shutil
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 
 import pytest
 
-from robocsl.core.case import Case
+from robocsl import load_model, load_policy
+from robocsl.core.case import Case, Queue
 from robocsl.core.errors import InputError
 from robocsl.core.loop import decide
-from robocsl.core.sources import function_source
+from robocsl.core.table import Settings
 from robocsl.files import history, models, policies
 from robocsl.files.journal import Journal
+from robocsl.files.problem import load_problem
+from robocsl.files.tables import read_cases
 
 SAMPLES = Path(__file__).parent / "samples"
 FIRST = SAMPLES / "version-1"
+POLICIES = ("policy.json", "timed.json", "queue.json", "scoring.json")
+MODELS = ("model.json", "own-model.json")
 FORMATS = {
     "journal.jsonl": (history.VERSION, lambda path: history.History(path.parent)),
-    "model.json": (models.VERSION, models.load_model),
-    "policy.json": (policies.VERSION, policies.read_policy),
+    **dict.fromkeys(MODELS, (models.VERSION, load_model)),
+    **dict.fromkeys(POLICIES, (policies.VERSION, load_policy)),
 }
 
 
@@ -68,8 +74,51 @@ def test_a_first_policy_is_read(robocsl):
     assert (result["rows"], result["error_rate"], result["mean_cost"]) == (8, 0, 2)
 
 
+@pytest.mark.parametrize("name", MODELS + POLICIES)
+def test_nothing_in_the_newest_sample_is_lost_or_written_otherwise(tmp_path, name):
+    newest, load = FORMATS[name]
+    sample = SAMPLES / f"version-{newest}" / name
+    load(sample).save(tmp_path / name)
+    assert json.loads((tmp_path / name).read_text()) == json.loads(sample.read_text())
+
+
+def choices(name):
+    """What a policy does with some rows, at several times and queues, each step taking 2 s."""
+    policy, layout = policies.read_policy(FIRST / name)
+    table = read_cases(FIRST / "castings.csv", policy.task, layout)
+    seconds, found = dict.fromkeys(policy.task.by_name, 2.0), {}
+    for waited, length, wait in product((0, 3, 8, 40), (0, 1, 9), (0.2, 0.8)):
+        rows = found[f"after {waited} s, {length} waiting {wait * waited:g} s"] = []
+        for row in range(8):
+            start = Case(policy.task, elapsed=waited, queue=Queue(length, wait * waited))
+            case, label = decide(policy, table.timed_source(row, seconds), start)
+            rows.append(" ".join([*(reading.measurement for reading in case.readings), label]))
+    return {when: ", ".join(rows) for when, rows in found.items()}
+
+
+@pytest.mark.parametrize("name", POLICIES[1:])
+def test_a_first_policy_decides_as_it_did(name):
+    assert choices(name) == json.loads((FIRST / "choices.json").read_text())[name]
+
+
 def test_a_first_model_is_read():
-    model = models.load_model(FIRST / "model.json")
+    model = load_model(FIRST / "model.json")
     for weight, grade in ((1, "good"), (9, "scrap")):
-        source = function_source({"weight": weight, "colour": "red"}.get)
-        assert decide(model.learner, source, Case(model.task))[1] == grade
+        assert model.decide({"weight": weight, "colour": "red"}.get).decision == grade
+
+
+def test_a_first_model_keeps_gaps_texts_and_failures():
+    _, odd, failed = models.load_model(FIRST / "own-model.json").examples
+    assert odd.values == {"weight": 9, "pitch": None, "ring": "7"}
+    assert [reading.failure for reading in failed.readings] == [None, "jammed"]
+
+
+def test_a_first_problem_file_means_what_it_did():
+    problem, (policy, layout) = (
+        load_problem(FIRST / "problem.yaml"),
+        policies.read_policy(FIRST / "timed.json"),
+    )
+    assert (problem.task, problem.layout) == (policy.task, layout)
+    assert problem.settings == Settings("counts", 0.5, 2, 2, "down")
+    assert (problem.table.value("tap.ring", 0), problem.table.value("weight", 4)) == (1.21, None)
+    assert len(set(problem.table.groups)) == 4

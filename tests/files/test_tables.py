@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from robocsl.core.errors import InputError
 from robocsl.files import cells, sheets
 from robocsl.files.problem import load_problem
-from robocsl.files.tables import read_cases, read_value
+from robocsl.files.tables import read_cases
 
 CLEAN = "weight,shade,grade\n1.5,café,good\n1250,dark,no\n,,good\n0.25,dark,good\n"
 EXPECTED = {
@@ -216,12 +216,12 @@ class TestFurtherCases:
 
     def test_a_typed_value(self, load):
         layout = load(CLEAN).layout
-        assert [read_value(text, "weight", layout) for text in ("1.5", "1,5", "")] == [
+        assert [layout.read("weight", text) for text in ("1.5", "1,5", "")] == [
             1.5,
             1.5,
             None,
         ]
-        assert read_value(" DARK", "shade", layout) == "dark"
+        assert layout.read("shade", " DARK") == "dark"
         for text in ("heavy", "1,234"):
             with pytest.raises(InputError, match=f"weight.*'{text}'"):
-                read_value(text, "weight", layout)
+                layout.read("weight", text)

@@ -5,7 +5,7 @@ import pytest
 
 from robocsl.core.costs import TimeCost
 from robocsl.core.durations import fixed
-from robocsl.core.sources import MeasurementError
+from robocsl.core.errors import MeasurementError
 from robocsl.core.table import Settings
 from robocsl.core.task import Measurement
 from robocsl.learn import auto

@@ -6,9 +6,8 @@ import pytest
 from robocsl.core.case import Case, Reading
 from robocsl.core.costs import ErrorCost, TimeCost
 from robocsl.core.durations import Normal, fixed
-from robocsl.core.errors import InputError
+from robocsl.core.errors import InputError, MeasurementError
 from robocsl.core.loop import Decision
-from robocsl.core.sources import MeasurementError
 from robocsl.core.table import Settings
 from robocsl.core.task import Measurement
 from robocsl.learn.binning import best_cuts, even_cuts

@@ -11,11 +11,14 @@ from xml.etree import ElementTree
 import pytest
 
 from robocsl.cli.main import build_app
+from robocsl.control.results import describe
 from robocsl.files.history import History
 from robocsl.files.records import Trace
 from robocsl.files.robot import load_robot
 from robocsl.files.scene import load_scene
+from robocsl.report.blocks import Grid
 from robocsl.report.paths import path_of
+from robocsl.report.reasons import explain_object
 from robocsl.report.scores import seconds_by_activity
 
 MARKUP, FORMULA = r"<b>[red]$\x$&", "=1+1"
@@ -49,10 +52,11 @@ def rows_of(text):
 
 
 @pytest.mark.parametrize("learner", ["tcsc", "cs-id3", "cs-ibl", "id3"])
-def test_a_plain_replay_repeats_the_run(robocsl, runs, learner, tmp_path):
-    summary = robocsl("replay", runs / learner, "--out", tmp_path / "a", "--json").json["summary"]
+def test_a_plain_replay_repeats_the_run(robocsl, runs, learner):
+    replayed = robocsl("replay", runs / learner, "--json").json
+    summary, records = replayed["summary"], History(runs / learner).records
     assert (summary["same_decisions"], summary["objects_missing_readings"]) == (6, 0)
-    assert (tmp_path / "a").read_text() == robocsl("export", runs / learner).out
+    assert replayed["objects"] == [describe(record) | {"missing": []} for record in records]
 
 
 def test_a_reading_that_was_not_taken_is_named_and_not_charged(robocsl, runs):
@@ -82,20 +86,27 @@ def test_features_are_worked_out_again_from_the_pings(robocsl, runs, tmp_path):
 
 
 def test_a_tree_gives_the_move_procedure_feature_and_grasp(robocsl, runs):
-    tree = robocsl("explain", runs / "cs-id3", "--json").json["blocks"][-1]
+    root, low, high = robocsl("explain", runs / "cs-id3").out.splitlines()[-3:]
     travel = History(runs / "cs-id3", details=True).details[-1].task.travel["start", "26in,270deg"]
-    assert tree["lines"][0] == f"move to 26in,270deg ({travel:.0f} s)"
-    assert tree["lines"][1].startswith("v-sweep (")
-    assert tree["lines"][2] == "height-deg"
-    assert [branch["label"] for branch in tree["branches"]] == ["ignore", FORMULA]
+    move, procedure, feature = root.split(" | ")
+    assert (move, feature) == (f"move to 26in,270deg ({travel:.0f} s)", "height-deg")
+    assert procedure.startswith("v-sweep (")
+    assert (": ignore (" in low, f": {FORMULA} (" in high) == (True, True)
 
 
-def test_tcsc_took_the_cheapest_alternative_at_every_step(robocsl, runs):
-    blocks = robocsl("explain", runs / "tcsc", "--object", 6, "--json").json["blocks"]
-    tables = [block["rows"] for block in blocks if "rows" in block]
-    record = History(runs / "tcsc").records[5]
+def test_tcsc_took_the_cheapest_alternative_at_every_step(runs):
+    history = History(runs / "tcsc", details=True)
+    tables = [block.rows for block in explain_object(history, 6) if isinstance(block, Grid)]
+    record = history.records[5]
     steps = [f"measure {r.measurement}" for r in record.readings[: record.decided_after]]
     assert [rows[0][0] for rows in tables] == [*steps, f"decide {record.decision}"]
+
+
+@pytest.mark.parametrize("learner", ["cs-id3", "cs-ibl", "id3"])
+def test_the_last_beliefs_are_those_of_the_decision(runs, learner):
+    history = History(runs / learner, details=True)
+    beliefs = [block for block in explain_object(history, 6) if "believes" in str(block)]
+    assert beliefs[-1].endswith(f"it believes: {history.records[5].decision} 100.0%.")
 
 
 def test_a_correction_that_changes_the_reasons_is_owned_up_to(robocsl, runs, tmp_path):
@@ -124,7 +135,7 @@ def test_only_a_png_needs_matplotlib(robocsl, runs, tmp_path, monkeypatch):
 
 
 def test_the_report_is_self_contained_and_escaped(robocsl, runs, tmp_path):
-    assert robocsl("report", runs / "tcsc", "--out", tmp_path / "a", "--json").json["objects"] == 6
+    assert robocsl("report", runs / "tcsc", "--out", tmp_path / "a").status == 0
     page = (tmp_path / "a").read_text()
     assert not re.search(r"<b>|<script|src=|href=|url\(|\bnan\b", page)
     pictures = [ElementTree.fromstring(svg) for svg in re.findall("<svg.*?</svg>", page, re.S)]

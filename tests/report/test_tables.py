@@ -29,12 +29,15 @@ def problem(tmp_path):
 
 def test_a_policy_shows_how_it_changes_with_time(robocsl, problem, tmp_path):
     robocsl("plan", problem, "--out", tmp_path / "policy")
-    _, tree, steps = robocsl("explain", tmp_path / "policy", "--json").json["blocks"]
-    assert tree["lines"] == ["size (4 s, price 1)", "from 7 s: decide small"]
-    assert [b["label"] for b in tree["branches"]] == ["small", "\x1b[2Jbig"]
-    assert steps["rows"] == [[0, "measure size"], [7, "decide small"], [11, "measure size"]]
-    late = robocsl("explain", tmp_path / "policy", "--waited", 8, "--json").json["blocks"][1]
-    assert late["label"] == "small"
+    _, tree, steps = robocsl("explain", tmp_path / "policy").out.split("\n\n")
+    assert tree.splitlines() == [
+        "size (4 s, price 1) | from 7 s: decide small",
+        "+- <= 2: small",
+        r"`- > 2: \x1b[2Jbig",
+    ]
+    rows = [line.split(maxsplit=1) for line in steps.splitlines()[2:]]
+    assert rows == [["0", "measure size"], ["7", "decide small"], ["11", "measure size"]]
+    assert robocsl("explain", tmp_path / "policy", "--waited", 8).out.split("\n\n")[1] == "small"
 
 
 @pytest.mark.parametrize("learner", ["tcsc", "cs-id3", "ibl"])

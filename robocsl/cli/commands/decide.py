@@ -1,9 +1,11 @@
+"""robocsl decide"""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from robocsl.cli.shared import JsonOption, PolicyArgument, SeedOption
+from robocsl.cli.shared import JsonOption, PolicyArgument
 
 
 def command(
@@ -14,7 +16,6 @@ def command(
     waited: Annotated[
         float, typer.Option(metavar="SECONDS", help="How long each case has waited already.")
     ] = 0.0,
-    seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
     """Decide one new case, asking for each value wanted, or label a table's rows."""
@@ -27,4 +28,4 @@ def command(
     if table is None:
         interview(saved, layout, waited, as_json)
     else:
-        label_rows(saved, layout, table, waited, seed, as_json)
+        label_rows(saved, layout, table, waited, as_json)

@@ -1,3 +1,5 @@
+"""robocsl evaluate"""
+
 from pathlib import Path
 from typing import Annotated
 

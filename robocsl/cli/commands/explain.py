@@ -1,13 +1,12 @@
 """robocsl explain"""
 
 import re
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from robocsl.cli.shared import JsonOption, print_json, progress
+from robocsl.cli.shared import progress
 from robocsl.core.errors import InputError, require_non_negative
 
 if TYPE_CHECKING:
@@ -35,7 +34,6 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="PICTURE", help="Also draw it, as .svg or .png.")
     ] = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Show what was learned or planned, or why one object was decided as it was."""
     from robocsl.files.text import require_writable
@@ -53,10 +51,7 @@ def command(
         blocks = _explain(path, number, waited, queue, depth)
         if out is not None:
             to_picture(blocks).save(out)
-    if as_json:
-        print_json({"blocks": [{"text": b} if isinstance(b, str) else asdict(b) for b in blocks]})
-    else:
-        print(to_text(blocks))
+    print(to_text(blocks))
 
 
 def _explain(

@@ -23,10 +23,7 @@ def command(
     from robocsl.report.rows import objects_csv, pings_csv, readings_csv
 
     history = read_run(state)
-    if rows == "objects":
-        text = objects_csv(zip(history.numbers, history.records, strict=True))
-    else:
-        text = readings_csv(history) if rows == "readings" else pings_csv(history)
+    text = {"objects": objects_csv, "readings": readings_csv, "pings": pings_csv}[rows](history)
     if out is None:
         print(text, end="")
     else:

@@ -30,7 +30,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Learn from a table's rows one by one, paying for each value that is read."""
-    from robocsl.files.models import save_model
+    from robocsl.files.models import Model, save_model
     from robocsl.files.problem import load_problem
     from robocsl.files.text import require_writable
     from robocsl.learn.online import learn_rows
@@ -39,9 +39,7 @@ def command(
     loaded = load_problem(problem, data)
     pupil = make_learner(learner)
     if out is not None:
-        require_writable(out)
-        if out.is_file() and any(out.samefile(path) for path in (problem, loaded.data)):
-            raise InputError(f"--out would overwrite the input {out}; choose another name")
+        require_writable(out, problem, loaded.data)
     examples, bills, errors, rows = [], [], 0, len(loaded.table)
     with progress("Learning", rows) as step:
         for example, bill in learn_rows(pupil, loaded, seed):
@@ -61,5 +59,5 @@ def command(
     if not math.isfinite(figures["mean_cost"]):
         raise InputError(f"{problem}: the costs are too large to add up; scale them down")
     if out is not None:
-        save_model(out, learner, loaded.task, examples, loaded.layout)
+        save_model(out, Model(learner, pupil, loaded.task, examples, loaded.layout))
     print_figures(figures, as_json)

@@ -1,3 +1,5 @@
+"""robocsl plan"""
+
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -32,7 +34,7 @@ def command(
 
     loaded = load_problem(problem, data)
     if out is not None:
-        require_writable(out)
+        require_writable(out, problem, loaded.data)
     with watched_limits(time_limit, memory_limit) as limits:
         plan = make_plan(loaded, limits, heuristic)
     if out is not None:

@@ -31,35 +31,23 @@ def command(
         typer.Option(metavar="FILE", help="Work the features out again, with its procedures."),
     ] = None,
     robot: OwnRobotOption = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="CSV", help="Save the replayed objects.")
-    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Go through a run again on its recorded readings, with another learner or new features."""
-    from robocsl.files.text import require_writable, write_text
     from robocsl.report.lessons import read_run
     from robocsl.report.replay import replay
-    from robocsl.report.rows import objects_csv
 
     history = read_run(state)
-    if out is not None:
-        require_writable(out, history.path, *map(Path, filter(None, [scene, robot])))
     objects = list(zip(history.records, history.details, strict=True))
     if scene is not None:
         objects = _refiltered(history, scene, robot)
-    dropped = sum(len(r.readings) for r in history.records) - sum(
-        len(r.readings) for r, _ in objects
-    )
+    kept = sum(len(record.readings) for record, _ in objects)
+    dropped = sum(len(record.readings) for record in history.records) - kept
     replayed = []
     with progress("Replaying", len(objects)) as step:
         for each in replay(objects, learner):
             replayed.append(each)
             step(each.record.kind or "")
-    if out is not None:
-        write_text(
-            out, objects_csv(zip(history.numbers, (r.record for r in replayed), strict=True))
-        )
     _show(history, replayed, dropped, as_json)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from robocsl.cli.looking import OwnRobotOption, StateArgument
-from robocsl.cli.shared import JsonOption, print_figures, progress
+from robocsl.cli.shared import progress
 
 
 def command(
@@ -16,18 +16,18 @@ def command(
     scene: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The run's scene, for drawing its paths.")
     ] = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Write one HTML page on a run: its learning, time, errors, paths and echoes."""
     from robocsl.files.scene import load_scene
     from robocsl.files.text import require_writable, write_text
+    from robocsl.report.blocks import count
     from robocsl.report.lessons import read_run, robot_of
     from robocsl.report.page import run_page
 
     with progress("Reporting") as step:
         history = read_run(state)
-        require_writable(out, history.path, *map(Path, filter(None, [scene, robot])))
+        require_writable(out, history.path, scene, robot)
         spec = robot_of(history, robot)
         setting = None if spec is None else (spec, load_scene(spec, scene))
         write_text(out, run_page(history, setting, step))
-    print_figures({"objects": len(history.records), "report": str(out)}, as_json)
+    print(f"Wrote {out}, on {count(len(history.records), 'object')}.")

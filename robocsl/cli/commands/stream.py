@@ -1,9 +1,18 @@
+"""robocsl stream"""
+
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from robocsl.cli.shared import DataOption, JsonOption, ProblemArgument, SeedOption, print_figures
+from robocsl.cli.shared import (
+    DataOption,
+    JsonOption,
+    ProblemArgument,
+    SeedOption,
+    print_figures,
+    progress,
+)
 
 _SINGLE_CASE_EFFORT = 2e8
 """Enough to prove a table of the paper's size; a larger one must not hold the stream up."""
@@ -44,7 +53,6 @@ def command(
 ) -> None:
     """Plan for cases that queue, and simulate a stream of them."""
     from robocsl.cli.planning import stream_of, watched_limits
-    from robocsl.cli.shared import progress
     from robocsl.files.policies import save_policy
     from robocsl.files.problem import load_problem
     from robocsl.files.tables import read_cases
@@ -58,7 +66,7 @@ def command(
     loaded = load_problem(problem, data)
     rows = loaded.table if test is None else read_cases(test, loaded.task, loaded.layout)
     if out is not None:
-        require_writable(out)
+        require_writable(out, problem, loaded.data, test, arrival_times)
     with watched_limits() as limits:
         limits.effort = _SINGLE_CASE_EFFORT
         plan = make_plan(loaded, limits)
