@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
-from robocsl.control.controller import Controller, Record
+from robocsl.control.controller import Controller
 from robocsl.control.station import Link, Station
 from robocsl.core.loop import Learner
 from robocsl.files.journal import Journal
+from robocsl.files.records import Record
 from robocsl.files.robot import RobotSpec, load_robot
 from robocsl.files.scene import Scene, load_scene
 from robocsl.hal.clock import VirtualClock

@@ -1,7 +1,6 @@
 """A sensing procedure is one function, from a view and its parameters to named features."""
 
-from robocsl.files.units import Length
-from robocsl.robot.view import View
+from robocsl.extend import Length, View
 
 
 def glance(view: View, heights: list[Length]) -> dict[str, float | None]:

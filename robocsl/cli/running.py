@@ -14,9 +14,8 @@ from robocsl.control.results import Screen, describe, summarise, summarise_queue
 from robocsl.control.trial import Trial
 from robocsl.core.errors import InputError
 from robocsl.files.feed import Feed
-from robocsl.files.journal import default_folder
 from robocsl.files.records import Record
-from robocsl.files.site import is_pseudo_terminal
+from robocsl.files.settings import Settings
 from robocsl.robot.robot import Robot
 from robocsl.robot.surroundings import Locator, Sighting, Teacher
 from robocsl.sim.world import World
@@ -91,13 +90,9 @@ class _Searched:
         return self._search.locate()
 
 
-def state_folder(robot: str, port: str) -> Path:
-    """A pseudo-terminal is most likely the emulator, whose lessons must not reach a real robot."""
-    folder = default_folder(robot)
-    if is_pseudo_terminal(port):
-        folder = folder.parent / "emulated" / folder.name
-    print(f"Lessons are kept in {folder}", file=sys.stderr)
-    return folder
+def state_folder(settings: Settings) -> Path:
+    print(f"Lessons are kept in {settings.state_folder}", file=sys.stderr)
+    return settings.state_folder
 
 
 def work(shift: Shift, objects: int | None, *, as_json: bool, may_prompt: bool) -> None:

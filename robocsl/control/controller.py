@@ -17,8 +17,6 @@ from robocsl.learn.registry import LEARNERS
 from robocsl.robot.robot import Robot
 from robocsl.robot.surroundings import Locator, ObjectGoneError, Teacher, Verdict
 
-__all__ = ["Controller", "Record"]
-
 _LOG = logging.getLogger(__name__)
 
 

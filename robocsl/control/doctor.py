@@ -70,7 +70,7 @@ def _calibration(
 def _joints(link: Link) -> Iterator[Finding]:
     angles = link.gate.joints()
     for name, joint, angle in zip(Joints._fields, link.spec.arm.joints, angles, strict=True):
-        if joint.min - _SLACK <= angle <= joint.max + _SLACK:
+        if joint.allows(angle, _SLACK):
             yield Finding(name, "ok", degrees(angle))
         else:
             limits = f"{degrees(joint.min)} to {degrees(joint.max)}"
@@ -79,7 +79,7 @@ def _joints(link: Link) -> Iterator[Finding]:
 
 
 def _servos(link: Link) -> Iterator[Finding]:
-    servos, given = link.hardware.servos, link.spec.servos
+    servos, given = link.servos, link.spec.servos
     if servos is None or given is None:
         for check in ("voltage", "temperature"):
             yield Finding(check, "skipped", "this robot does not report it")

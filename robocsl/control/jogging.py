@@ -49,7 +49,7 @@ class Jogger:
         angles, joint = list(self._start()), self._spec.arm.joints[index]
         goal = angles[index] + way * self._step(joint.speed)
         if joint.min < angles[index] < joint.max:  # the last step is short; one more is refused
-            goal = min(max(goal, joint.min), joint.max)
+            goal = joint.clamp(goal)
         angles[index] = goal
         self._move(Joints(*angles))
 
@@ -84,7 +84,7 @@ class Jogger:
     def _start(self) -> Joints:
         """Steps add to what was sent, or a joint that sags would creep down."""
         pairs = zip(self._sent or self._gate.joints(), self._spec.arm.joints, strict=True)
-        within = ((angle, min(max(angle, joint.min), joint.max)) for angle, joint in pairs)
+        within = ((angle, joint.clamp(angle)) for angle, joint in pairs)
         return Joints(*(near if abs(near - angle) < _SLACK else angle for angle, near in within))
 
     def _move(self, goal: Joints) -> None:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from robocsl.files.robot import RobotSpec
+from robocsl.hal.backends import ServoHardware
 from robocsl.hal.clock import Clock
 from robocsl.hal.connection import guarded
 from robocsl.hal.gate import Gate
 from robocsl.hal.interfaces import Hardware
+from robocsl.hal.sts_servos import Servos
 from robocsl.robot.kinematics import lowest_point
 
 
@@ -18,6 +20,10 @@ class Link:
     spec: RobotSpec
     hardware: Hardware
     clock: Clock
+
+    @property
+    def servos(self) -> Servos | None:
+        return self.hardware.servos if isinstance(self.hardware, ServoHardware) else None
 
     @cached_property
     def gate(self) -> Gate:

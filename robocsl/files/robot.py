@@ -39,6 +39,16 @@ class JointSpec(Schema):
             raise ValueError("`min` must be below `max`")
         return self
 
+    @property
+    def middle(self) -> float:
+        return (self.min + self.max) / 2
+
+    def allows(self, angle: float, slack: float) -> bool:
+        return self.min - slack <= angle <= self.max + slack
+
+    def clamp(self, angle: float) -> float:
+        return min(max(angle, self.min), self.max)
+
 
 class ArmSpec(Schema):
     torso_ahead: Offset = 0.0

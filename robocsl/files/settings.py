@@ -1,13 +1,15 @@
 """The settings in effect: a preset, under the site, the calibration and the options."""
 
+import os
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from functools import reduce
-from urllib.parse import quote
+from pathlib import Path
 
 from robocsl.core.errors import InputError
 from robocsl.files.calibration import PARTS, Locker, Part
 from robocsl.files.documents import validate
+from robocsl.files.journal import default_folder
 from robocsl.files.presets import Document, find, merge
 from robocsl.files.robot import RobotSpec, anchor_paths, load_robot, read_robot
 from robocsl.files.site import Site, config_folder, is_pseudo_terminal, load_site, site_path
@@ -37,14 +39,19 @@ class Settings:
             self.port, self.sonar_port = site.port, sonar_port or site.sonar_port
         if self.port is None and sonar_port is not None:
             raise InputError("--sonar-port is for a real robot; give --port as well")
-        is_emulated = site.emulated if site else is_pseudo_terminal(self.port or "")
-        self.kind = "simulated" if self.port is None else "emulated" if is_emulated else "real"
+        self.kind = _kind(self.port, site)
         self._name = load_robot(self.robot).name
 
     @property
     def locker(self) -> Locker:
-        folder = config_folder() / self.kind / quote(self._name, safe="").replace(".", "%2E")
+        folder = config_folder() / self.kind / self.state_folder.name
         return Locker(folder, f"{self.kind} {self._name}")
+
+    @property
+    def state_folder(self) -> Path:
+        """Where lessons go unless a folder is named. An emulator's must not reach a real robot."""
+        real = default_folder(self._name)
+        return real.parent / "emulated" / real.name if self.kind == "emulated" else real
 
     def required_port(self) -> str:
         if self.port is None:
@@ -100,6 +107,14 @@ def leaves(document: Document, prefix: str = "") -> Iterator[tuple[str, object]]
             yield from leaves(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
+
+
+def _kind(port: str | None, site: Site | None) -> str:
+    """A port that is there speaks for itself, since a site may be left over from a rehearsal."""
+    if port is None:
+        return "simulated"
+    is_emulated = site.emulated if site and not os.path.lexists(port) else is_pseudo_terminal(port)
+    return "emulated" if is_emulated else "real"
 
 
 def _site_for(robot: str | None, port: str | None) -> Site | None:

@@ -18,9 +18,7 @@ from robocsl.hal.sts_base import ServoBase, stop_packet
 from robocsl.hal.sts_bus import Bus
 from robocsl.hal.sts_servos import Servos
 
-__all__ = ["Backend", "find_backend"]
-
-GROUP = "robocsl.backends"
+_GROUP = "robocsl.backends"
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,12 @@ class Backend:
     """Given if the sonar has a port of its own."""
 
 
+@dataclass(frozen=True)
+class ServoHardware(Hardware):
+    servos: Servos
+    """For the doctor and for calibration."""
+
+
 def find_backend(spec: RobotSpec) -> Backend:
     """The robot's driver, with its known deviations undone."""
     backend = _driver(spec)
@@ -45,16 +49,19 @@ def find_backend(spec: RobotSpec) -> Backend:
 def _driver(spec: RobotSpec) -> Backend:
     if spec.driver in _BUILT_IN:
         return _BUILT_IN[spec.driver](spec)
-    offered = entry_points(group=GROUP)
+    offered = entry_points(group=_GROUP)
     if spec.driver not in offered.names:
         choices = [*_BUILT_IN, *sorted(offered.names)]
         unknown = describe_unknown("driver", spec.driver, choices)
         raise InputError(f"{unknown}, or install the package that offers it")
     try:
-        make: Callable[[RobotSpec], Backend] = offered[spec.driver].load()
+        backend: Backend = offered[spec.driver].load()(spec)
     except Exception as error:
-        raise InputError(f"cannot load the driver {spec.driver!r}: {error!r}") from error
-    return make(spec)
+        raise InputError(
+            f"cannot load the driver {spec.driver!r}: {error!r}; check its package, and the robot "
+            "file's `options`"
+        ) from error
+    return backend
 
 
 def _console(spec: RobotSpec) -> Backend:
@@ -77,7 +84,7 @@ def _sts(spec: RobotSpec) -> Backend:
         servos = Servos(Bus(port, clock), given, wheel_ids)
         arm = ServoArm(servos, given, spec, clock)
         base = ServoBase(servos, wheels, spec.base, clock) if wheels and spec.base else None
-        return Hardware(base, arm, arm, us100.Us100(sonar_port, spec.sonar, clock), servos)
+        return ServoHardware(base, arm, arm, us100.Us100(sonar_port, spec.sonar, clock), servos)
 
     return Backend(connect, given.baud, stop_packet(wheel_ids), us100.BAUD)
 

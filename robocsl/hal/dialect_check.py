@@ -40,7 +40,7 @@ def ask_queries(port: Port, dialect: Dialect, spec: RobotSpec, clock: Clock) -> 
     answers = {}
     for name, joint, angle in zip(Joints._fields, spec.arm.joints, console.joints(), strict=True):
         answers[name] = f"{math.degrees(angle):.1f} deg"
-        if not joint.min - _LEEWAY <= angle <= joint.max + _LEEWAY:
+        if not joint.allows(angle, _LEEWAY):
             raise HardwareError(
                 f"the {name} joint reads {answers[name]}, which is outside its range; "
                 "check `angle_unit`, and the order in which `joints` prints them"

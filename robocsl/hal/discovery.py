@@ -22,10 +22,10 @@ def list_ports() -> dict[str, str]:
     return {lasting.get(port.device, port.device): port.description for port in sorted(comports())}
 
 
-def identify(url: str, robot: str | None = None) -> str | None:
-    """A preset's name, or `SONAR`. Only queries are sent. Given a robot, only that is tried."""
+def identify(url: str) -> str | None:
+    """A preset's name, or `SONAR`. Only queries are sent."""
     clock = clock_for(url)
-    for name in [robot] if robot else ["lekiwi", "so101", "hero2000"]:  # a LeKiwi holds an SO-101
+    for name in ("lekiwi", "so101", "hero2000"):  # a LeKiwi holds an SO-101
         backend = find_backend(load_robot(name))
         with closing(SerialPort(url, backend.baud)) as port, suppress(HardwareError):
             backend.connect(port, port, clock)

@@ -1,12 +1,9 @@
 """What a back end must offer. Units are metres, radians and seconds; every call blocks."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from robocsl.core.errors import HardwareError
-
-if TYPE_CHECKING:
-    from robocsl.hal.sts_servos import Servos
 
 
 class SonarError(HardwareError):
@@ -70,5 +67,3 @@ class Hardware:
     arm: Arm
     gripper: Gripper
     sonar: Sonar
-    servos: "Servos | None" = None
-    """Of the `sts` driver, for the doctor and for calibration."""

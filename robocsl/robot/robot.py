@@ -21,7 +21,7 @@ from robocsl.robot.kinematics import Aim, lowest_point, rest_joints
 from robocsl.robot.sensing import Sensing, centring_seconds, plan_sensing
 from robocsl.robot.surroundings import ObjectGoneError, Sighting
 from robocsl.robot.travel import Driving, Reaching, Travel
-from robocsl.robot.view import View
+from robocsl.robot.view import View, reaching_out
 from robocsl.robot.wrist import Wrist
 
 Outcome = Literal["held", "missed", "blocked", "left"]
@@ -150,7 +150,7 @@ class Robot:
     def _view(self, viewpoint: Viewpoint, shift: Shift, back: float = 0.0) -> View:
         ping = partial(self.wrist.ping_lazily, yaw=shift.yaw)
         view = View(viewpoint.distance + back, self.scene.object_radius, self.spec.sonar, ping)
-        return view.moved(shift.reach - back)
+        return reaching_out(view, shift.reach - back)
 
     def _sense(self, sensing: Sensing, arrival: _Arrival) -> tuple[dict[str, Value], str | None]:
         shift, pings = arrival.shift, self.pings[-1]

@@ -27,7 +27,7 @@ from robocsl.robot.centring import typical_pings
 from robocsl.robot.geometry import Viewpoint
 from robocsl.robot.kinematics import Aim, inverse, rest_joints
 from robocsl.robot.procedures import BUILT_IN
-from robocsl.robot.view import View
+from robocsl.robot.view import View, reaching_out
 
 _DECIMALS = 3
 _LOG = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class Sensing:
     def run(self, ping: Callable[[Aim], float | None], reach: float = 0.0) -> dict[str, Value]:
         """Its features by full name. `ping` may be the robot, a dry run or a journal's record."""
         try:
-            features = self.procedure(self.view(ping).moved(reach))
+            features = self.procedure(reaching_out(self.view(ping), reach))
             return {f"{self.name}.{key}": _value(key, value) for key, value in features.items()}
         except RobocslError:
             raise

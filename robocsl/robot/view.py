@@ -40,13 +40,6 @@ class View:
         """The reach of the object's centre."""
         return self.sonar.rest_reach + self.distance
 
-    def moved(self, reach: float) -> "View":
-        """The same view, with both the sonar and the object this much farther from the torso."""
-        if not reach:
-            return self
-        farther = {"rest_reach": self.sonar.rest_reach + reach}
-        return replace(self, sonar=self.sonar.model_copy(update=farther))
-
     def scan(self, aims: Iterable[Aim]) -> list[Echo]:
         """Ping from each aim in turn, and keep the echoes that came from the object."""
         pings = [(aim, self.ping(aim)) for aim in aims]
@@ -77,3 +70,11 @@ class View:
         tolerance = _AGREEMENT * self.sonar.tolerance + _AGREEMENT_SHARE * echo.range
         agreeing = sum(abs(other.range - echo.range) <= tolerance for other in nearby if other)
         return agreeing >= min(2, len(echoes))
+
+
+def reaching_out(view: View, reach: float) -> View:
+    """The same view, with both the sonar and the object this much farther from the torso."""
+    if not reach:
+        return view
+    farther = {"rest_reach": view.sonar.rest_reach + reach}
+    return replace(view, sonar=view.sonar.model_copy(update=farther))

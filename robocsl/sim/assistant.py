@@ -34,7 +34,7 @@ class Assistant:
         spec, world = self._spec, self._world
         match job, list(values):
             case "middle", []:
-                self._pose([(j.min + j.max) / 2 + self._error(_BY_EYE) for j in spec.arm.joints])
+                self._pose([j.middle + self._error(_BY_EYE) for j in spec.arm.joints])
             case "end", [index, way]:
                 angles, joint = list(self._angles()), spec.arm.joints[int(index)]
                 past = abs(self._error(_PAST_THE_LIMIT))

@@ -9,11 +9,11 @@ import pytest
 
 from robocsl import assembly
 from robocsl.cli.operator import OperatorLocator
-from robocsl.cli.running import state_folder
 from robocsl.core.errors import HardwareError
 from robocsl.files.history import History
 from robocsl.files.robot import load_robot
 from robocsl.files.scene import load_scene
+from robocsl.files.settings import Settings
 
 RUN = ("run", "--learner", "cs-id3", "--json")
 REAL = (*RUN, "--port", "stand-in")
@@ -73,12 +73,13 @@ def test_one_feed_locates_and_teaches_and_the_lessons_are_kept(robocsl, feed, tm
     assert robocsl(*REAL, "--locator", path, "--objects", 1).json["summary"]["examples_seen"] == 3
     assert len(robocsl("correct", "--json").json["lessons"]) == 3
     assert robocsl(*RUN, "--objects", 1).json["summary"]["examples_seen"] == 1
-    mixed = robocsl(*RUN, "--state", state_folder("hero2000", "stand-in"))
+    mixed = robocsl(*RUN, "--state", Settings("hero2000", "stand-in").state_folder)
     assert (mixed.status, "real hero2000" in mixed.err) == (2, True)
 
 
 def test_what_an_emulator_teaches_is_kept_apart():
-    assert state_folder("hero2000", "/dev/pts/999") != state_folder("hero2000", "/dev/ttyUSB9")
+    emulated, real = (Settings("hero2000", port) for port in ("/dev/pts/999", "/dev/ttyUSB9"))
+    assert emulated.state_folder != real.state_folder
 
 
 def test_the_operator_is_asked_where_the_feed_has_no_label(robocsl, feed, typed):

@@ -15,6 +15,7 @@ from tools.terminal import on_terminal
 @pytest.fixture(autouse=True)
 def _own_config(tmp_path, monkeypatch):
     monkeypatch.setenv("ROBOCSL_CONFIG", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 
 def statuses(result):
@@ -138,3 +139,23 @@ def test_a_calibration_at_a_terminal_carries_on_after_a_kill(tmp_path):
         assert "torso to the robot's left" not in second.output
         centres = Settings("so101", robot.port).spec().servos.centres
     assert centres == pytest.approx((2048, 2002, 2048, 2048, 2048), abs=1)
+
+
+def test_a_site_from_a_rehearsal_does_not_pass_a_real_port_off_as_the_emulator(robocsl, tmp_path):
+    with served("so101") as robot:
+        robocsl("init", "--robot", "so101", "--port", robot.port)
+        rehearsed = Settings(None, None)
+    assert Settings(None, None).kind == rehearsed.kind == "emulated"
+    (tmp_path / "ttyUSB0").touch()
+    site_path().write_text(site_path().read_text().replace(robot.port, str(tmp_path / "ttyUSB0")))
+    real = Settings(None, None)
+    assert real.state_folder != rehearsed.state_folder
+    assert real.locker.folder != rehearsed.locker.folder
+
+
+def test_every_command_takes_the_sites_robot(robocsl, tmp_path):
+    robocsl("init", "--robot", "hero2000", "--port", tmp_path / "absent")
+    change_site("dialect: terse")
+    assert "TURN" not in robocsl("dialect").out
+    robocsl("init", "--robot", "lekiwi", "--port", tmp_path / "absent", "--force")
+    assert "lekiwi holds no lessons" in robocsl("correct").err

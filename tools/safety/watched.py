@@ -126,7 +126,7 @@ class Watched:
         joints = rig.device.joints
         pairs = zip(spec.arm.joints, joints, strict=True)
         if lowest_point(spec, joints) < -_SLACK or any(
-            not joint.min - _SLACK <= angle <= joint.max + _SLACK for joint, angle in pairs
+            not joint.allows(angle, _SLACK) for joint, angle in pairs
         ):
             self.tally["limit crossed"] += 1
         if self._began and not self.robot.gate.stopped_by:

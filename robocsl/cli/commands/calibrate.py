@@ -7,8 +7,11 @@ from typing import Annotated
 
 import typer
 
-from robocsl.cli.commands.config import SitePortOption, SonarPortOption
-from robocsl.cli.commands.run import SiteRobotOption
+from robocsl.cli.robot_options import (
+    PortOrSimulatorOption,
+    RobotOption,
+    SonarPortOption,
+)
 from robocsl.cli.shared import JsonOption
 from robocsl.core.errors import InputError
 
@@ -22,8 +25,8 @@ class Part(StrEnum):
 
 def command(
     part: Annotated[Part, typer.Argument(help="Do them in this order.")],
-    robot: SiteRobotOption = None,
-    port: SitePortOption = None,
+    robot: RobotOption = None,
+    port: PortOrSimulatorOption = None,
     sonar_port: SonarPortOption = None,
     lerobot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For joints: import LeRobot's calibration.")

@@ -1,29 +1,21 @@
 """robocsl config show"""
 
-from typing import Annotated
-
 import typer
 
-from robocsl.cli.commands.run import SiteRobotOption
+from robocsl.cli.robot_options import (
+    PortOrSimulatorOption,
+    RobotOption,
+    SonarPortOption,
+)
 from robocsl.cli.shared import JsonOption, print_json
-
-SitePortOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="URL", help="A serial port, or `sim`. By default, the site's, or else simulated."
-    ),
-]
-SonarPortOption = Annotated[
-    str | None, typer.Option(metavar="URL", help="The sonar's port, if it has its own.")
-]
 
 command = typer.Typer(help="The settings in effect.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @command.command()
 def show(
-    robot: SiteRobotOption = None,
-    port: SitePortOption = None,
+    robot: RobotOption = None,
+    port: PortOrSimulatorOption = None,
     sonar_port: SonarPortOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from robocsl.cli.commands.run import RobotOption
+from robocsl.cli.robot_options import (
+    RobotOption,
+)
 from robocsl.cli.shared import JsonOption, print_json
 from robocsl.core.errors import InputError, describe_unknown
 
@@ -27,17 +29,17 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="A state folder. By default, the real robot's."),
     ] = None,
-    robot: RobotOption = "hero2000",
+    robot: RobotOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the robot's lessons, or change or withdraw the label of one."""
     from robocsl.files.history import FILE, History
-    from robocsl.files.journal import Journal, default_folder
-    from robocsl.files.robot import load_robot
+    from robocsl.files.journal import Journal
+    from robocsl.files.settings import Settings
 
     if withdraw and (number is None or label is not None):
         raise InputError("--withdraw takes an object's number, and no label")
-    folder = state or default_folder(load_robot(robot).name)
+    folder = state or Settings(robot, None).state_folder
     if not (folder / FILE).is_file():
         raise InputError(f"{folder} holds no lessons; give the --state or --robot of the run")
     history = History(folder)

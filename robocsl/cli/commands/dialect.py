@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
-from robocsl.cli.commands.run import RobotOption
+from robocsl.cli.robot_options import (
+    RobotOption,
+)
 from robocsl.cli.shared import JsonOption, print_json
 from robocsl.core.errors import InputError
 
 
 def command(
-    robot: RobotOption = "hero2000",
+    robot: RobotOption = None,
     port: Annotated[
         str | None, typer.Option(metavar="URL", help="Also put the three queries to this console.")
     ] = None,
@@ -19,13 +21,14 @@ def command(
 ) -> None:
     """Check a console dialect without moving anything. Motions are shown, and never sent."""
     from robocsl.files.dialect import load_dialect
-    from robocsl.files.robot import load_robot
+    from robocsl.files.settings import Settings
     from robocsl.hal.clock import clock_for
     from robocsl.hal.dialect_check import ask_queries, sample_statements
     from robocsl.hal.port import SerialPort
     from robocsl.robot.kinematics import rest_joints
 
-    spec = load_robot(robot)
+    settings = Settings(robot, port)
+    spec = settings.spec(parts=())
     if spec.driver != "console":
         raise InputError(f"{spec.name} is no console robot, so it has no dialect")
     dialect = load_dialect(spec.dialect)
@@ -36,8 +39,9 @@ def command(
             print(f"  {meaning:<22}{text!r}")
     answers = {}
     if port is not None:
-        with closing(SerialPort(port, dialect.baud)) as link:
-            answers = ask_queries(link, dialect, spec, clock_for(port))
+        url = settings.required_port()
+        with closing(SerialPort(url, dialect.baud)) as link:
+            answers = ask_queries(link, dialect, spec, clock_for(url))
     if as_json:
         print_json({"statements": samples, "answers": answers})
     elif answers:

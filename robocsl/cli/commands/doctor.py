@@ -1,14 +1,17 @@
 """robocsl doctor"""
 
-from robocsl.cli.commands.config import SitePortOption, SonarPortOption
-from robocsl.cli.commands.run import SiteRobotOption
+from robocsl.cli.robot_options import (
+    PortOrSimulatorOption,
+    RobotOption,
+    SonarPortOption,
+)
 from robocsl.cli.shared import JsonOption, print_json
 from robocsl.core.errors import HardwareError
 
 
 def command(
-    robot: SiteRobotOption = None,
-    port: SitePortOption = None,
+    robot: RobotOption = None,
+    port: PortOrSimulatorOption = None,
     sonar_port: SonarPortOption = None,
     as_json: JsonOption = False,
 ) -> None:

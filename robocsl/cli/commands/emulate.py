@@ -9,14 +9,18 @@ from typing import Annotated
 
 import typer
 
-from robocsl.cli.commands.run import NoiseOption, RobotOption, SceneOption
+from robocsl.cli.robot_options import (
+    NoiseOption,
+    PresetOption,
+    SceneOption,
+)
 from robocsl.cli.shared import SeedOption, print_json
 from robocsl.core.errors import InputError, describe_unknown
 from robocsl.sim.faults import FAULTS
 
 
 def command(
-    robot: RobotOption = "hero2000",
+    robot: PresetOption = "hero2000",
     scene: SceneOption = None,
     noise: NoiseOption = 1.0,
     seed: SeedOption = 0,

@@ -1,14 +1,15 @@
 """robocsl home"""
 
-from robocsl.cli.commands.run import SiteRobotOption
-from robocsl.cli.commands.stop import PortOption, UnusedSonarOption
+from robocsl.cli.robot_options import (
+    PortOption,
+    RobotOption,
+)
 from robocsl.cli.shared import JsonOption, print_json
 
 
 def command(
     port: PortOption = None,
-    robot: SiteRobotOption = None,
-    sonar_port: UnusedSonarOption = None,
+    robot: RobotOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find the joints' zeros if need be, and bring the arm to its resting pose."""

@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from robocsl.cli.robot_options import (
+    SonarPortOption,
+)
 from robocsl.cli.shared import JsonOption, print_json
 from robocsl.core.errors import InputError
 
@@ -15,9 +18,7 @@ def command(
         typer.Option(metavar="NAME|FILE", help="By default, whatever answers on the port."),
     ] = None,
     port: Annotated[str | None, typer.Option(metavar="URL", help="The robot's port.")] = None,
-    sonar_port: Annotated[
-        str | None, typer.Option(metavar="URL", help="The sonar's port, if it has its own.")
-    ] = None,
+    sonar_port: SonarPortOption = None,
     force: Annotated[
         bool, typer.Option("--force", help="Replace the site file, keeping the previous one.")
     ] = False,

@@ -17,9 +17,6 @@ def command(
     replug: Annotated[
         bool, typer.Option("--replug", help="Find a port by unplugging and replugging it.")
     ] = False,
-    robot: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="Try this robot, not the presets.")
-    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the serial ports, or identify one. Only a port that you point to is opened."""
@@ -38,9 +35,12 @@ def command(
         print(advice if found else "No serial ports. Check the cable and the power.")
         return
     port = port or _replugged()
-    device = discovery.identify(port, robot)
+    device = discovery.identify(port)
     if device is None:
-        raise HardwareError(f"nothing known answers on {port}; check the power, or give --robot")
+        raise HardwareError(
+            f"no preset answers on {port}; check the power, or try your own robot file with "
+            "`robocsl doctor --robot FILE --port PORT`"
+        )
     if as_json:
         print_json({"port": port, "device": device})
     elif device == discovery.SONAR:

@@ -7,35 +7,25 @@ from typing import Annotated
 
 import typer
 
+from robocsl.cli.robot_options import (
+    NoiseOption,
+    RobotOption,
+    SceneOption,
+    SonarPortOption,
+)
 from robocsl.cli.shared import JsonOption, SeedOption
 from robocsl.core.errors import InputError, require_non_negative
-
-RobotOption = Annotated[str, typer.Option(metavar="NAME|FILE", help="A preset or a robot file.")]
-SiteRobotOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME|FILE", help="A preset or a robot file. By default, the site's, or hero2000."
-    ),
-]
-SceneOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Objects, obstacles, procedures and grasps.")
-]
-NoiseOption = Annotated[
-    float, typer.Option(metavar="SCALE", help="Scales the simulator's noise; 0 is none.")
-]
 
 _SIMULATED_OBJECTS = 35
 
 
 def command(
-    robot: SiteRobotOption = None,
+    robot: RobotOption = None,
     port: Annotated[
         str | None,
         typer.Option(metavar="URL", help="A serial port, or `site`. Without one, it is simulated."),
     ] = None,
-    sonar_port: Annotated[
-        str | None, typer.Option(metavar="URL", help="The sonar's port, if it has its own.")
-    ] = None,
+    sonar_port: SonarPortOption = None,
     locator: Annotated[
         str | None,
         typer.Option(
@@ -110,9 +100,8 @@ def command(
             body, world = assembly.simulated_robot(spec, setting, noise, seed, met)
             objects = objects or _SIMULATED_OBJECTS
         else:
-            ports = [port] if sonar_port is None else [port, sonar_port]
-            body = stack.enter_context(assembly.real_robot(spec, setting, *ports))
-            folder = state or state_folder(spec.name, port)
+            body = stack.enter_context(assembly.real_robot(spec, setting, port, sonar_port))
+            folder = state or state_folder(settings)
             journal = stack.enter_context(closing(Journal(folder, spec.name, simulated=False)))
         learned = [example.label for example in journal.examples] if journal else []
         controller = Controller(body, pupil, *roles.cast(body, world, learned), journal)

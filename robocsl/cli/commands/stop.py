@@ -1,24 +1,16 @@
 """robocsl stop"""
 
-from typing import Annotated
-
-import typer
-
-from robocsl.cli.commands.run import SiteRobotOption
+from robocsl.cli.robot_options import (
+    PortOption,
+    RobotOption,
+)
 from robocsl.cli.shared import JsonOption, print_json
 from robocsl.core.errors import InputError
-
-PortOption = Annotated[
-    str | None, typer.Option(metavar="URL", help="The robot's serial port. By default, the site's.")
-]
-UnusedSonarOption = Annotated[str | None, typer.Option(hidden=True)]
-"""Accepted so that one set of options serves every command."""
 
 
 def command(
     port: PortOption = None,
-    robot: SiteRobotOption = None,
-    sonar_port: UnusedSonarOption = None,
+    robot: RobotOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Stop the wheels and hold the arm, ending any run on this port. Not an emergency stop."""

@@ -4,19 +4,20 @@ from typing import Annotated
 
 import typer
 
-from robocsl.cli.commands.run import SiteRobotOption
-from robocsl.cli.commands.stop import PortOption, UnusedSonarOption
+from robocsl.cli.robot_options import (
+    PortOption,
+    RobotOption,
+)
 from robocsl.cli.shared import JsonOption, print_json
 from robocsl.core.errors import InputError
 
 
 def command(
     port: PortOption = None,
-    robot: SiteRobotOption = None,
+    robot: RobotOption = None,
     here: Annotated[
         bool, typer.Option("--here", help="Switch off without folding. Hold the arm: it will fall.")
     ] = False,
-    sonar_port: UnusedSonarOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Fold the arm, and only then switch the motors off."""
@@ -31,7 +32,7 @@ def command(
     with assembly.real_gate(spec, settings.required_port()) as gate:
         if spec.arm.stowed is not None and not here:
             pairs = zip(spec.arm.stowed, spec.arm.joints, strict=True)  # a range may be calibrated
-            gate.move(Joints(*(min(max(angle, joint.min), joint.max) for angle, joint in pairs)))
+            gate.move(Joints(*(joint.clamp(angle) for angle, joint in pairs)))
         gate.relax()
         joints = gate.joints()
     if as_json:

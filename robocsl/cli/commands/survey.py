@@ -6,12 +6,16 @@ from typing import Annotated
 
 import typer
 
-from robocsl.cli.commands.run import NoiseOption, RobotOption, SceneOption
+from robocsl.cli.robot_options import (
+    NoiseOption,
+    PresetOption,
+    SceneOption,
+)
 from robocsl.cli.shared import JsonOption, SeedOption, print_figures, progress
 
 
 def command(
-    robot: RobotOption = "hero2000",
+    robot: PresetOption = "hero2000",
     scene: SceneOption = None,
     distances: Annotated[int, typer.Option(min=1, metavar="N", help="How many to pick.")] = 3,
     orientations: Annotated[int, typer.Option(min=1, metavar="N", help="How many to pick.")] = 4,

@@ -8,14 +8,17 @@ from typing import Annotated
 
 import typer
 
-from robocsl.cli.commands.config import SitePortOption, SonarPortOption
-from robocsl.cli.commands.run import NoiseOption, SceneOption, SiteRobotOption
-from robocsl.cli.shared import SeedOption
+from robocsl.cli.robot_options import (
+    PortOrSimulatorOption,
+    RobotOption,
+    SceneOption,
+    SonarPortOption,
+)
 
 
 def command(
-    robot: SiteRobotOption = None,
-    port: SitePortOption = None,
+    robot: RobotOption = None,
+    port: PortOrSimulatorOption = None,
     sonar_port: SonarPortOption = None,
     scene: SceneOption = None,
     locator: Annotated[
@@ -26,8 +29,6 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="Keep lessons here. A real robot has a default."),
     ] = None,
-    seed: SeedOption = 0,
-    noise: NoiseOption = 1.0,
 ) -> None:
     """Drive the robot from the keyboard, sense, try grasps and teach. Space stops."""
     from robocsl import assembly
@@ -54,14 +55,14 @@ def command(
         if settings.port is None:
             if locator is not None:
                 raise InputError("the simulator sets out its own objects; leave out --locator")
-            rig = assembly.simulated_rig(spec, setting, noise, seed)
+            rig = assembly.simulated_rig(spec, setting)
             body, finder = Robot(rig.connect(), rig.clock, spec, setting), rig.world
             stack.enter_context(guarded(body.gate))
         else:
             finder = FeedLocator(stack.enter_context(closing(Feed(locator)))) if locator else None
             ports = settings.port, settings.sonar_port
             body = stack.enter_context(assembly.real_robot(spec, setting, *ports))
-            state = state or state_folder(spec.name, settings.port)
+            state = state or state_folder(settings)
         is_simulated = settings.port is None
         journal = partial(Journal, state, spec.name, simulated=is_simulated) if state else None
         teleop = Teleop(body, settings.locker, journal)

@@ -120,7 +120,7 @@ def changes_for(
 
 
 def _by_hand(bench: Bench, link: Link) -> tuple[list[Sweep], list[Sweep]]:
-    servos, operator = link.hardware.servos, bench.operator
+    servos, operator = link.servos, bench.operator
 
     @cache
     def go_limp() -> None:
@@ -156,7 +156,7 @@ def _by_hand(bench: Bench, link: Link) -> tuple[list[Sweep], list[Sweep]]:
     for index, (name, joint) in enumerate(zip(Joints._fields, link.spec.arm.joints, strict=True)):
         up, down = bench.step(name, partial(ends, index))
         sweep = Sweep(min(up, down), max(up, down), (up + down) / 2, (up > down) == joint.reversed)
-        sweeps.append(sweep.shifted((joint.min + joint.max) / 2))
+        sweeps.append(sweep.shifted(joint.middle))
     if not servos:
         return sweeps, []
     shut, wide = bench.step("jaw", jaw_ends)
@@ -173,7 +173,7 @@ def require_moved(name: str, travel: float, joint: JointSpec) -> None:
 
 def _clear_of_the_wrap(link: Link, sweeps: Sequence[Sweep]) -> list[int]:
     """A servo cannot be sent across its encoder's end, so that is moved out of the travel."""
-    if (servos := link.hardware.servos) is None:
+    if (servos := link.servos) is None:
         return []
     for (id, offset), sweep in zip(list(servos.homing_offsets.items()), sweeps, strict=True):
         middle, half = (sweep.low + sweep.high) / 2, abs(sweep.high - sweep.low) / 2 / TICK
@@ -187,7 +187,7 @@ def _gauge(bench: Bench, link: Link, pose: Sequence[int]) -> list[float]:
     arm = link.spec.arm
     swings = [-way if joint.reversed else way for joint, way in zip(arm.joints, pose, strict=True)]
     pairs = zip(arm.joints, swings, strict=True)
-    link.gate.move(Joints(*((j.min + j.max) / 2 + way * _SWING for j, way in pairs)))
+    link.gate.move(Joints(*(j.middle + way * _SWING for j, way in pairs)))
     expected = slopes(arm, link.gate.joints())
     yaw, upper, fore, hand, roll = (
         bench.operator.read(f"{text} (about {angle / DEGREE:.0f})", "deg", "slope", i) - angle

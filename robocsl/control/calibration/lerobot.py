@@ -15,7 +15,7 @@ def import_joints(path: Path, bench: Bench) -> Fit:
     """As in LeRobot, zero is the middle of the swept range. Nothing moves."""
     drawn, motors = bench.spec(UNDEVIATED), read_motors(path)
     with bench.station.connect(drawn, False) as link:
-        servos = link.hardware.servos
+        servos = link.servos
     if servos is None or drawn.servos is None:
         raise InputError(f"{drawn.name} has no servos, so a LeRobot file cannot describe it")
     for (name, motor), (id, offset) in zip(

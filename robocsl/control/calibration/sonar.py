@@ -27,7 +27,7 @@ _UNDEVIATED = {"deviations": {"sonar_scale": 1, "sonar_offset": 0, "sonar_tilt":
 
 def calibrate(bench: Bench) -> Fit:
     spec = bench.spec(_UNDEVIATED)
-    middle = Joints(*((joint.min + joint.max) / 2 for joint in spec.arm.joints))
+    middle = Joints(*(joint.middle for joint in spec.arm.joints))
     level = Aim(*forward(spec.arm, middle, spec.sonar.mount)[:2])
     with bench.station.guarded(spec, needs_sonar=True) as link:
         bench.operator.do(
