@@ -14,6 +14,7 @@ from robocsl.files.units import Angle
 
 Part = Literal["joints", "sonar", "base", "timing"]
 PARTS: tuple[Part, ...] = get_args(Part)
+VERSION = 1
 
 
 class _Calibration(Schema):
@@ -40,7 +41,7 @@ class Locker:
         """The robot file's keys that each part has measured."""
         if not self.path.exists():
             return {}
-        found = validate(load_json(self.path, "calibration", 1), _Calibration, str(self.path))
+        found = validate(load_json(self.path, "calibration", VERSION), _Calibration, str(self.path))
         if found.robot != self.owner:
             raise InputError(
                 f"{self.path} is the calibration of a {found.robot}, and this is a {self.owner}; "
@@ -51,7 +52,7 @@ class Locker:
     def save(self, part: Part, changes: Document) -> None:
         """Later parts were measured through this one, so their unfinished steps are dropped."""
         parts = self.calibration() | {part: changes}
-        header = {"format": "robocsl-calibration", "version": 1, "robot": self.owner}
+        header = {"format": "robocsl-calibration", "version": VERSION, "robot": self.owner}
         replace_keeping(self.path, json.dumps(header | {"parts": parts}, indent=1) + "\n")
         for later in PARTS[PARTS.index(part) :]:
             self.forget_progress(later)
@@ -62,13 +63,13 @@ class Locker:
         if name not in steps:
             steps[name] = [float(number) for number in measure()]
             make_folder(self.folder)
-            save_json(self._progress(part), "progress", 1, {"steps": steps})
+            save_json(self._progress(part), "progress", VERSION, {"steps": steps})
         return steps[name]
 
     def progress(self, part: Part) -> dict[str, list[float]]:
         if not (path := self._progress(part)).exists():
             return {}
-        return validate(load_json(path, "progress", 1), _Progress, str(path)).steps
+        return validate(load_json(path, "progress", VERSION), _Progress, str(path)).steps
 
     def forget_progress(self, part: Part) -> None:
         try:
@@ -79,11 +80,13 @@ class Locker:
     def poses(self) -> dict[str, tuple[float, ...]]:
         if not (path := self.folder / "poses.json").exists():
             return {}
-        return dict(validate(load_json(path, "poses", 1), _Poses, str(path)).poses)
+        return dict(validate(load_json(path, "poses", VERSION), _Poses, str(path)).poses)
 
     def save_pose(self, name: str, joints: tuple[float, ...]) -> None:
         make_folder(self.folder)
-        save_json(self.folder / "poses.json", "poses", 1, {"poses": self.poses() | {name: joints}})
+        save_json(
+            self.folder / "poses.json", "poses", VERSION, {"poses": self.poses() | {name: joints}}
+        )
 
     def _progress(self, part: Part) -> Path:
         return self.folder / f"{part}.progress.json"

@@ -1,5 +1,6 @@
 """Find a robot, dialect or scene by name or path, and lay a file over the one that it extends."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,14 @@ from typing import Any
 from robocsl.core.errors import InputError, describe_unknown
 from robocsl.files.documents import read_yaml
 
+VERSION = 1
+"""Of the robot, dialect, scene and site files. One that gives no `version` is of the first."""
+
 _PRESETS = Path(__file__).parents[1] / "presets"
 
 Document = dict[str, Any]
-Anchor = Callable[[Document, Path], None]
-"""Rewrites the paths in a document so that they no longer depend on the document's folder."""
+Prepare = Callable[[Document, Path], None]
+"""Checks one file's keys, and rewrites its paths so that they no longer depend on its folder."""
 
 
 def find(kind: str, name: str, folder: Path = Path()) -> Path:
@@ -24,22 +28,35 @@ def find(kind: str, name: str, folder: Path = Path()) -> Path:
     raise InputError(f"{describe_unknown(kind, name, presets)}, or give a YAML file")
 
 
-def read_layers(kind: str, path: Path, anchor: Anchor, base: str | None = None) -> Document:
+def read_versioned(path: Path) -> Document:
+    """A file's keys but for `version`, which comes first, as a newer file may have unknown keys."""
+    document = read_yaml(path)
+    if not isinstance(document, dict):
+        raise InputError(f"{path}: expected `key: value` entries")
+    version = str(document.pop("version", 1))
+    if not re.fullmatch(r"[1-9]\d{0,8}", version):
+        raise InputError(f"{path}: version: give {VERSION} or leave it out, not {version!r:.40}")
+    if int(version) > VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this robocsl reads up to {VERSION}; "
+            "upgrade robocsl"
+        )
+    return document
+
+
+def read_layers(kind: str, path: Path, prepare: Prepare, base: str | None = None) -> Document:
     """Read a file and all that it `extends`. Without that key, it extends `base`.
 
     The top-level keys that a file lists under `replace` inherit nothing.
     """
     layers: dict[Path, Document] = {}
     while path.resolve() not in layers:
-        document = read_yaml(path)
-        if not isinstance(document, dict):
-            raise InputError(f"{path}: expected `key: value` entries")
-        layers[path.resolve()] = document
+        document = layers[path.resolve()] = read_versioned(path)
         if base is not None and path.resolve() == find(kind, base).resolve():
             base = None
         parent = document.pop("extends", base)
         try:
-            anchor(document, path.resolve().parent)
+            prepare(document, path.resolve().parent)
             if parent is None:
                 break
             path = find(kind, str(parent), path.parent)

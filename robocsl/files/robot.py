@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from robocsl.core.errors import InputError
 from robocsl.files.documents import Schema, validate
 from robocsl.files.presets import Document, find, read_layers
 from robocsl.files.units import DEGREE, Angle, Length, Offset, Seconds, Speed, TurnSpeed
@@ -184,7 +185,8 @@ class Paces(Schema):
 
 
 class RobotSpec(Schema):
-    name: str
+    name: str = Field(max_length=60)
+    """It is never inherited. It names the folders of what this robot has learned and measured."""
     driver: str = "console"
     """`console`, `sts`, or one that another package offers."""
     dialect: str = "plain"
@@ -228,7 +230,16 @@ def load_robot(name: str | Path = "hero2000") -> RobotSpec:
 
 def read_robot(name: str | Path) -> Document:
     """Its keys as they are written, with those that it inherits."""
-    return read_layers("robot", find("robot", str(name)), anchor_paths)
+    return read_layers("robot", find("robot", str(name)), _prepare_layer)
+
+
+def _prepare_layer(document: Document, folder: Path) -> None:
+    if not document.get("name"):
+        raise InputError(
+            "name: this key is missing; give each robot its own, as its lessons and its "
+            "calibration are kept under it"
+        )
+    anchor_paths(document, folder)
 
 
 def anchor_paths(document: Document, folder: Path) -> None:

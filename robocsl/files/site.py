@@ -5,16 +5,15 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
-
 from robocsl.core.errors import InputError
-from robocsl.files.documents import Schema, load_yaml
+from robocsl.files.documents import Schema, validate
+from robocsl.files.presets import VERSION, read_versioned
 from robocsl.files.text import write_bytes
 
 _TEMPLATE = """\
 # This computer's robot. `robocsl config show` gives every value in effect, and its origin.
 # Nothing here reaches a simulated run.
-version: 1
+version: {version}
 
 # A preset (hero2000, lekiwi or so101), or a robot file.
 robot: {robot}
@@ -36,7 +35,6 @@ changes:
 
 
 class Site(Schema):
-    version: int = Field(1, ge=1, le=1)
     robot: str
     port: str | None = None
     sonar_port: str | None = None
@@ -55,12 +53,13 @@ def site_path() -> Path:
 
 
 def load_site() -> Site | None:
-    return load_yaml(site_path(), Site) if site_path().exists() else None
+    path = site_path()
+    return validate(read_versioned(path), Site, str(path)) if path.exists() else None
 
 
 def save_site(site: Site) -> None:
     values = {key: json.dumps(value, ensure_ascii=False) for key, value in site}
-    replace_keeping(site_path(), _TEMPLATE.format(**values))
+    replace_keeping(site_path(), _TEMPLATE.format(version=VERSION, **values))
 
 
 def replace_keeping(path: Path, text: str) -> None:

@@ -117,7 +117,9 @@ def test_replugging_finds_the_port(robocsl, monkeypatch):
 
 def test_a_calibration_at_a_terminal_carries_on_after_a_kill(tmp_path):
     flawed = tmp_path / "flawed.yaml"
-    flawed.write_text("extends: so101\ndeviations: {joint_offsets: [0, 4 deg, 0, 0, 0]}")
+    flawed.write_text(
+        "extends: so101\nname: flawed\ndeviations: {joint_offsets: [0, 4 deg, 0, 0, 0]}"
+    )
     with served(flawed) as robot:
         command = ("calibrate", "joints", "--robot", "so101", "--port", robot.port)
         with on_terminal(*command) as first:

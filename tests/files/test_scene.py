@@ -71,9 +71,17 @@ def test_a_faulty_scene_is_named(write, text, message):
         load_scene(SPEC, write(text))
 
 
+@pytest.mark.parametrize("name", ["", "name:", "name: ''"])
+@pytest.mark.parametrize("parent", ["hero2000", "named.yaml"])
+def test_a_robot_never_inherits_the_name_that_its_lessons_are_kept_under(write, parent, name):
+    write("extends: lekiwi\nname: first", "named.yaml")
+    with pytest.raises(InputError, match=r"mine\.yaml: name: this key is missing"):
+        load_robot(write(f"extends: {parent}\n{name}"))
+
+
 def test_a_robot_finds_its_dialect_beside_it(write):
     write("extends: plain\nbaud: 300", "slow.yaml")
-    spec = load_robot(write("extends: hero2000\ndialect: slow.yaml"))
+    spec = load_robot(write("extends: hero2000\nname: slow\ndialect: slow.yaml"))
     assert load_dialect(spec.dialect).baud == 300
 
 

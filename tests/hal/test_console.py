@@ -58,7 +58,7 @@ def test_the_bytes_on_the_wire(dialect, sent, printed):
 
 
 def test_a_whole_run_is_the_same_in_another_dialect(robocsl, tmp_path):
-    (tmp_path / "robot.yaml").write_text("extends: hero2000\ndialect: terse")
+    (tmp_path / "robot.yaml").write_text("extends: hero2000\nname: terse\ndialect: terse")
     run = ("run", "--learner", "cs-id3", "--objects", 5, "--noise", 0, "--json")
     plain, terse = robocsl(*run).json, robocsl(*run, "--robot", tmp_path / "robot.yaml").json
     for one, other in zip(plain["objects"], terse["objects"], strict=True):

@@ -124,7 +124,7 @@ def test_checking_a_dialect_sends_only_queries(robocsl):
     ],
 )
 def test_the_wrong_device_or_baud_rate_is_refused(robocsl, tmp_path, attached, change, message):
-    (tmp_path / "robot.yaml").write_text(change)
+    (tmp_path / "robot.yaml").write_text(f"name: mine\n{change}")
     with served(attached) as robot:
         before = robot.rig.device.joints
         result = robocsl("stow", "--robot", tmp_path / "robot.yaml", "--port", robot.port)
