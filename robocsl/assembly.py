@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from functools import partial
 
 from robocsl.control.controller import Controller
 from robocsl.control.station import Link, Station
@@ -13,8 +12,6 @@ from robocsl.files.robot import RobotSpec, load_robot
 from robocsl.files.scene import Scene, load_scene
 from robocsl.hal.clock import VirtualClock
 from robocsl.hal.connection import connected, guarded
-from robocsl.hal.gate import Gate
-from robocsl.robot.kinematics import lowest_point
 from robocsl.robot.robot import Robot
 from robocsl.sim.rig import Rig
 from robocsl.sim.world import World
@@ -47,7 +44,7 @@ def simulated_controller(
     journal: Journal | None = None,
 ) -> Controller:
     """With a journal, the world carries on from the objects that are in it."""
-    met = len(journal.examples) if journal else 0
+    met = journal.last_number if journal else 0
     robot, world = simulated_robot(spec, scene, noise, seed, met)
     return Controller(robot, learner, locator=world, teacher=world, journal=journal)
 
@@ -64,8 +61,14 @@ def rigged_robot(
     spec: RobotSpec, scene: Scene, noise: float, seed: int, objects_met: int = 0
 ) -> tuple[Robot, Rig]:
     """The same, with the emulator's insides to hand, for giving it faults."""
-    rig = Rig(spec, World(spec, scene, noise, seed, objects_met), VirtualClock())
+    rig = simulated_rig(spec, scene, noise, seed, objects_met)
     return Robot(rig.connect(), rig.clock, spec, scene, is_put_back=True), rig
+
+
+def simulated_rig(
+    spec: RobotSpec, scene: Scene, noise: float = 1.0, seed: int = 0, objects_met: int = 0
+) -> Rig:
+    return Rig(spec, World(spec, scene, noise, seed, objects_met), VirtualClock())
 
 
 @contextmanager
@@ -80,16 +83,7 @@ def real_robot(
             yield robot
 
 
-@contextmanager
-def real_gate(spec: RobotSpec, port: str) -> Iterator[Gate]:
-    """The same for plain motions, which need no scene and no sonar."""
-    with connected(spec, port, needs_sonar=False) as (hardware, _):
-        gate = Gate(hardware, spec, partial(lowest_point, spec))
-        with guarded(gate):
-            yield gate
-
-
-def real_station(port: str, sonar_port: str | None) -> Station:
+def real_station(port: str, sonar_port: str | None = None) -> Station:
     @contextmanager
     def connect(spec: RobotSpec, needs_sonar: bool) -> Iterator[Link]:
         with connected(spec, port, sonar_port, needs_sonar) as (hardware, clock):
@@ -100,7 +94,3 @@ def real_station(port: str, sonar_port: str | None) -> Station:
 
 def simulated_station(rig: Rig) -> Station:
     return Station(lambda spec, _: nullcontext(Link(spec, rig.connect(spec), rig.clock)))
-
-
-def simulated_rig(spec: RobotSpec, scene: Scene, noise: float = 1.0, seed: int = 0) -> Rig:
-    return Rig(spec, World(spec, scene, noise, seed), VirtualClock())

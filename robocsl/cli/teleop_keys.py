@@ -35,7 +35,7 @@ class _AbandonedError(RobocslError):
     """The operator has stopped a motion, or left a prompt."""
 
 
-class Console(logging.Handler):
+class KeyLoop(logging.Handler):
     """It also takes the log's warnings, which would otherwise be drawn over."""
 
     def __init__(
@@ -117,7 +117,7 @@ class Console(logging.Handler):
     def _procedure(self) -> None:
         teleop = self._teleop
         teleop.placed()
-        names = dict.fromkeys(name.rpartition("@")[0] for name in teleop.robot.sensing)
+        names = dict.fromkeys(sensing.procedure_name for sensing in teleop.robot.sensing.values())
         procedure = self._choose("procedure", list(names))
         ways = teleop.viewpoints(procedure)
         shown = [f"{name} ({seconds:.0f} s)" for name, seconds in ways.items()]

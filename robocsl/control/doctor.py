@@ -10,7 +10,6 @@ from robocsl.files.calibration import PARTS
 from robocsl.files.robot import RobotSpec
 from robocsl.files.settings import Settings
 from robocsl.files.units import DEGREE
-from robocsl.hal import sts_registers as reg
 from robocsl.hal import sts_servos
 from robocsl.hal.backends import find_backend
 from robocsl.hal.interfaces import Joints
@@ -87,8 +86,7 @@ def _servos(link: Link) -> Iterator[Finding]:
     states = servos.states(servos.ids)
     for id, state in states.items():
         if state.alarms:
-            alarms = " and ".join(text for bit, text in reg.ALARMS.items() if state.alarms & bit)
-            detail = f"reports {alarms or 'an alarm'}; free it, and switch it off and on"
+            detail = f"reports {state.alarms_in_words}; free it, and switch it off and on"
             yield Finding(servos.name(id), "failed", detail)
     volts = min(state.volts for state in states.values())
     supply = f"{volts} V of {given.volts:g}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 from robocsl.files.robot import RobotSpec
 from robocsl.hal.backends import ServoHardware
@@ -12,7 +12,7 @@ from robocsl.hal.connection import guarded
 from robocsl.hal.gate import Gate
 from robocsl.hal.interfaces import Hardware
 from robocsl.hal.sts_servos import Servos
-from robocsl.robot.kinematics import lowest_point
+from robocsl.robot.kinematics import gate_for
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Link:
 
     @cached_property
     def gate(self) -> Gate:
-        return Gate(self.hardware, self.spec, partial(lowest_point, self.spec))
+        return gate_for(self.hardware, self.spec)
 
 
 @dataclass(frozen=True)

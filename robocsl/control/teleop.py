@@ -97,8 +97,8 @@ class Teleop:
             self.robot.face(sighting)
         ways = {
             sensing.viewpoint.name: seconds
-            for name, sensing in self.robot.sensing.items()
-            if name.rpartition("@")[0] == procedure
+            for sensing in self.robot.sensing.values()
+            if sensing.procedure_name == procedure
             and (seconds := self.robot.travel.seconds(sensing.viewpoint)) is not None
         }
         if not ways:

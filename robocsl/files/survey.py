@@ -14,7 +14,7 @@ from robocsl.core.case import Value
 from robocsl.core.durations import Normal
 from robocsl.core.errors import InputError
 from robocsl.core.task import Measurement
-from robocsl.files.presets import VERSION
+from robocsl.files.presets import VERSION, find
 from robocsl.files.scene import Scene, Viewpoints
 from robocsl.files.text import write_text
 from robocsl.files.units import DEGREE, INCH
@@ -51,7 +51,11 @@ def in_words(viewpoints: Viewpoints) -> dict[str, list[str]]:
 
 
 def write_scene(folder: Path, viewpoints: Viewpoints, surveyed: Path | None) -> None:
-    parent = {"extends": os.path.relpath(surveyed.resolve(), folder.resolve())} if surveyed else {}
+    parent = {}
+    if surveyed is not None:
+        is_preset = find("scene", str(surveyed)) != surveyed
+        path = os.path.relpath(surveyed.resolve(), folder.resolve())
+        parent["extends"] = str(surveyed) if is_preset else path
     _write_yaml(folder / SCENE, {"version": VERSION, **parent, "viewpoints": in_words(viewpoints)})
 
 

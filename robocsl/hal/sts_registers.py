@@ -37,7 +37,7 @@ POSITION_MODE, WHEEL_MODE = 0, 1
 FINE_SPEED = 0b100
 """The bit of PHASE that makes the unit of speed 1 tick a second, not 50."""
 OVERLOAD = 0x20
-ALARMS = {
+_ALARMS = {
     0x01: "a voltage out of range",
     0x02: "an angle sensor fault",
     0x04: "overheating",
@@ -67,6 +67,12 @@ class State(NamedTuple):
     celsius: int
     alarms: int
     is_moving: bool
+
+    @property
+    def alarms_in_words(self) -> str:
+        return (
+            " and ".join(text for bit, text in _ALARMS.items() if self.alarms & bit) or "an alarm"
+        )
 
     @classmethod
     def parse(cls, data: bytes) -> "State":

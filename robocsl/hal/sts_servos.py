@@ -132,9 +132,8 @@ class Servos:
                 "check the power, then run `robocsl home`"
             )
         if state.alarms:
-            alarms = [text for bit, text in reg.ALARMS.items() if state.alarms & bit]
             raise HardwareError(
-                f"{self.name(id)} reports {' and '.join(alarms) or 'an alarm'}; "
+                f"{self.name(id)} reports {state.alarms_in_words}; "
                 "free the robot, check the supply, and switch it off and on"
             )
         if state.volts < FLAT * self._spec.volts:

@@ -28,7 +28,7 @@ def find_bearing(view: View, halvings: int, guess: float = 0.0) -> float | None:
         return found
 
     span = _span(view)
-    left, right = (_edge(hears, guess, guess + side * span, halvings) for side in (1, -1))
+    left, right = (find_edge(hears, guess, guess + side * span, halvings) for side in (1, -1))
     if heard:
         return (left + right) / 2
     at_its_foot = view.rest._replace(pitch=-math.atan2(view.rest.height, 2 * view.distance))
@@ -50,6 +50,16 @@ def find_range(view: View, yaw: float) -> float | None:
     return fmean([r for r in ranges if abs(r - middle) <= 2 * view.sonar.tolerance] or [middle])
 
 
+def find_edge(
+    hears: Callable[[float], bool], inside: float, outside: float, halvings: int
+) -> float:
+    """Where the echo ends, between an angle that hears it and one that does not."""
+    for _ in range(halvings):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if hears(middle) else (inside, middle)
+    return (inside + outside) / 2
+
+
 def typical_pings(view: View) -> list[Aim]:
     """What a quick centring does, for costing it: the object fills half of the span."""
     aims: list[Aim] = []
@@ -65,13 +75,6 @@ def typical_pings(view: View) -> list[Aim]:
 def _span(view: View) -> float:
     beam = view.distance * math.tan(view.sonar.half_angle)
     return math.atan2(view.object_radius + _MARGIN + beam, view.centre)
-
-
-def _edge(hears: Callable[[float], bool], inside: float, outside: float, halvings: int) -> float:
-    for _ in range(halvings):
-        middle = (inside + outside) / 2
-        inside, outside = (middle, outside) if hears(middle) else (inside, middle)
-    return (inside + outside) / 2
 
 
 def _object_range(view: View, aim: Aim) -> float | None:

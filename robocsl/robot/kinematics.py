@@ -1,11 +1,12 @@
 """Where the hand is, and how to put it somewhere: a turning torso and three links in one plane."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 from robocsl.files.robot import ArmSpec, RobotSpec
-from robocsl.hal.gate import LimitError
-from robocsl.hal.interfaces import Joints
+from robocsl.hal.gate import Gate, LimitError
+from robocsl.hal.interfaces import Hardware, Joints
 from robocsl.robot.geometry import Shift
 
 _UNSHIFTED = Shift()
@@ -63,6 +64,11 @@ def lowest_point(spec: RobotSpec, joints: Joints) -> float:
     elbow = arm.shoulder_height + arm.upper_arm * math.sin(upper)
     wrist = elbow + arm.forearm * math.sin(upper + bend)
     return min(elbow, wrist, wrist + spec.gripper.tip * math.sin(upper + bend + tilt))
+
+
+def gate_for(hardware: Hardware, spec: RobotSpec) -> Gate:
+    """A gate that knows this arm's shape, and so keeps it off the floor."""
+    return Gate(hardware, spec, partial(lowest_point, spec))
 
 
 def rest_joints(spec: RobotSpec, shift: Shift = _UNSHIFTED) -> Joints:

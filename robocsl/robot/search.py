@@ -1,16 +1,15 @@
 """Find the next object with the wrist sonar alone."""
 
 import math
-from functools import partial
 from statistics import fmean, median
 
 from robocsl.robot import centring
 from robocsl.robot.geometry import Circle, Pose, Shift
+from robocsl.robot.kinematics import Aim
 from robocsl.robot.navigation import Leg
 from robocsl.robot.robot import Robot
 from robocsl.robot.surroundings import Sighting
 from robocsl.robot.travel import Driving
-from robocsl.robot.view import View
 
 _SECTORS = 3
 """The torso sweeps a third of the circle, and the base turns to the next."""
@@ -43,12 +42,12 @@ class SonarSearch:
 
     def _sweep(self) -> Pose | None:
         robot, scene = self._robot, self._robot.scene
-        view = View(scene.search_range, scene.object_radius, robot.spec.sonar, robot.wrist.ping)
+        rest = Aim(robot.spec.sonar.rest_reach, robot.spec.sonar.rest_height)
         count = round(math.pi / _SECTORS / _STEP)
         yaws = [i * _STEP for i in range(count, -count - 1, -1)]
         runs: list[list[tuple[float, float]]] = []
         for yaw in yaws:
-            heard = view.ping(view.rest._replace(yaw=yaw))
+            heard = robot.wrist.ping(rest._replace(yaw=yaw))
             if heard is None or heard > scene.search_range:
                 continue
             for run in runs:
@@ -57,7 +56,7 @@ class SonarSearch:
                     break
             else:
                 runs.append([(yaw, heard)])
-        robot.wrist.rest(Shift())
+        robot.rest_arm()
         robot.wrist.check_not_stuck(Shift())
         things = [
             (median(heard for _, heard in run), fmean(yaw for yaw, _ in run))
@@ -69,8 +68,7 @@ class SonarSearch:
 
     def _pinpoint(self, heard: float, yaw: float) -> Pose | None:
         robot, radius = self._robot, self._robot.scene.object_radius
-        ping = partial(robot.wrist.ping_lazily, yaw=yaw)
-        view = View(heard + _NEAR_SIDE * radius, radius, robot.spec.sonar, ping)
+        view = robot.wrist.view(heard + _NEAR_SIDE * radius, radius, Shift(yaw))
         bearing = centring.find_bearing(view, centring.THOROUGH)
         near = None if bearing is None else centring.find_range(view, bearing)
         if bearing is None or near is None:

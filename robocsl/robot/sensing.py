@@ -7,7 +7,7 @@ import math
 import runpy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from numbers import Real
 from typing import Any
@@ -37,10 +37,14 @@ _LOG = logging.getLogger(__name__)
 class Sensing:
     """One procedure at one viewpoint."""
 
-    name: str
+    procedure_name: str
     viewpoint: Viewpoint
     procedure: Callable[[View], Mapping[str, object]]
     view: Callable[[Callable[[Aim], float | None]], View]
+
+    @cached_property
+    def name(self) -> str:
+        return f"{self.procedure_name}@{self.viewpoint.name}"
 
     def run(self, ping: Callable[[Aim], float | None], reach: float = 0.0) -> dict[str, Value]:
         """Its features by full name. `ping` may be the robot, a dry run or a journal's record."""
@@ -66,7 +70,7 @@ def plan_sensing(spec: RobotSpec, scene: Scene, gate: Gate) -> dict[Measurement,
             viewpoint = Viewpoint(distance, orientation)
             view = partial(View, distance, scene.object_radius, spec.sonar)
             for name, procedure in procedures.items():
-                sensing = Sensing(f"{name}@{viewpoint.name}", viewpoint, procedure, view)
+                sensing = Sensing(name, viewpoint, procedure, view)
                 try:
                     planned[_rehearse(sensing, spec, gate)] = sensing
                 except LimitError as refusal:
@@ -75,7 +79,7 @@ def plan_sensing(spec: RobotSpec, scene: Scene, gate: Gate) -> dict[Measurement,
         reasons = "; ".join(f"{name}: {refusal}" for name, refusal in refusals.items())
         raise InputError(f"{spec.name} can run no procedure at any viewpoint ({reasons})")
     for name, reason in refusals.items():
-        if not any(sensing.procedure is procedures[name] for sensing in planned.values()):
+        if not any(sensing.procedure_name == name for sensing in planned.values()):
             _LOG.warning("Warning: %s is left out, as it fits no viewpoint: %s", name, reason)
     return planned
 
@@ -100,7 +104,7 @@ def _rehearse(sensing: Sensing, spec: RobotSpec, gate: Gate) -> Measurement:
         gate.check_move(joints)
     rest = rest_joints(spec)
     moves = [timing.move_seconds(spec, *pair) for pair in pairwise([rest, *poses, rest])]
-    pace = spec.paces.procedures.get(sensing.name.rpartition("@")[0], 1.0)
+    pace = spec.paces.procedures.get(sensing.procedure_name, 1.0)
     mean = pace * (sum(moves) + len(aims) * spec.sonar.ping_time)
     duration = Normal(round(mean, 6), round(pace * spec.motion_spread * math.hypot(*moves), 6))
     return Measurement(

@@ -1,9 +1,9 @@
 """Getting the arm to a viewpoint or the bin: by driving there or, with no base, by reaching."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Protocol
 
 from robocsl.files.robot import RobotSpec
 from robocsl.files.scene import Bin, Scene
@@ -17,35 +17,41 @@ from robocsl.robot.surroundings import Sighting
 _ORIGIN = Pose(0, 0)
 
 
-class Travel(Protocol):
-    odometry: Pose
-    """Where the base is reckoned to be, from where it stood at the start."""
-
-    def face(self, sighting: Sighting, viewpoints: Sequence[Viewpoint]) -> None:
-        """Take up a new object."""
-
-    def seconds(self, goal: Viewpoint, origin: Viewpoint | None = None) -> float | None:
-        """From `origin`, or else from here. None if the goal is blocked."""
-
-    def go_to(self, goal: Viewpoint) -> Shift:
-        """Go to an open viewpoint. Gives the rest of the way, which is the arm's."""
-
-    def nudge(self, length: float) -> bool:
-        """Edge toward the object, if there is a base to do it."""
-
-    def go_to_bin(self, bin: Bin, reach: float) -> Shift | None:
-        """Put the bin under a hand that is held out this far. None if there is no way."""
-
-    def leave_bin(self) -> None:
-        """Make room for the arm to come down."""
-
-
-class Driving:
+class Travel(ABC):
     def __init__(self, spec: RobotSpec, scene: Scene, gate: Gate) -> None:
         self._spec = spec
         self._scene = scene
         self._gate = gate
         self.odometry = _ORIGIN
+        """Where the base is reckoned to be, from where it stood at the start."""
+
+    @abstractmethod
+    def face(self, sighting: Sighting, viewpoints: Sequence[Viewpoint]) -> None:
+        """Take up a new object."""
+
+    @abstractmethod
+    def seconds(self, goal: Viewpoint, origin: Viewpoint | None = None) -> float | None:
+        """From `origin`, or else from here. None if the goal is blocked."""
+
+    @abstractmethod
+    def go_to(self, goal: Viewpoint) -> Shift:
+        """Go to an open viewpoint. Gives the rest of the way, which is the arm's."""
+
+    @abstractmethod
+    def nudge(self, length: float) -> bool:
+        """Edge toward the object, if there is a base to do it."""
+
+    @abstractmethod
+    def go_to_bin(self, bin: Bin, reach: float) -> Shift | None:
+        """Put the bin under a hand that is held out this far. None if there is no way."""
+
+    @abstractmethod
+    def leave_bin(self) -> None:
+        """Make room for the arm to come down."""
+
+
+class Driving(Travel):
+    """A base goes round the object, by the shortest route that is clear."""
 
     def face(self, sighting: Sighting, viewpoints: Sequence[Viewpoint]) -> None:
         self._stands = {viewpoint: viewpoint.base_pose(self._spec) for viewpoint in viewpoints}
@@ -102,14 +108,8 @@ class Driving:
             self.odometry = self.odometry.turned(turn).ahead(drive)
 
 
-class Reaching:
+class Reaching(Travel):
     """An arm on a bench sees an object from one side, and from the distances that it can reach."""
-
-    def __init__(self, spec: RobotSpec, scene: Scene, gate: Gate) -> None:
-        self._spec = spec
-        self._scene = scene
-        self._gate = gate
-        self.odometry = _ORIGIN
 
     def face(self, sighting: Sighting, viewpoints: Sequence[Viewpoint]) -> None:
         yaw, reach = self._toward(sighting.target.x, sighting.target.y)

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from functools import partial
 
 from robocsl.files.robot import RobotSpec
 from robocsl.hal.caching import remembered
@@ -9,6 +10,7 @@ from robocsl.hal.gate import Gate
 from robocsl.hal.interfaces import Joints, SonarError
 from robocsl.robot.geometry import Shift
 from robocsl.robot.kinematics import Aim, inverse, rest_joints
+from robocsl.robot.view import View, reaching_out
 
 _SUSPICIOUS_REPEATS = 4
 _AWAY = math.radians(45)
@@ -38,6 +40,11 @@ class Wrist:
             self._gate.move(joints)
             self._joints = joints
         return self._listen()
+
+    def view(self, distance: float, object_radius: float, shift: Shift) -> View:
+        """For centring on an object that is this far from the shifted sonar. End with `rest`."""
+        ping = partial(self.ping_lazily, yaw=shift.yaw)
+        return reaching_out(View(distance, object_radius, self._spec.sonar, ping), shift.reach)
 
     def check_not_stuck(self, shift: Shift) -> None:
         """Call this at rest. A range that keeps repeating must change when the sonar turns away."""

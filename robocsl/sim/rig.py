@@ -9,7 +9,8 @@ from robocsl.hal.interfaces import Hardware
 from robocsl.sim.body import Body
 from robocsl.sim.console import ConsoleEmulator
 from robocsl.sim.faults import Faults
-from robocsl.sim.servo_bus import ServoBus, Us100Emulator
+from robocsl.sim.servo_bus import ServoBus
+from robocsl.sim.us100 import Us100Emulator
 from robocsl.sim.wire import InProcessPort, Wire
 from robocsl.sim.world import World
 

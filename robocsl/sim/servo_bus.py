@@ -1,8 +1,7 @@
-"""An emulated LeKiwi or SO-101: servos on one bus, joined to the world, and a US-100."""
+"""An emulated LeKiwi or SO-101: servos on one bus, joined to the world."""
 
 from robocsl.files.robot import RobotSpec, ServosSpec
 from robocsl.hal import sts_registers as reg
-from robocsl.hal import us100
 from robocsl.hal.clock import Clock
 from robocsl.hal.interfaces import Joints
 from robocsl.hal.omni import Omni
@@ -13,9 +12,6 @@ from robocsl.sim.flaws import hand_aim, resting_readings
 from robocsl.sim.noise import DURATION_SHARE
 from robocsl.sim.servo import Servo
 from robocsl.sim.world import World
-
-_NO_ECHO_MM = 11_000
-_ROOM_CELSIUS = 22
 
 
 class ServoBus:
@@ -144,30 +140,3 @@ class ServoBus:
             servo.advance(0.0)
         self.arm[2].memory[reg.STATUS] = reg.OVERLOAD * ("overload" in faults)
         self._ailments = set(faults)
-
-
-class Us100Emulator:
-    def __init__(
-        self, spec: RobotSpec, bus: ServoBus, world: World, clock: Clock, faults: Faults
-    ) -> None:
-        self._spec, self._bus, self._world = spec, bus, world
-        self._clock, self._faults = clock, faults
-        self.due: float | None = None
-
-    def receive(self, data: bytes) -> bytes:
-        now, reply = self._clock.now(), b""
-        if self.due is not None and now >= self.due - 1e-6:
-            self.due, reply = (
-                None,
-                self._range() + b"\x01\x2c\x01" * self._faults.take("sonar-stale"),
-            )
-        if "sonar-silent" in self._faults:
-            return b""
-        if us100.RANGE in data and self.due is None:
-            self.due = now + self._spec.sonar.ping_time
-        return reply + bytes([45 + _ROOM_CELSIUS]) * data.count(us100.TEMPERATURE)
-
-    def _range(self) -> bytes:
-        aim = hand_aim(self._spec, self._bus.joints, self._spec.sonar.mount)
-        heard = self._faults.distort(self._world.ping(aim))
-        return min(round(1000 * heard) if heard else _NO_ECHO_MM, _NO_ECHO_MM).to_bytes(2, "big")

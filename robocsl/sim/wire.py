@@ -107,9 +107,8 @@ class InProcessPort:
         data = self.discard_input()
         if not data or "endless" in self._wire.faults:
             due, wait = self._wire.due, _POLL_SECONDS
-            if (
-                due is not None and not data
-            ):  # a motion is waited out at once, but a late reply may time out
+            # A motion is waited out at once, but a late reply may time out.
+            if due is not None and not data:
                 ahead = max(due - self._clock.now(), 0.0)
                 wait = ahead if self._wire.device.due == due else min(ahead, wait)
             self._clock.sleep(wait)

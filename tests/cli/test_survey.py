@@ -1,6 +1,8 @@
 import pytest
 
 from robocsl.files.problem import load_problem
+from robocsl.files.robot import load_robot
+from robocsl.files.scene import load_scene
 
 # These differ only in width, which a V-sweep sees as depth from the side and not from in front.
 SCENE = """
@@ -53,3 +55,9 @@ def test_it_will_not_overwrite_the_scene_that_it_surveys(robocsl, scene, tmp_pat
 def test_one_label_is_nothing_to_tell_apart(robocsl, scene):
     scene.write_text(SCENE.replace("label: front-wrap", "label: ignore"))
     assert "two labels" in robocsl("survey", "--scene", scene).err
+
+
+def test_a_surveyed_preset_is_extended_by_its_name(robocsl, tmp_path):
+    options = ("--robot", "so101", "--rounds", 1, "--out", tmp_path)
+    assert robocsl("survey", "--scene", "bench", *options).status == 0
+    assert "tube" in load_scene(load_robot("so101"), tmp_path / "preferred.yaml").objects

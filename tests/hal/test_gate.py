@@ -1,14 +1,13 @@
 import math
-from functools import partial
 from unittest.mock import Mock
 
 import pytest
 
 from robocsl.core.errors import HardwareError
 from robocsl.files.robot import load_robot
-from robocsl.hal.gate import Gate, LimitError
+from robocsl.hal.gate import LimitError
 from robocsl.hal.interfaces import Hardware, Joints
-from robocsl.robot.kinematics import lowest_point, rest_joints
+from robocsl.robot.kinematics import gate_for, rest_joints
 
 SPEC = load_robot()
 REST = rest_joints(SPEC)
@@ -21,7 +20,7 @@ def device():
 
 @pytest.fixture
 def gate(device):
-    return Gate(Hardware(device, device, device, device), SPEC, partial(lowest_point, SPEC))
+    return gate_for(Hardware(device, device, device, device), SPEC)
 
 
 @pytest.mark.parametrize("bad", [math.nan, math.inf, -math.inf, 1000.0, -1000.0])

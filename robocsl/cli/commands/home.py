@@ -19,10 +19,10 @@ def command(
 
     settings = Settings(robot, port)
     spec = settings.spec()
-    with assembly.real_gate(spec, settings.required_port()) as gate:
-        gate.home()
-        gate.move(rest_joints(spec))
-        joints = gate.joints()
+    with assembly.real_station(settings.required_port()).guarded(spec) as link:
+        link.gate.home()
+        link.gate.move(rest_joints(spec))
+        joints = link.gate.joints()
     if as_json:
         print_json({"joints": joints._asdict()})
     else:

@@ -73,7 +73,8 @@ def command(
 ) -> None:
     """Sort objects with the robot, learning which looks are worth their time."""
     from robocsl import assembly
-    from robocsl.cli.running import Roles, state_folder, work
+    from robocsl.cli.roles import Roles
+    from robocsl.cli.running import state_folder, work
     from robocsl.control.controller import Controller
     from robocsl.control.queueing import Shift
     from robocsl.files.journal import Journal

@@ -29,12 +29,12 @@ def command(
     spec = settings.spec()
     if spec.arm.stowed is None and not here:
         raise InputError(f"{spec.name} has no folded pose; add `arm.stowed` to its robot file")
-    with assembly.real_gate(spec, settings.required_port()) as gate:
+    with assembly.real_station(settings.required_port()).guarded(spec) as link:
         if spec.arm.stowed is not None and not here:
             pairs = zip(spec.arm.stowed, spec.arm.joints, strict=True)  # a range may be calibrated
-            gate.move(Joints(*(joint.clamp(angle) for angle, joint in pairs)))
-        gate.relax()
-        joints = gate.joints()
+            link.gate.move(Joints(*(joint.clamp(angle) for angle, joint in pairs)))
+        link.gate.relax()
+        joints = link.gate.joints()
     if as_json:
         print_json({"joints": joints._asdict()})
     else:

@@ -33,7 +33,7 @@ def command(
     """Drive the robot from the keyboard, sense, try grasps and teach. Space stops."""
     from robocsl import assembly
     from robocsl.cli.running import state_folder
-    from robocsl.cli.teleop_keys import Console
+    from robocsl.cli.teleop_keys import KeyLoop
     from robocsl.cli.terminal import full_screen, require_terminal
     from robocsl.control.feeds import FeedLocator
     from robocsl.control.teleop import Teleop
@@ -66,7 +66,7 @@ def command(
         is_simulated = settings.port is None
         journal = partial(Journal, state, spec.name, simulated=is_simulated) if state else None
         teleop = Teleop(body, settings.locker, journal)
-        console = Console(teleop, stack.enter_context(full_screen()), settings.locker.owner, finder)
-        logging.getLogger().addHandler(console)
-        stack.callback(logging.getLogger().removeHandler, console)
-        console.run()
+        keys = KeyLoop(teleop, stack.enter_context(full_screen()), settings.locker.owner, finder)
+        logging.getLogger().addHandler(keys)
+        stack.callback(logging.getLogger().removeHandler, keys)
+        keys.run()

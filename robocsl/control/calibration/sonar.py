@@ -11,6 +11,7 @@ from robocsl.control.station import Link
 from robocsl.core.errors import InputError
 from robocsl.files.units import DEGREE
 from robocsl.hal.interfaces import Joints
+from robocsl.robot.centring import find_edge
 from robocsl.robot.kinematics import Aim, forward
 from robocsl.robot.wrist import Wrist
 
@@ -103,16 +104,12 @@ def _rod(bench: Bench, link: Link, level: Aim, distance: float, reads: float) ->
         return any(heard is not None and abs(heard - reads) < 0.04 for heard in pings)
 
     def edge(outside: float) -> float:
-        inside = 0.0
-        if hears(outside) or not hears(inside):
+        if hears(outside) or not hears(0.0):
             raise InputError(
                 f"the rod at {millimetres(distance)} is not heard, or something else is; "
                 "clear the space around it, and run the command again"
             )
-        for _ in range(_HALVINGS):
-            middle = (inside + outside) / 2
-            inside, outside = (middle, outside) if hears(middle) else (inside, middle)
-        return (inside + outside) / 2
+        return find_edge(hears, 0.0, outside, _HALVINGS)
 
     wrist.ping(level)
     bench.operator.do(

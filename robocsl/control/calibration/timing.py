@@ -5,6 +5,7 @@ from functools import partial
 
 from robocsl.control.calibration.bench import Bench, Fit, PoorFitError
 from robocsl.core.durations import Normal
+from robocsl.files.robot import Paces
 from robocsl.files.scene import load_scene
 from robocsl.files.units import DEGREE
 from robocsl.hal import timing
@@ -23,7 +24,7 @@ Trial = tuple[float, Callable[[], object]]
 
 def calibrate(bench: Bench) -> Fit:
     spec = bench.spec()
-    spec = spec.model_copy(update={"paces": type(spec.paces)()})
+    spec = spec.model_copy(update={"paces": Paces()})
     residuals = {}
 
     def pace(name: str, trials: Sequence[Trial]) -> float:
@@ -61,8 +62,8 @@ def calibrate(bench: Bench) -> Fit:
         procedures: dict[str, list[tuple[float, Sensing]]] = {}
         for measurement, sensing in plan_sensing(spec, load_scene(spec), gate).items():
             assert isinstance(measurement.duration, Normal)
-            name = sensing.name.rpartition("@")[0]
-            procedures.setdefault(name, []).append((measurement.duration.mean, sensing))
+            expected = measurement.duration.mean
+            procedures.setdefault(sensing.procedure_name, []).append((expected, sensing))
         bench.operator.do(
             "Clear 1 m all round. The robot will run its motions on nothing.", "clear"
         )
