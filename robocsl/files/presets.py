@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +53,8 @@ def read_layers(kind: str, path: Path, prepare: Prepare, base: str | None = None
     """
     layers: dict[Path, Document] = {}
     while path.resolve() not in layers:
-        document = layers[path.resolve()] = read_versioned(path)
+        document = deepcopy(_preset(path)) if _PRESETS in path.parents else read_versioned(path)
+        layers[path.resolve()] = document
         if base is not None and path.resolve() == find(kind, base).resolve():
             base = None
         parent = document.pop("extends", base)
@@ -65,6 +68,12 @@ def read_layers(kind: str, path: Path, prepare: Prepare, base: str | None = None
     else:
         raise InputError(f"{path} extends itself; remove one `extends`")
     return _merge_all(layers)
+
+
+@cache
+def _preset(path: Path) -> Document:
+    """A command reads its robot several times, and the presets cannot change meanwhile."""
+    return read_versioned(path)
 
 
 def _merge_all(layers: dict[Path, Document]) -> Document:

@@ -8,9 +8,9 @@ import runpy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import pairwise, product
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import create_model
 
@@ -60,27 +60,45 @@ class Sensing:
             ) from error
 
 
+class _Rehearsal(NamedTuple):
+    features: tuple[str, ...]
+    """As the procedure names them."""
+    duration: Normal
+
+    def measurement(self, sensing: Sensing) -> Measurement:
+        name, place = sensing.name, sensing.viewpoint.name
+        features = tuple(f"{name}.{feature}" for feature in self.features)
+        return Measurement(name, features, duration=self.duration, place=place, repeatable=True)
+
+
 def plan_sensing(spec: RobotSpec, scene: Scene, gate: Gate) -> dict[Measurement, Sensing]:
     """Every procedure at every viewpoint where the arm can do it."""
     procedures = {name: _bind(name, given) for name, given in scene.procedures.items()}
-    planned: dict[Measurement, Sensing] = {}
+
+    def sensing_at(name: str, viewpoint: Viewpoint) -> Sensing:
+        view = partial(View, viewpoint.distance, scene.object_radius, spec.sonar)
+        return Sensing(name, viewpoint, procedures[name], view)
+
+    # The arm does the same from every side, so one side is rehearsed.
+    sides = scene.viewpoints.orientations
+    rehearsed: dict[tuple[float, str], _Rehearsal] = {}
     refusals: dict[str, LimitError] = {}
-    for orientation in scene.viewpoints.orientations:
-        for distance in scene.viewpoints.distances:
-            viewpoint = Viewpoint(distance, orientation)
-            view = partial(View, distance, scene.object_radius, spec.sonar)
-            for name, procedure in procedures.items():
-                sensing = Sensing(name, viewpoint, procedure, view)
-                try:
-                    planned[_rehearse(sensing, spec, gate)] = sensing
-                except LimitError as refusal:
-                    refusals[name] = refusal
-    if not planned:
+    for distance, name in product(scene.viewpoints.distances, procedures):
+        try:
+            sensing = sensing_at(name, Viewpoint(distance, sides[0]))
+            rehearsed[distance, name] = _rehearse(sensing, spec, gate)
+        except LimitError as refusal:
+            refusals[name] = refusal
+    if not rehearsed:
         reasons = "; ".join(f"{name}: {refusal}" for name, refusal in refusals.items())
         raise InputError(f"{spec.name} can run no procedure at any viewpoint ({reasons})")
     for name, reason in refusals.items():
-        if not any(sensing.procedure_name == name for sensing in planned.values()):
+        if not any(name == fits for _, fits in rehearsed):
             _LOG.warning("Warning: %s is left out, as it fits no viewpoint: %s", name, reason)
+    planned = {}
+    for side, (distance, name) in product(sides, rehearsed):
+        sensing = sensing_at(name, Viewpoint(distance, side))
+        planned[rehearsed[distance, name].measurement(sensing)] = sensing
     return planned
 
 
@@ -93,10 +111,10 @@ def centring_seconds(sensing: Sensing, spec: RobotSpec) -> float:
     return spec.paces.centring * (sum(moves) + len(aims) * spec.sonar.ping_time)
 
 
-def _rehearse(sensing: Sensing, spec: RobotSpec, gate: Gate) -> Measurement:
+def _rehearse(sensing: Sensing, spec: RobotSpec, gate: Gate) -> _Rehearsal:
     """Run it with no robot and no echoes, to learn its features and how long it takes."""
     aims: list[Aim] = []
-    features = tuple(sensing.run(aims.append))
+    features = tuple(name.removeprefix(f"{sensing.name}.") for name in sensing.run(aims.append))
     if not features:
         raise InputError(f"the procedure of {sensing.name} returns no features; return one or more")
     poses = [inverse(spec.arm, aim, spec.sonar.mount) for aim in aims]
@@ -107,9 +125,7 @@ def _rehearse(sensing: Sensing, spec: RobotSpec, gate: Gate) -> Measurement:
     pace = spec.paces.procedures.get(sensing.procedure_name, 1.0)
     mean = pace * (sum(moves) + len(aims) * spec.sonar.ping_time)
     duration = Normal(round(mean, 6), round(pace * spec.motion_spread * math.hypot(*moves), 6))
-    return Measurement(
-        sensing.name, features, duration=duration, place=sensing.viewpoint.name, repeatable=True
-    )
+    return _Rehearsal(features, duration)
 
 
 def _value(feature: str, value: object) -> Value:
