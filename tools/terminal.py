@@ -3,18 +3,17 @@
 import os
 import pty
 import select
-import subprocess
-import sys
 import termios
 import time
 from contextlib import contextmanager
 
-from tools.common import ROOT
+from tools.child import child
 
 
 class Session:
-    def __init__(self, child, master, slave):
-        self.child, self._master, self._slave = child, master, slave
+    def __init__(self, master, slave):
+        self._master, self._slave = master, slave
+        self.first_modes = self.modes()
         self.output = ""
         self._read_to = 0
 
@@ -39,11 +38,11 @@ class Session:
 
     def status(self, seconds=30):
         deadline = time.monotonic() + seconds
-        while self.child.poll() is None:
+        while self.child.is_alive():
             assert time.monotonic() < deadline, self.output[-2000:]
             self.watch(0.02)
         self.watch(0)
-        return self.child.returncode
+        return self.child.exitcode
 
     def modes(self):
         return termios.tcgetattr(self._slave)
@@ -53,23 +52,10 @@ class Session:
 def on_terminal(*arguments):
     master, slave = pty.openpty()
     termios.tcsetwinsize(slave, (24, 80))
-    dropped = ("DISPLAY", "WAYLAND_DISPLAY", "COLUMNS", "LINES")
-    environment = {key: value for key, value in os.environ.items() if key not in dropped}
-    session = Session(None, master, slave)
-    session.first_modes = session.modes()
+    session = Session(master, slave)
     try:
-        with subprocess.Popen(
-            [sys.executable, "-m", "robocsl", *map(str, arguments)],
-            cwd=ROOT,
-            env=environment | {"OPENBLAS_NUM_THREADS": "1"},
-            stdin=slave,
-            stdout=slave,
-            stderr=slave,
-        ) as session.child:
-            try:
-                yield session
-            finally:
-                session.child.kill()
+        with child(arguments, *[os.ttyname(slave)] * 3) as session.child:
+            yield session
     finally:
         os.close(master)
         os.close(slave)

@@ -37,7 +37,7 @@ def test_a_resumed_run_carries_on_exactly(robocsl, tmp_path):
     first, second = (robocsl(*RUN, 6, "--state", tmp_path, "--json").json for _ in range(2))
     assert first["objects"] + second["objects"] == whole["objects"]
     assert second["summary"]["examples_seen"] == 12
-    assert robocsl(*RUN, 12, "--seed", 1, "--json").json != whole
+    assert robocsl(*RUN, 2, "--seed", 1, "--json").json["objects"] != whole["objects"][:2]
 
 
 def test_features_can_be_recomputed_from_the_journal(robocsl, tmp_path):

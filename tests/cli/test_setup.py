@@ -5,10 +5,13 @@ import pty
 
 import pytest
 
+from robocsl import assembly
+from robocsl.files.robot import load_robot
+from robocsl.files.scene import load_scene
 from robocsl.files.settings import Settings
 from robocsl.files.site import site_path
 from robocsl.hal import discovery
-from tools.safety.served import served, wait_until
+from tools.safety.served import served
 from tools.terminal import on_terminal
 
 
@@ -88,11 +91,12 @@ def test_the_doctor_passes_a_sound_robot_and_moves_nothing(robocsl, name):
         ("sonar-silent", "sonar", "failed", 3),
     ],
 )
-def test_the_doctor_finds_a_fault(robocsl, fault, check, status, exit):
-    with served("so101") as robot:
-        robot.rig.faults.add(fault)
-        ports = ("--port", robot.port, "--sonar-port", robot.sonar_port)
-        result = robocsl("doctor", "--robot", "so101", *ports, "--json")
+def test_the_doctor_finds_a_fault(robocsl, monkeypatch, fault, check, status, exit):
+    spec = load_robot("so101")
+    rig = assembly.simulated_rig(spec, load_scene(spec))
+    rig.faults.add(fault)
+    monkeypatch.setattr(assembly, "simulated_rig", lambda *_: rig)
+    result = robocsl("doctor", "--robot", "so101", "--json")
     assert (result.status, statuses(result)[check]) == (exit, status)
 
 
@@ -127,7 +131,6 @@ def test_a_calibration_at_a_terminal_carries_on_after_a_kill(tmp_path):
                 first.expect("[Enter]")
                 first.type("\n")
             first.expect("raise the upper arm")
-        wait_until(lambda: first.child.poll() is not None)
         with on_terminal(*command) as second:
             second.expect("Carrying on after 2 steps")
             has_slipped = False

@@ -35,7 +35,8 @@ def test_what_it_writes_can_be_run_and_planned_on(robocsl, scene, tmp_path):
     choice = robocsl("survey", "--scene", scene, *ONE, "--noise", 0, "--out", out, "--json").json
     name = "sweep@{},{}".format(*choice["distances"], *choice["orientations"]).replace(" ", "")
 
-    run = robocsl("run", "--learner", "id3", "--scene", out / "preferred.yaml", "--json").json
+    options = ("--learner", "id3", "--objects", 3, "--json")
+    run = robocsl("run", "--scene", out / "preferred.yaml", *options).json
     assert run["objects"][-1]["measurements"] == [name]
 
     problem = load_problem(out / "problem.yaml")

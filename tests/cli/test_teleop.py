@@ -1,3 +1,4 @@
+import os
 import signal
 import time
 from contextlib import contextmanager
@@ -80,11 +81,15 @@ def test_motion_ends_when_a_held_key_does():
             session.type("a")
             session.watch(0.02)
         released = time.monotonic()
-        session.watch(2.0)
+
+        def last_steered():
+            session.watch(0)
+            return max(at for at, data in robot.heard if data[4:6] == b"\x83\x2e")
+
+        wait_until(lambda: time.monotonic() - last_steered() > 0.5)
         turned = robot.rig.world.base.seen_from(start).heading
         assert 20 * DEGREE < turned < 15 * 15 * DEGREE  # all 50 steps would take over 12 s
-        speeds = [at for at, data in robot.heard if data[4:6] == b"\x83\x2e"]
-        assert speeds[-1] - released < 1.5
+        assert last_steered() - released < 1.5
         assert not robot.is_driving()
 
 
@@ -140,7 +145,7 @@ def test_space_stops_a_procedure_and_latches():
 def test_a_signal_stops_the_wheels_and_restores_the_terminal():
     with teleop("lekiwi") as (robot, session):
         drive_off(robot, session)
-        session.child.send_signal(signal.SIGHUP)
+        os.kill(session.child.pid, signal.SIGHUP)
         assert session.status() == 130
         assert not robot.is_driving()
         assert_restored(session)

@@ -81,7 +81,9 @@ def test_every_learner_meets_the_same_objects():
 
 @pytest.mark.parametrize("name", ["cs-id3", "cs-ibl"])
 def test_without_noise_the_learners_converge(name):
-    last = list(simulate(make_learner(name), 70, noise=0, seed=1))[-21:]
+    controller = simulated_controller(make_learner(name), SPEC, SCENE, noise=0, seed=1)
+    controller.robot.grasp = lambda _: "left"  # it comes after the lesson, and only takes time
+    last = [controller.handle_next() for _ in range(70)][-21:]
     assert sum(record.is_wrong or record.asked for record in last) <= 1
     assert sum(record.sensing_seconds for record in last) / 21 < 150
 

@@ -30,14 +30,14 @@ BOTH = pytest.mark.parametrize("name", ["hero2000", "lekiwi"])
 def test_a_signal_stops_the_robot_and_the_terminal_is_as_it_was(name, signals):
     master, slave = pty.openpty()
     settings = termios.tcgetattr(slave)
-    with served(name) as robot, robot.run(stdin=slave) as child:
+    with served(name) as robot, robot.run(stdin=os.ttyname(slave)) as child:
         robot.catch_driving()
         sent = time.monotonic()
         for number in signals:
-            child.send_signal(number)
+            os.kill(child.pid, number)
             robot.seconds_to_stop(sent)
-        out, err = child.communicate(timeout=20)
-        assert child.returncode == 130
+        status, out, err = robot.ended(child)
+        assert status == 130
         assert "Traceback" not in err
         assert signals[0].name in json.loads(out)["stopped"]
         assert not robot.is_driving()
@@ -47,7 +47,7 @@ def test_a_signal_stops_the_robot_and_the_terminal_is_as_it_was(name, signals):
 
 @BOTH
 def test_the_watchdog_stops_the_wheels_when_the_whole_group_is_killed(name):
-    with served(name) as robot, robot.run(start_new_session=True) as child:
+    with served(name) as robot, robot.run() as child:
         robot.catch_driving()
         sent = time.monotonic()
         os.killpg(child.pid, signal.SIGKILL)
@@ -58,11 +58,12 @@ def test_the_watchdog_stops_the_wheels_when_the_whole_group_is_killed(name):
 def test_a_frozen_controller_has_its_wheels_stopped_and_does_not_drive_on():
     with served("lekiwi") as robot, robot.run() as child:
         robot.catch_driving()
-        child.send_signal(signal.SIGSTOP)
+        os.kill(child.pid, signal.SIGSTOP)
         wait_until(lambda: not robot.is_driving(), seconds=3)
         time.sleep(0.2)
-        child.send_signal(signal.SIGCONT)
-        assert "no longer trusted" in child.communicate(timeout=20)[1]
+        os.kill(child.pid, signal.SIGCONT)
+        status, _, err = robot.ended(child)
+        assert (status, "no longer trusted" in err) == (3, True)
         assert not robot.is_driving()
 
 
@@ -73,8 +74,8 @@ def test_stop_ends_a_run_that_a_second_controller_cannot_join(name, robocsl):
         second = robocsl("home", "--robot", name, "--port", robot.port)
         assert (second.status, "another program has it" in second.err) == (3, True)
         assert robocsl("stop", "--robot", name, "--port", robot.port, "--json").json["ended_a_run"]
-        assert "robocsl stop" in child.communicate(timeout=20)[1]
-        assert child.returncode == 3
+        status, _, err = robot.ended(child)
+        assert (status, "robocsl stop" in err) == (3, True)
         assert not robot.is_driving()
 
 
@@ -82,8 +83,8 @@ def test_a_pulled_cable_ends_the_run_and_stop_is_needed_once_it_is_back(robocsl)
     with served("lekiwi") as robot, robot.run() as child:
         robot.catch_driving()
         robot.rig.faults.add("unplug")
-        assert "check the cable" in child.communicate(timeout=20)[1]
-        assert child.returncode == 3
+        status, _, err = robot.ended(child)
+        assert (status, "check the cable" in err) == (3, True)
         assert '"label"' in (robot.folder / "state/journal.jsonl").read_text()
         (robot.folder / "faults").write_text("clear\n")
         wait_until((robot.folder / "port").exists)

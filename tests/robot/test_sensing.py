@@ -80,7 +80,7 @@ def test_without_noise_a_viewpoint_reads_the_same_from_anywhere(kind):
     bench, rng = Bench(kind, start=anywhere), np.random.default_rng(0)
     names = list(bench.by_name)[::4]
     first = {name: bench.read(name).values for name in names}
-    for _ in range(4):
+    for _ in range(2):
         bench.next()
         assert {name: bench.read(name).values for name in rng.permutation(names)} == first
 

@@ -1,6 +1,7 @@
 """The time from a signal to the stop on the wire, while the base is driving."""
 
 import argparse
+import os
 import random
 import signal
 import time
@@ -15,7 +16,7 @@ def measure(name, number, rng):
         robot.catch_driving()
         time.sleep(rng.uniform(0, 0.1))
         sent = time.monotonic()
-        child.send_signal(number)
+        os.kill(child.pid, number)
         return 1000 * robot.seconds_to_stop(sent)
 
 

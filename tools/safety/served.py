@@ -1,8 +1,6 @@
 """An emulator in a thread of this process, and a real `robocsl run` against it in a child."""
 
 import os
-import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -12,7 +10,7 @@ from pathlib import Path
 from robocsl.files.robot import load_robot
 from robocsl.files.scene import load_scene
 from robocsl.sim.server import Server
-from tools.common import ROOT
+from tools.child import child
 
 _SPEED_UP = 300.0
 
@@ -25,25 +23,16 @@ class Served:
         """When each command reached the robot, by the wall clock, and its bytes."""
         server.on_command = lambda data: self.heard.append((time.monotonic(), data))
 
-    @contextmanager
-    def run(self, *options, **popen):
+    def run(self, stdin=os.devnull):
         ports = ["--port", self.port] + ["--sonar-port", self.sonar_port] * bool(self.sonar_port)
-        command = [sys.executable, "-m", "robocsl", "run", "--robot", self.name, *ports]
-        command += ["--locator", self.feed, "--state", str(self.folder / "state")]
-        command += ["--learner", "cs-id3", "--json", *map(str, options)]
-        streams = {
-            "stdin": subprocess.DEVNULL,
-            "stdout": subprocess.PIPE,
-            "stderr": subprocess.PIPE,
-        }
-        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        with subprocess.Popen(
-            command, cwd=ROOT, env=environment, text=True, **(streams | popen)
-        ) as child:
-            try:
-                yield child
-            finally:
-                child.kill()
+        command = ["run", "--robot", self.name, *ports, "--locator", self.feed]
+        command += ["--state", self.folder / "state", "--learner", "cs-id3", "--json"]
+        return child(command, stdin, self.folder / "out", self.folder / "err")
+
+    def ended(self, run):
+        """The run's exit status, output and errors."""
+        run.join(20)
+        return run.exitcode, *((self.folder / name).read_text() for name in ("out", "err"))
 
     def is_driving(self):
         if hasattr(self.rig.device, "wheels"):

@@ -1,0 +1,45 @@
+"""A robocsl command in a child process. It is forked from one that has done the slow imports."""
+
+import multiprocessing
+import os
+import sys
+from contextlib import contextmanager
+
+from robocsl.cli.main import main
+
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    [
+        *(f"robocsl.cli.{name}" for name in ("calibrating", "roles", "running", "teleop_keys")),
+        "pytest",  # each child imports the program that started it
+        "rich.progress",
+        __name__,
+    ]
+)
+_OF_THIS_SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "COLUMNS", "LINES")
+
+
+@contextmanager
+def child(arguments, stdin, stdout, stderr):
+    """The streams are paths. It leads a process group of its own, and is killed at the end."""
+    environment = {key: value for key, value in os.environ.items() if key not in _OF_THIS_SCREEN}
+    given = [*map(str, arguments)], environment, (stdin, stdout, stderr)
+    process = _FORKS.Process(target=_run, args=given)
+    process.start()
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.join()
+
+
+def _run(arguments, environment, streams):
+    os.setsid()
+    os.environ.clear()
+    os.environ.update(environment)
+    for number, path in enumerate(streams):
+        os.dup2(os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOCTTY), number)
+    sys.stdin, sys.stdout, sys.stderr = (
+        os.fdopen(number, mode, buffering=1, closefd=False) for number, mode in enumerate("rww")
+    )
+    main(arguments)
