@@ -25,7 +25,7 @@ def find(kind: str, name: str, folder: Path = Path()) -> Path:
     presets = {path.stem: path for path in sorted((_PRESETS / f"{kind}s").glob("*.yaml"))}
     if name in presets:
         return presets[name]
-    if Path(name).suffix or "/" in name or (folder / name).is_file():
+    if "\0" not in name and (Path(name).suffix or "/" in name or (folder / name).is_file()):
         return folder / name
     raise InputError(f"{describe_unknown(kind, name, presets)}, or give a YAML file")
 

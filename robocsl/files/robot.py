@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from robocsl.core.errors import InputError
 from robocsl.files.documents import Schema, validate
@@ -15,6 +15,7 @@ from robocsl.files.units import DEGREE, Angle, Length, Offset, Seconds, Speed, T
 ServoId = Annotated[int, Field(ge=0, le=252)]
 Ticks = Annotated[int, Field(ge=0, le=4095)]
 HomingOffset = Annotated[int, Field(ge=-2047, le=2047)]
+Pause = Annotated[Seconds, Field(le=10)]
 Scale = Annotated[float, Field(ge=0.5, le=2)]
 Pace = Annotated[float, Field(ge=0.05, le=20)]
 
@@ -102,7 +103,13 @@ class SonarSpec(Schema):
     """How far a range may be out, if that is more than a step."""
     half_angle: Angle = Field(gt=0, le=45 * DEGREE)
     glancing_limit: Angle = Field(gt=0, le=90 * DEGREE)
-    ping_time: Seconds
+    ping_time: Pause
+
+    @model_validator(mode="after")
+    def _has_a_range(self) -> Self:
+        if self.min_range >= self.max_range:
+            raise ValueError("`min_range` must be below `max_range`")
+        return self
 
     @property
     def tolerance(self) -> float:
@@ -185,7 +192,7 @@ class Paces(Schema):
 
 
 class RobotSpec(Schema):
-    name: str = Field(max_length=60)
+    name: str
     """It is never inherited. It names the folders of what this robot has learned and measured."""
     driver: str = "console"
     """`console`, `sts`, or one that another package offers."""
@@ -195,7 +202,7 @@ class RobotSpec(Schema):
     """For another package's driver."""
     scene: str
     """The scene that suits this robot's size, and that other scenes extend."""
-    settle_time: Seconds
+    settle_time: Pause
     """Added to every motion."""
     motion_spread: float = Field(ge=0, le=1)
     """The standard deviation that is expected of a motion's duration, as a share of it."""
@@ -205,6 +212,13 @@ class RobotSpec(Schema):
     sonar: SonarSpec
     deviations: Deviations = Deviations()
     paces: Paces = Paces()
+
+    @field_validator("name")
+    @classmethod
+    def _can_name_a_folder(cls, name: str) -> str:
+        if not name.isprintable() or len(name.encode()) > 80:
+            raise ValueError("give plain text, of 80 bytes at most")
+        return name
 
     @model_validator(mode="after")
     def _suits_its_servos(self) -> Self:

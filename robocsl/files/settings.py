@@ -32,7 +32,7 @@ class Settings:
             raise InputError(
                 f"no site gives a port for {robot or 'a robot'}; run `robocsl init --port PORT`"
             )
-        self.robot = robot or (_robot_of(site) if site else DEFAULT_ROBOT)
+        self.robot = robot if robot is not None else _robot_of(site) if site else DEFAULT_ROBOT
         self.port = None if port == SIMULATOR else port
         self.sonar_port = sonar_port
         if site is not None and port in (None, SITE, site.port):

@@ -19,6 +19,8 @@ _SAG = 40
 """A loaded joint comes to rest as much as 30 ticks from its goal."""
 _SQUEEZE = 60
 """How many ticks past the object the jaw's goal is left."""
+_MOST_SPEED = 0x7FFF
+"""All that the register holds."""
 _HOLDING_LOAD = 0.05
 _STALL_SECONDS = 0.6
 _POLL_SECONDS = (0.01, 0.25)
@@ -97,8 +99,9 @@ class ServoArm:
             self._at = servos.poll(self._ids)
         ways = {id: abs(goal - self._at[id].position) for id, goal in goals.items()}
         seconds = max(max(way / self._speeds[id] for id, way in ways.items()), _POLL_SECONDS[0])
+        speeds = {id: int(way / seconds / servos.speed_units[id]) + 1 for id, way in ways.items()}
         orders = {
-            id: word(goal) + word(0) + word(int(ways[id] / seconds / servos.speed_units[id]) + 1)
+            id: word(goal) + word(0) + word(min(speeds[id], _MOST_SPEED))
             for id, goal in goals.items()
         }
         self._under_way = list(goals)

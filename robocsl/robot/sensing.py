@@ -5,7 +5,9 @@ import inspect
 import logging
 import math
 import runpy
+import sys
 from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise, product
@@ -30,6 +32,7 @@ from robocsl.robot.procedures import BUILT_IN
 from robocsl.robot.view import View, reaching_out
 
 _DECIMALS = 3
+_MOST_PINGS = 10_000
 _LOG = logging.getLogger(__name__)
 
 
@@ -49,11 +52,12 @@ class Sensing:
     def run(self, ping: Callable[[Aim], float | None], reach: float = 0.0) -> dict[str, Value]:
         """Its features by full name. `ping` may be the robot, a dry run or a journal's record."""
         try:
-            features = self.procedure(reaching_out(self.view(ping), reach))
+            with redirect_stdout(sys.stderr):  # what it prints must not land in the JSON
+                features = self.procedure(reaching_out(self.view(ping), reach))
             return {f"{self.name}.{key}": _value(key, value) for key, value in features.items()}
         except RobocslError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise InputError(
                 f"the procedure of {self.name} failed: {error!r}; it must return the same named "
                 "features every time, with None where there was no echo"
@@ -114,7 +118,16 @@ def centring_seconds(sensing: Sensing, spec: RobotSpec) -> float:
 def _rehearse(sensing: Sensing, spec: RobotSpec, gate: Gate) -> _Rehearsal:
     """Run it with no robot and no echoes, to learn its features and how long it takes."""
     aims: list[Aim] = []
-    features = tuple(name.removeprefix(f"{sensing.name}.") for name in sensing.run(aims.append))
+
+    def ping(aim: Aim) -> None:
+        aims.append(aim)
+        if len(aims) > _MOST_PINGS:
+            raise InputError(
+                f"the procedure of {sensing.name} pings more than {_MOST_PINGS:,} times; "
+                "make it end when there is no echo"
+            )
+
+    features = tuple(name.removeprefix(f"{sensing.name}.") for name in sensing.run(ping))
     if not features:
         raise InputError(f"the procedure of {sensing.name} returns no features; return one or more")
     poses = [inverse(spec.arm, aim, spec.sonar.mount) for aim in aims]
@@ -140,7 +153,8 @@ def _bind(name: str, given: ProcedureSpec) -> Callable[[View], Mapping[str, obje
     """The function with its parameters, each converted and checked by its annotation."""
     where = f"procedures.{name}"
     try:
-        function = _find(given.function)
+        with redirect_stdout(sys.stderr):
+            function = _find(given.function)
         _, *parameters = inspect.signature(function, eval_str=True).parameters.values()
         fields: dict[str, Any] = {
             p.name: (
@@ -150,7 +164,7 @@ def _bind(name: str, given: ProcedureSpec) -> Callable[[View], Mapping[str, obje
             for p in parameters
         }
         schema = create_model("Parameters", __base__=Schema, **fields)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"{where}: cannot load {given.function}: {error}") from error
     return partial(function, **dict(validate(given.model_extra, schema, where)))
 

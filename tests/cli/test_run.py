@@ -79,6 +79,13 @@ def test_the_glance_example_adds_a_procedure(robocsl):
     assert "glance@26in,270deg" in sensed(result)
 
 
+def test_what_a_procedure_prints_stays_out_of_the_json(robocsl, tmp_path):
+    (tmp_path / "chat.py").write_text("print('loaded')\ndef look(view): return {'x': print('ran')}")
+    (tmp_path / "scene.yaml").write_text("procedures: {chat: {function: chat.py:look}}")
+    result = robocsl(*RUN, 1, "--scene", tmp_path / "scene.yaml", "--json")
+    assert (len(result.json["objects"]), result.err[:11]) == (1, "loaded\nran\n")
+
+
 def test_the_brisk_example_travels_faster(robocsl):
     brisk, usual = (
         robocsl(*RUN, 3, "--robot", robot, "--noise", 0, "--json").json["objects"][-1]
@@ -92,6 +99,7 @@ def test_the_brisk_example_travels_faster(robocsl):
     ("option", "value", "status", "message"),
     [
         ("--robot", "hero", 2, "hero2000"),
+        ("--robot", "", 2, "unknown robot"),
         ("--robot", "absent.yaml", 2, "absent.yaml"),
         ("--scene", "absent.yaml", 2, "absent.yaml"),
         ("--learner", "id4", 2, "id3"),

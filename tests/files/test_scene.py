@@ -63,6 +63,7 @@ def test_a_replaced_key_inherits_nothing(write):
         ("replace: [object]\nobjects: {}", "did you mean 'objects'"),
         ("extends: mine.yaml", "extends itself"),
         ("extends: cup", "did you mean 'cups'"),
+        ('extends: "a\\0.yaml"', "unknown scene"),
         ("- a list", "expected `key: value`"),
     ],
 )
@@ -71,12 +72,34 @@ def test_a_faulty_scene_is_named(write, text, message):
         load_scene(SPEC, write(text))
 
 
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("gripper: {speed: 60}", "gripper.speed"),  # meant as mm/s
+        ("base: {turn_speed: 60}", "base.turn_speed"),  # meant as deg/s
+        ("base: {speed: 1e-300}", "base.speed"),
+        ("settle_time: 100", "settle_time"),  # meant as ms
+        ("sonar: {ping_time: 1e300}", "sonar.ping_time"),
+        ("sonar: {max_range: 4.5 mm}", "below `max_range`"),
+        ("version: one", "version: give 1"),
+    ],
+)
+def test_a_figure_that_no_robot_has_is_refused(write, keys, message):
+    with pytest.raises(InputError, match=rf"mine\.yaml.*{message}"):
+        load_robot(write(f"extends: lekiwi\nname: mine\n{keys}"))
+
+
 @pytest.mark.parametrize("name", ["", "name:", "name: ''"])
 @pytest.mark.parametrize("parent", ["hero2000", "named.yaml"])
 def test_a_robot_never_inherits_the_name_that_its_lessons_are_kept_under(write, parent, name):
     write("extends: lekiwi\nname: first", "named.yaml")
     with pytest.raises(InputError, match=r"mine\.yaml: name: this key is missing"):
         load_robot(write(f"extends: {parent}\n{name}"))
+
+
+def test_a_name_must_fit_a_folder(write):
+    with pytest.raises(InputError, match="name: give plain text"):
+        load_robot(write(f"extends: lekiwi\nname: {'x' * 300}"))
 
 
 def test_a_robot_finds_its_dialect_beside_it(write):

@@ -158,6 +158,14 @@ def test_the_jaw_holds_below_the_overload_threshold_and_through_a_stop():
     assert reg.State.parse(bench.device.jaw.read(reg.TORQUE, reg.STATE_SIZE)).load < 0.8
 
 
+def test_a_speed_beyond_the_servos_register_is_their_fastest():
+    spec, scene = EPISODES["lekiwi"]
+    spec = spec.model_copy(update={"gripper": spec.gripper.model_copy(update={"speed": 10})})
+    robot, rig = rigged_robot(spec, scene, noise=0, seed=0)
+    robot.gate.set_jaw(0.0)
+    assert rig.device.jaw.angle == spec.servos.jaw_closed
+
+
 def test_odometry_survives_encoder_wraps_and_coarse_speeds():
     robot, rig = rigged_robot(*EPISODES["lekiwi"], noise=0, seed=0)
     for servo in rig.device.servos:
