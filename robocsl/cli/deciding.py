@@ -4,7 +4,7 @@ import sys
 from itertools import compress
 from pathlib import Path
 
-from robocsl.cli.shared import print_figures, print_json
+from robocsl.cli.shared import print_figures, print_json, progress
 from robocsl.core.case import Case, Reading, Value
 from robocsl.core.errors import InputError
 from robocsl.core.loop import decide
@@ -54,8 +54,9 @@ def _ask(feature: str, layout: Layout) -> Value:
 
 
 def label_rows(policy: AnyPolicy, layout: Layout, path: Path, waited: float, as_json: bool) -> None:
-    cases = read_cases(path, policy.task, layout, need_labels=False)
-    costs = evaluate(policy, cases, waited=waited)
+    with progress("Deciding"):
+        cases = read_cases(path, policy.task, layout, need_labels=False)
+        costs = evaluate(policy, cases, waited=waited)
     names = list(policy.task.by_name)
     taken = [list(compress(names, row)) for row in costs.taken.tolist()]
     header = ("row", "decision", "measurements", "price", "seconds")

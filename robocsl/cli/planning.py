@@ -27,7 +27,7 @@ def watched_limits(seconds: float | None = None, megabytes: int = 1024) -> Itera
 
     previous = signal.signal(signal.SIGINT, interrupt)
     try:
-        with progress("planning") as step:
+        with progress("Planning") as step:
             yield Limits(
                 seconds,
                 megabytes << 20,

@@ -1,12 +1,15 @@
 """Options and output that the commands have in common."""
 
 import json
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from robocsl.core.errors import InputError
 
 ProblemArgument = Annotated[Path, typer.Argument(metavar="PROBLEM", help="A problem file (YAML).")]
 PolicyArgument = Annotated[
@@ -25,6 +28,8 @@ def print_json(document: object) -> None:
 
 def print_figures(figures: Mapping[str, object], as_json: bool) -> None:
     """Show a command's result: as JSON, or as a line for each figure."""
+    if any(isinstance(value, float) and not math.isfinite(value) for value in figures.values()):
+        raise InputError("the costs are too large to add up; scale them down")
     if as_json:
         print_json(figures)
         return

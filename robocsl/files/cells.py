@@ -116,7 +116,7 @@ def categories(
             read[cell] = None
         else:
             read[cell] = spellings.setdefault(found, _usual_spelling(cell, found))
-    _note_merges(read, where)
+    _warn_of_lookalikes(read, where)
     return np.array([read[cell] for cell in cells], object)
 
 
@@ -125,7 +125,7 @@ def _usual_spelling(cell: str, key: str) -> str:
     return key if re.fullmatch(r"-?\d+[.,]0+", cell.strip()) else cell.strip()
 
 
-def _note_merges(read: Mapping[str, str | None], where: str) -> None:
+def _warn_of_lookalikes(read: Mapping[str, str | None], where: str) -> None:
     seen: dict[str, str] = {}
     for cell, name in read.items():
         if name is not None and seen.setdefault(name, cell.strip()) != cell.strip():
@@ -133,4 +133,8 @@ def _note_merges(read: Mapping[str, str | None], where: str) -> None:
                 f"{where}: {cell.strip()!r} and {seen[name]!r} are read as the same; "
                 "if they differ, set `exact_text: true` in the problem file"
             )
-            return
+            break
+    for name in seen:
+        if (bare := name.rstrip(".,;")) != name and bare in seen:
+            _log.warning(f"{where}: {name!r} and {bare!r} are read as different; if not, mend one")
+            break

@@ -1,5 +1,6 @@
 """The one way in for YAML: read it safely, check it against a schema, and name what is wrong."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ MOST_DEPTH = 50
 MOST_VALUES = 200_000
 """Counted with aliases expanded, since a few lines of them can stand for billions."""
 
+_QUICK_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
 
@@ -61,6 +63,7 @@ def read_yaml(path: Path) -> Any:
     """Scalars stay text for the schema to convert, so `no`, `010` and `1e-3` mean what they say."""
     text = read_text(path, MOST_BYTES).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a page
     try:
+        _refuse_excess(path, text)
         root = yaml.compose(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
@@ -77,6 +80,24 @@ def read_yaml(path: Path) -> Any:
     return _Builder(path).build(root, depth=0)
 
 
+def _refuse_excess(path: Path, text: str) -> None:
+    """A first look, since composing a file past the limits would take many seconds."""
+    values = depth = 0
+    with suppress(yaml.YAMLError):  # composing words it better
+        for event in yaml.parse(text, _QUICK_LOADER):
+            values += isinstance(event, yaml.NodeEvent)
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if problem := _excess(values, depth):
+                raise InputError(f"{path}: {problem}")
+
+
+def _excess(values: int, depth: int) -> str | None:
+    if depth > MOST_DEPTH:
+        return f"nested deeper than the limit of {MOST_DEPTH}"
+    return f"more than the limit of {MOST_VALUES:,} values" if values > MOST_VALUES else None
+
+
 class _Builder:
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -84,10 +105,8 @@ class _Builder:
 
     def build(self, node: yaml.Node, depth: int) -> Any:
         self._values += 1
-        if depth > MOST_DEPTH:
-            raise self._refusal(node, f"nested deeper than the limit of {MOST_DEPTH}")
-        if self._values > MOST_VALUES:
-            raise self._refusal(node, f"more than the limit of {MOST_VALUES:,} values")
+        if problem := _excess(self._values, depth):
+            raise self._refusal(node, problem)
         if isinstance(node, yaml.ScalarNode):
             return None if node.style is None and node.value in _NULLS else node.value
         if isinstance(node, yaml.SequenceNode):

@@ -40,10 +40,8 @@ class GraphKeys(Schema):
         graph, time, queue = policy.graph, policy.grid, None
         if isinstance(time, QueueCells):
             grid, cells = time.grid, time.cell_of.tolist()
-            time, queue = (
-                grid.time,
-                QueueKeys(lengths=grid.lengths, wait_step=grid.wait_step, cells=cells),
-            )
+            queue = QueueKeys(lengths=grid.lengths, wait_step=grid.wait_step, cells=cells)
+            time = grid.time
         runs: list[list[tuple[int, int]]] = [[] for _ in graph.decisions]
         changes = np.nonzero(np.diff(graph.arcs, prepend=DECIDE - 1))
         for node, cell, arc in np.column_stack([*changes, graph.arcs[changes]]).tolist():

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
-    NonNegativeFloat,
     PositiveFloat,
     TypeAdapter,
     field_validator,
@@ -23,10 +23,26 @@ from robocsl.files.layout import Style
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 """A list, or one name by itself."""
 
-_AMOUNT = TypeAdapter[float](Annotated[float, Field(ge=0, allow_inf_nan=False)])
-_MATRIX = TypeAdapter[dict[str, dict[str, float]]](
-    dict[str, dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]]]
-)
+
+def _at_most(limit: float) -> AfterValidator:
+    """The limits lie far above real use, and keep sums of costs finite."""
+
+    def check(amount: float) -> float:
+        if amount > limit:
+            raise ValueError(f"{amount:g} is more than the limit of {limit:g}; scale it down")
+        return amount
+
+    return AfterValidator(check)
+
+
+_Size = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Amount = Annotated[_Size, _at_most(1e30)]
+Seconds = Annotated[_Size, _at_most(1e12)]
+Exponent = Annotated[_Size, _at_most(20)]
+
+_AMOUNT = TypeAdapter[float](Amount)
+_SECONDS = TypeAdapter[float](Seconds)
+_MATRIX = TypeAdapter[dict[str, dict[str, float]]](dict[str, dict[str, Amount]])
 
 
 class _Entries(Schema):
@@ -39,14 +55,14 @@ class _Entries(Schema):
 
 
 class NormalKeys(Schema):
-    mean: NonNegativeFloat
-    sd: NonNegativeFloat
+    mean: Seconds
+    sd: Seconds
 
 
 class DurationKeys(Schema):
-    table: dict[NonNegativeFloat, NonNegativeFloat] | None = None
+    table: dict[Seconds, Amount] | None = None
     normal: NormalKeys | None = None
-    recorded: tuple[NonNegativeFloat, ...] | None = None
+    recorded: tuple[Seconds, ...] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -65,16 +81,16 @@ class DurationKeys(Schema):
 
 class MeasurementKeys(_Entries):
     columns: Annotated[Names, Field(min_length=1)] | None = None
-    price: NonNegativeFloat = 0.0
+    price: Amount = 0.0
     duration: DurationKeys = DurationKeys(recorded=(0.0,))
     group: str | None = None
-    group_price: NonNegativeFloat | None = None
+    group_price: Amount | None = None
     requires: Names = ()
 
     @field_validator("duration", mode="before")
     @classmethod
     def _allow_seconds(cls, value: Any) -> Any:
-        return value if isinstance(value, dict) else {"recorded": [_AMOUNT.validate_python(value)]}
+        return value if isinstance(value, dict) else {"recorded": [_SECONDS.validate_python(value)]}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -90,19 +106,19 @@ class MeasurementKeys(_Entries):
 
 
 class PowerKeys(Schema):
-    scale: NonNegativeFloat = 1.0
-    exponent: NonNegativeFloat = 1.0
+    scale: Amount = 1.0
+    exponent: Exponent = 1.0
 
 
 class DeadlineKeys(Schema):
-    after: NonNegativeFloat
-    penalty: NonNegativeFloat
+    after: Amount
+    penalty: Amount
 
 
 class TimeCostKeys(_Entries):
     power: PowerKeys = PowerKeys(scale=0)
     deadline: DeadlineKeys = DeadlineKeys(after=0, penalty=0)
-    points: tuple[tuple[NonNegativeFloat, NonNegativeFloat], ...] = ()
+    points: tuple[tuple[Amount, Amount], ...] = ()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -115,9 +131,9 @@ class TimeCostKeys(_Entries):
 
 
 class WeightKeys(_Entries):
-    error: NonNegativeFloat = 1.0
-    time: NonNegativeFloat = 1.0
-    price: NonNegativeFloat = 1.0
+    error: Amount = 1.0
+    time: Amount = 1.0
+    price: Amount = 1.0
 
 
 class TermKeys(Schema):
@@ -148,7 +164,7 @@ class LabelledTermKeys(TermKeys):
 
 class PlanKeys(TermKeys):
     model: Literal["auto", "counts"] = "auto"
-    smoothing: NonNegativeFloat = 1.0
+    smoothing: Amount = 1.0
     bins: Annotated[int, Field(ge=2)] = 3
     time_step: PositiveFloat | None = None
     rounding: durations.Rounding = "nearest"

@@ -13,6 +13,8 @@ from robocsl.files.columns import Columns
 from robocsl.files.layout import Layout, Style
 from robocsl.files.sheets import Sheet
 
+MOST_LABELS = 500
+
 _log = logging.getLogger(__name__)
 
 
@@ -36,6 +38,11 @@ def read_table(
     groups = None if split_by is None else reader.groups(split_by)
     table = Table(columns, reader.labels(labels, closed=bool(labels)), groups)
     table = _labelled(table, sheet, style.label)
+    if (count := len(distinct(table.labels))) > MOST_LABELS:
+        raise InputError(
+            f"{sheet.path}: column {style.label} has {count:,} labels, more than the limit of "
+            f"{MOST_LABELS}; name a column of classes, or group its values"
+        )
     known = {name: distinct(table.columns[name]) for name in features if name not in numeric}
     told = {key: getattr(style, key) for key in Style.model_fields}
     return table, Layout(**told, categories=known)

@@ -7,7 +7,7 @@ from scipy.special import xlogy
 
 from robocsl.core.arrays import Floats, Ints
 from robocsl.core.errors import InputError
-from robocsl.core.table import Column, Table
+from robocsl.core.table import Column, Table, distinct
 from robocsl.core.task import Task
 from robocsl.plan.coding import Bins, Coder
 from robocsl.plan.evaluation import numbered
@@ -46,8 +46,7 @@ def combined(bins: tuple[Bins, ...], table: Table) -> Coder:
 
 def fit_bins(feature: str, column: Column, labels: Ints, cut: Cutter) -> Bins:
     if column.dtype == object:
-        values = dict.fromkeys(column.tolist())
-        return Bins(feature, None, tuple(v for v in values if v is not None), None in values)
+        return Bins(feature, None, distinct(column), None in column.tolist())
     present = ~np.isnan(column)
     if not present.any():
         return Bins(feature, has_gaps=True)
@@ -63,12 +62,12 @@ def best_cuts(values: Floats, labels: Ints, bins: int, fewest: int | None = None
     >>> best_cuts(np.array([1.0, 2, 3, 4, 5, 6]), np.array([0, 0, 1, 1, 1, 0]), 3)
     array([2.5, 5.5])
     """
-    distinct, rank = np.unique(values, return_inverse=True)
-    between = midpoints(distinct)
-    if len(distinct) <= (fewest or bins):
+    levels, rank = np.unique(values, return_inverse=True)
+    between = midpoints(levels)
+    if len(levels) <= (fewest or bins):
         return between
     classes = labels.max() + 1
-    counts = np.bincount(rank * classes + labels, minlength=len(distinct) * classes)
+    counts = np.bincount(rank * classes + labels, minlength=len(levels) * classes)
     below = np.vstack([np.zeros(classes), counts.reshape(-1, classes).cumsum(axis=0)])
     edges = _candidate_edges(below.sum(axis=1), bins)
     below = below[edges]
@@ -81,7 +80,7 @@ def best_cuts(values: Floats, labels: Ints, bins: int, fewest: int | None = None
     # Rounding makes ties exact, so that they fall the same way whatever the labels' order.
     entropy = np.where(edges[:, None] < edges, entropy.round(7), np.inf)
     best, previous = entropy[0], []
-    toll = np.log(len(distinct)) + (classes - 1) * np.log(len(values)) / 2
+    toll = np.log(len(levels)) + (classes - 1) * np.log(len(values)) / 2
     for count in range(2, bins + 1):
         totals = best[:, None] + entropy
         if count > (fewest or bins) and not totals[:, -1].min() + toll < best[-1]:
@@ -100,22 +99,22 @@ def even_cuts(values: Floats, bins: int) -> Floats:
     >>> even_cuts(np.array([0.0] * 8 + [1, 2, 3, 4]), 3)
     array([0.5, 2.5])
     """
-    distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) <= bins:
-        return midpoints(distinct)
+    levels, counts = np.unique(values, return_counts=True)
+    if len(levels) <= bins:
+        return midpoints(levels)
     # No value may weigh more than a bin, or the bins that it spans would be lost.
     weights = counts.astype(float)
     for _ in range(4 * bins):
         weights = np.minimum(weights, weights.sum() / bins)
     below = weights.cumsum()[:-1] / weights.sum()
     nearest = [np.abs(below - part / bins).argmin() for part in range(1, bins)]
-    return np.asarray(midpoints(distinct)[np.unique(nearest)])
+    return np.asarray(midpoints(levels)[np.unique(nearest)])
 
 
-def midpoints(distinct: Floats) -> Floats:
+def midpoints(levels: Floats) -> Floats:
     """A cut between each pair of neighbours, even if no number lies strictly between them."""
-    middle = distinct[:-1] / 2 + distinct[1:] / 2
-    return np.where(middle < distinct[1:], middle, distinct[:-1])
+    middle = levels[:-1] / 2 + levels[1:] / 2
+    return np.where(middle < levels[1:], middle, levels[:-1])
 
 
 def _candidate_edges(rows_below: Floats, bins: int) -> Ints:

@@ -8,7 +8,7 @@ from scipy.special import log_softmax, softmax
 from robocsl.core.arrays import Floats, Ints
 from robocsl.core.case import Case
 from robocsl.core.loop import Decision, bill
-from robocsl.core.table import Column, Table
+from robocsl.core.table import Column, Table, distinct
 from robocsl.core.task import Task
 from robocsl.learn.folds import folds
 from robocsl.plan.evaluation import numbered
@@ -61,10 +61,9 @@ def fit_scoring(task: Task, table: Table) -> tuple[ScoringPolicy, float]:
 
 def _inputs(feature: str, column: Column) -> list[Input]:
     if column.dtype == object:
-        categories = [name for name in numbered(column)[0] if name is not None]
-        return [Input(feature, category=c) for c in categories[:_MOST_CATEGORIES]] or [
-            Input(feature)
-        ]
+        categories = distinct(column)
+        inputs = [Input(feature, category=name) for name in categories[:_MOST_CATEGORIES]]
+        return inputs or [Input(feature)]
     values = column[~np.isnan(column)]
     centre = float(np.median(values)) if len(values) else 0.0
     scale = float(np.abs(values - centre).mean()) if len(values) else 0.0

@@ -89,9 +89,8 @@ def plan_for_stream(
         return plan.policy
     single = replace(plan.policy, task=replace(plan.policy.task, arrival_rate=arrival_rate))
     if isinstance(single, Policy) and plan.model is not None:
-        return QueuePlanner(single, plan.model, problem.table, resolution, limits).policy(
-            opportunity
-        )
+        planner = QueuePlanner(single, plan.model, problem.table, resolution, limits)
+        return planner.policy(opportunity)
     if opportunity != "auto":
         raise InputError(
             f"opportunity cost {opportunity!r} needs measurements with few outcomes; "

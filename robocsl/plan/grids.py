@@ -33,10 +33,13 @@ def grids_to_try(task: Task, legs: Legs, settings: Settings) -> Iterator[TimeGri
     else:
         timed = legs.expected[legs.expected > 0]
         step = 2.0 ** math.floor(math.log2(max(timed.min() / 2, _span(task, legs) / _FIRST_CELLS)))
+        finest = max(legs.longest.max() / MOST_CELLS, _span(task, legs) / _FINEST_CELLS)
+        while step < finest:  # one measurement takes far longer than the rest
+            step *= 2
         for _ in range(_MOST_HALVINGS):
             yield grid_for(task, legs, step, rounding)
             step /= 2
-            if _span(task, legs) / step > _FINEST_CELLS:
+            if step < finest:
                 return
 
 
@@ -130,5 +133,5 @@ def _refuse_too_fine(seconds: float, step: float) -> None:
     if seconds / step > MOST_CELLS:
         raise InputError(
             f"time_step: {step:g} s cuts {seconds:g} s into more than the limit of {MOST_CELLS:,} "
-            f"steps; use at least {seconds / MOST_CELLS:.2g}, or auto"
+            f"steps; use at least {1.01 * seconds / MOST_CELLS:.3g}, or auto"
         )

@@ -100,10 +100,8 @@ class QueueGrid:
         moves = sparse.csr_array((len(self), len(self)))
         for lapse, chance in zip(seconds, chances, strict=True):
             counts, odds = _arrivals(lapse, rate, bernoulli, self.lengths[-1])
-            counts, mass = (
-                counts[chance * odds > _NEGLIGIBLE],
-                chance * odds[chance * odds > _NEGLIGIBLE],
-            )
+            likely = chance * odds > _NEGLIGIBLE
+            counts, mass = counts[likely], chance * odds[likely]
             origin, new = np.tile(np.arange(len(self)), len(counts)), counts.repeat(len(self))
             total = length[origin] + new
             waited = length[origin] * (wait[origin] + lapse) + new * lapse / 2

@@ -32,6 +32,8 @@ _LENGTHS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 _WAIT_STEPS = 8
 _MOST_TIME_CELLS = 160
 _MOST_POINTS = 100_000
+_MOST_LEG_STEPS = 2000
+"""For the estimates that follow each waiting case, whose memory grows with the square of this."""
 _EFFORT, _ROUND_EFFORT = 6e7, 5e6
 _ROUNDS = 8
 _SETTLED = 2e-3
@@ -83,6 +85,11 @@ class QueuePlanner:
             solution = self._with_cases_to_come()
         elif opportunity == "a" or traffic.grid.time is TIMELESS:  # then all estimates are equal
             solution = self._solve(traffic.waiting_cost, _EFFORT)
+        elif len(traffic.lapses) > _MOST_LEG_STEPS:
+            raise InputError(
+                f"opportunity cost {opportunity!r} cannot follow a measurement of over "
+                f"{_MOST_LEG_STEPS:,} time steps; use auto, or raise `time_step`"
+            )
         elif opportunity == "iterated":
             solution = self._iterated()
         else:
@@ -95,11 +102,10 @@ class QueuePlanner:
         task, time, resolution = self._single.task, self._single.grid, self._resolution
         assert isinstance(time, TimeGrid)
         if time is not TIMELESS:
-            step = time.step
-            while (
-                time := grid_for(task, Legs(task), step, time.rounding, True)
-            ).cells > _MOST_TIME_CELLS:
-                step *= 2
+            legs = Legs(task)
+            time = grid_for(task, legs, time.step, time.rounding, queue=True)
+            while time.cells > _MOST_TIME_CELLS:
+                time = grid_for(task, legs, 2 * time.step, time.rounding, queue=True)
         lengths: tuple[int, ...] = _LENGTHS
         if resolution.length is not None:
             lengths = tuple(sorted({*range(0, _LENGTHS[-1], resolution.length), _LENGTHS[-1]}))

@@ -57,7 +57,10 @@ class Canvas:
 
     def add(self, *marks: Shape | Text) -> None:
         for mark in marks:
-            self.shapes.append(mark) if isinstance(mark, Shape) else self.texts.append(mark)
+            if isinstance(mark, Shape):
+                self.shapes.append(mark)
+            else:
+                self.texts.append(mark)
 
     def place(self, other: "Canvas", x: float, y: float) -> None:
         """Draw another canvas on this one, which grows to hold it."""

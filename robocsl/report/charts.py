@@ -53,9 +53,8 @@ class Axes:
     def at(self, x: float, y: float) -> Point:
         (left, right), (low, high) = self._x, self._y
         width, height = self.canvas.width - _LEFT - _RIGHT, self.canvas.height - _TOP - _BOTTOM
-        return _LEFT + width * (x - left) / (right - left), _TOP + height * (high - y) / (
-            high - low
-        )
+        across, down = (x - left) / (right - left), (high - y) / (high - low)
+        return _LEFT + width * across, _TOP + height * down
 
     def line(self, points: Sequence[Point], stroke: str, width: float, opacity: float = 1) -> None:
         """A lone point becomes a dot."""

@@ -55,7 +55,8 @@ def _tree_box(tree: Tree, case: Case, depth: int) -> Box:
     feature = tree.split.feature
     measurement = case.task.by_feature[feature]
     if measurement.name in case.taken:
-        lines = [f"{procedure_text(measurement)} (already read)"]
+        has_moved = any(case.task.by_name[name].place != case.place for name in case.taken)
+        lines = [f"{measurement.name if has_moved else procedure_text(measurement)} (already read)"]
     else:
         lines, case = step_lines(case, measurement), case.imagine(measurement)
     lines += [feature_text(feature, measurement)] * (feature != measurement.name)

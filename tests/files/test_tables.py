@@ -225,3 +225,15 @@ class TestFurtherCases:
         for text in ("heavy", "1,234"):
             with pytest.raises(InputError, match=f"weight.*'{text}'"):
                 layout.read("weight", text)
+
+
+def test_a_quantity_is_refused_as_the_label(load):
+    with pytest.raises(InputError, match="grade has 501 labels, more than the limit of 500"):
+        load("weight,shade,grade\n" + "".join(f"1,dark,{row / 8}\n" for row in range(501)))
+
+
+def test_categories_that_differ_by_a_stop_are_pointed_out(load, caplog):
+    load(CLEAN)
+    assert not caplog.text
+    assert load(CLEAN + "2,dark,good.\n").task.labels == ("good", "no", "good.")
+    assert "'good.' and 'good' are read as different" in caplog.text

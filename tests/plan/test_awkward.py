@@ -138,3 +138,17 @@ def test_a_step_far_too_fine_is_refused():
 def test_a_column_of_names_is_refused(model):
     with pytest.raises(InputError, match=r"measurements\.id: .* leave it out"):
         policy_for({"id": [f"row {n}" for n in range(4000)]}, "ab" * 2000, model=model)
+
+
+@pytest.mark.parametrize(
+    "time_cost",
+    [TimeCost(1e-4, 2), TimeCost(deadline=10, penalty=500), TimeCost(deadline=3600, penalty=500)],
+)
+def test_the_automatic_step_suits_a_measurement_of_days_beside_one_of_seconds(time_cost):
+    measurements = [
+        Measurement("culture", duration=fixed(259_200)),
+        Measurement("dip", price=1, duration=Normal(4, 1)),
+    ]
+    columns = {"culture": [0, 1] * 20, "dip": [0, 1] * 20}
+    problem = problem_of(columns, "ab" * 20, measurements, time_cost=time_cost)
+    assert answer(make_plan(problem, Limits()).policy, dip=1) == ("b", ["dip"])

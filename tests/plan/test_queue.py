@@ -7,6 +7,7 @@ from robocsl.core.arrivals import Line, random_arrivals
 from robocsl.core.case import Case, Queue
 from robocsl.core.costs import TimeCost
 from robocsl.core.durations import Normal, fixed
+from robocsl.core.errors import InputError
 from robocsl.core.loop import Decision
 from robocsl.core.task import Measurement, Task
 from robocsl.learn.planner import make_plan, plan_for_stream
@@ -103,6 +104,14 @@ def test_every_estimate_beats_none_and_auto_beats_a(time_cost):
     none, *estimates, auto = (figures_at(problem, 0.2, m)["mean_cost"] for m in methods)
     assert max(estimates) < none
     assert auto < estimates[0]
+
+
+@pytest.mark.parametrize("opportunity", ["b", "c", "iterated"])
+def test_an_estimate_that_would_fill_the_memory_is_refused(opportunity):
+    measurements = [Measurement("x", duration=fixed(1)), Measurement("y", duration=fixed(9000))]
+    problem = problem_of(dict.fromkeys("xy", (0, 1)), "ab", measurements, time_cost=SQUARED)
+    with pytest.raises(InputError, match="use auto"):
+        policy_at(problem, 0.1, opportunity)
 
 
 def test_a_running_policy_can_be_told_what_is_waiting():

@@ -94,6 +94,10 @@ def test_a_tree_gives_the_move_procedure_feature_and_grasp(robocsl, runs):
     assert (": ignore (" in low, f": {FORMULA} (" in high) == (True, True)
 
 
+def test_a_tree_names_the_viewpoint_if_several_were_visited(robocsl, runs):
+    assert re.search(r"v-sweep@26in,\d+deg \(already read\)", robocsl("explain", runs / "id3").out)
+
+
 def test_tcsc_took_the_cheapest_alternative_at_every_step(runs):
     history = History(runs / "tcsc", details=True)
     tables = [block.rows for block in explain_object(history, 6) if isinstance(block, Grid)]

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from robocsl.cli.shared import progress
 from robocsl.core.errors import InputError
 
 
@@ -22,10 +23,12 @@ def command(
     from robocsl.files.drafts import draft_problem
     from robocsl.files.text import write_text
 
-    if out is None:
-        print(draft_problem(table, Path(), label), end="")
-        return
-    if out.is_file():
+    if out is not None and out.is_file():
         raise InputError(f"{out} exists already; remove it, or choose another name")
-    write_text(out, draft_problem(table, out.parent, label))
-    print(f"Put your own costs into {out}, then try: robocsl plan {out}", file=sys.stderr)
+    with progress("Reading"):
+        text = draft_problem(table, Path() if out is None else out.parent, label)
+    if out is None:
+        print(text, end="")
+    else:
+        write_text(out, text)
+        print(f"Put your own costs into {out}, then try: robocsl plan {out}", file=sys.stderr)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from robocsl.cli.shared import JsonOption, PolicyArgument, SeedOption, print_figures
+from robocsl.cli.shared import JsonOption, PolicyArgument, SeedOption, print_figures, progress
 
 
 def command(
@@ -19,6 +19,8 @@ def command(
     from robocsl.files.tables import read_cases
     from robocsl.plan.evaluation import evaluate
 
-    saved, layout = read_policy(policy)
-    cases = read_cases(table, saved.task, layout)
-    print_figures(evaluate(saved, cases, seed).figures(cases.labels), as_json)
+    with progress("Evaluating"):
+        saved, layout = read_policy(policy)
+        cases = read_cases(table, saved.task, layout)
+        costs = evaluate(saved, cases, seed)
+    print_figures(costs.figures(cases.labels), as_json)

@@ -1,6 +1,5 @@
 """robocsl learn"""
 
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +13,6 @@ from robocsl.cli.shared import (
     print_figures,
     progress,
 )
-from robocsl.core.errors import InputError
 
 
 def command(
@@ -36,7 +34,8 @@ def command(
     from robocsl.learn.online import learn_rows
     from robocsl.learn.registry import make_learner
 
-    loaded = load_problem(problem, data)
+    with progress("Reading"):
+        loaded = load_problem(problem, data)
     pupil = make_learner(learner)
     if out is not None:
         require_writable(out, problem, loaded.data)
@@ -56,8 +55,6 @@ def command(
         "mean_time_cost": sum(bill.time / rows for bill in bills),
         "mean_measurements": sum(len(example.readings) for example in examples) / rows,
     }
-    if not math.isfinite(figures["mean_cost"]):
-        raise InputError(f"{problem}: the costs are too large to add up; scale them down")
     if out is not None:
         save_model(out, Model(learner, pupil, loaded.task, examples, loaded.layout))
     print_figures(figures, as_json)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from robocsl.cli.shared import DataOption, JsonOption, ProblemArgument, print_figures
+from robocsl.cli.shared import DataOption, JsonOption, ProblemArgument, print_figures, progress
 
 
 def command(
@@ -32,7 +32,8 @@ def command(
     from robocsl.files.text import require_writable
     from robocsl.learn.planner import make_plan
 
-    loaded = load_problem(problem, data)
+    with progress("Reading"):
+        loaded = load_problem(problem, data)
     if out is not None:
         require_writable(out, problem, loaded.data)
     with watched_limits(time_limit, memory_limit) as limits:

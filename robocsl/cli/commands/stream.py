@@ -63,8 +63,9 @@ def command(
 
     times, rate, count, bernoulli = stream_of(arrival_rate, arrival_times, poisson, arrivals, seed)
     resolution = Resolution(length_resolution, wait_resolution, bernoulli)
-    loaded = load_problem(problem, data)
-    rows = loaded.table if test is None else read_cases(test, loaded.task, loaded.layout)
+    with progress("Reading"):
+        loaded = load_problem(problem, data)
+        rows = loaded.table if test is None else read_cases(test, loaded.task, loaded.layout)
     if out is not None:
         require_writable(out, problem, loaded.data, test, arrival_times)
     with watched_limits() as limits:
@@ -73,6 +74,6 @@ def command(
         policy = plan_for_stream(loaded, plan, rate, opportunity, resolution, limits)
     if out is not None:
         save_policy(out, policy, loaded.layout)
-    with progress("streaming", count) as step:
+    with progress("Streaming", count) as step:
         figures = simulate(policy, policy.task, rows, times, count, seed, lambda: step(""))
     print_figures(figures, as_json)
