@@ -100,7 +100,7 @@ def _servos(link: Link) -> Iterator[Finding]:
     if celsius < sts_servos.WARM:
         yield Finding("temperature", "ok", f"{celsius} C at most")
     else:
-        detail = f"{servos.name(id)} is at {celsius} C; stow the arm, and let it cool"
+        detail = f"{servos.name(id)} is at {celsius} C; {sts_servos.COOL_IT}"
         yield Finding("temperature", "failed" if celsius >= sts_servos.HOT else "warning", detail)
 
 

@@ -30,7 +30,7 @@ class Choice:
     hardest_separation: float
 
 
-def survey_scene(scene: Scene) -> Scene:
+def survey_scene(scene: Scene, has_base: bool) -> Scene:
     """Every kind in turn, with no obstacles, from the viewpoints and those halfway between."""
     if len({spec.label for spec in scene.objects.values()}) < 2:
         raise InputError("a survey needs objects with at least two labels; add one to the scene")
@@ -39,7 +39,7 @@ def survey_scene(scene: Scene) -> Scene:
     for near, far in pairwise(list(distances)):
         if far - near > 1.5 * INCH and len(distances) < MOST_DISTANCES:
             distances.append(round(math.sqrt(near * far) / INCH) * INCH)
-    if 2 * len(sides) <= MOST_ORIENTATIONS:
+    if has_base and 2 * len(sides) <= MOST_ORIENTATIONS:
         sides += [(a + b) / 2 % math.tau for a, b in pairwise([*sides, sides[0] + math.tau])]
     distances = sorted({round(distance, 9) for distance in distances}, reverse=True)
     candidates = {"distances": distances, "orientations": sorted(sides)}

@@ -16,6 +16,8 @@ LOW, FLAT = 0.9, 0.85
 """Shares of the supply's nominal voltage."""
 WARM, HOT = 60, 68
 """The servo cuts its own torque at 70 degrees Celsius."""
+COOL_IT = "hold the arm, run `robocsl stow --here`, and let it cool"
+"""A hot servo is given no motion, not even that of folding."""
 _LOG = logging.getLogger(__name__)
 
 
@@ -139,7 +141,7 @@ class Servos:
         if state.volts < FLAT * self._spec.volts:
             raise HardwareError(f"the supply is down to {state.volts} V; charge the battery")
         if state.celsius >= HOT:
-            raise HardwareError(f"{self.name(id)} is at {state.celsius} C; stow, and let it cool")
+            raise HardwareError(f"{self.name(id)} is at {state.celsius} C; {COOL_IT}")
         if state.volts < LOW * self._spec.volts:
             self._warn("supply", f"the supply is low, at {state.volts} V")
         if state.celsius >= WARM:

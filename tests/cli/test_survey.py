@@ -61,4 +61,6 @@ def test_one_label_is_nothing_to_tell_apart(robocsl, scene):
 def test_a_surveyed_preset_is_extended_by_its_name(robocsl, tmp_path):
     options = ("--robot", "so101", "--rounds", 1, "--out", tmp_path)
     assert robocsl("survey", "--scene", "bench", *options).status == 0
-    assert "tube" in load_scene(load_robot("so101"), tmp_path / "preferred.yaml").objects
+    preferred = load_scene(load_robot("so101"), tmp_path / "preferred.yaml")
+    assert "tube" in preferred.objects
+    assert len(preferred.viewpoints.orientations) == 1  # with no base, it cannot go round

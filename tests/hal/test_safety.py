@@ -108,6 +108,16 @@ def test_stow_folds_before_it_relaxes_and_home_unfolds(name, robocsl):
         assert list(joints) == pytest.approx(rest, abs=0.002)
 
 
+def test_the_advice_for_a_hot_servo_can_be_followed(robocsl):
+    with served("so101") as robot:
+        options = ("--robot", "so101", "--port", robot.port)
+        robocsl("home", *options)
+        robot.rig.faults.add("hot")
+        advice = robocsl("stow", *options).err.split("`")[1]
+        assert robocsl(*advice.split()[1:], *options).status == 0
+        assert not any(servo.memory[reg.TORQUE] for servo in robot.rig.device.servos)
+
+
 def test_checking_a_dialect_sends_only_queries(robocsl):
     with served("hero2000") as robot:
         result = robocsl("dialect", "--port", robot.port, "--json").json

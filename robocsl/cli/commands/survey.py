@@ -39,7 +39,8 @@ def command(
 
     spec = load_robot(robot)
     given = load_scene(spec, scene)
-    surveyor, world = assembly.simulated_robot(spec, survey_scene(given), noise, seed)
+    surveyed = survey_scene(given, has_base=spec.base is not None)
+    surveyor, world = assembly.simulated_robot(spec, surveyed, noise, seed)
     if out is not None:
         files.prepare_folder(out, scene)
     count = rounds * len(given.objects)
