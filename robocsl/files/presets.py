@@ -9,6 +9,7 @@ from typing import Any
 
 from robocsl.core.errors import InputError, describe_unknown
 from robocsl.files.documents import read_yaml
+from robocsl.files.stored import require_version
 
 VERSION = 1
 """Of the robot, dialect, scene and site files. One that gives no `version` is of the first."""
@@ -38,11 +39,7 @@ def read_versioned(path: Path) -> Document:
     version = str(document.pop("version", 1))
     if not re.fullmatch(r"[1-9]\d{0,8}", version):
         raise InputError(f"{path}: version: give {VERSION} or leave it out, not {version!r:.40}")
-    if int(version) > VERSION:
-        raise InputError(
-            f"{path} has format version {version}, and this robocsl reads up to {VERSION}; "
-            "upgrade robocsl"
-        )
+    require_version(int(version), VERSION, str(path))
     return document
 
 

@@ -32,14 +32,20 @@ def test_a_signal_stops_the_robot_and_the_terminal_is_as_it_was(name, signals):
     settings = termios.tcgetattr(slave)
     with served(name) as robot, robot.run(stdin=os.ttyname(slave)) as child:
         robot.catch_driving()
-        sent = time.monotonic()
-        for number in signals:
-            os.kill(child.pid, number)
-            robot.seconds_to_stop(sent)
+        first, *later = signals
+
+        def hear(data):  # a later signal comes as the stop is heard, before it is answered
+            robot.heard.append((time.monotonic(), data))
+            if later and robot.rig.backend.stop in data:
+                os.kill(child.pid, later.pop())
+
+        sent, robot.server.on_command = time.monotonic(), hear
+        os.kill(child.pid, first)
+        robot.seconds_to_stop(sent)
         status, out, err = robot.ended(child)
         assert status == 130
         assert "Traceback" not in err
-        assert signals[0].name in json.loads(out)["stopped"]
+        assert first.name in json.loads(out)["stopped"]
         assert not robot.is_driving()
     assert termios.tcgetattr(slave) == settings
     os.close(master), os.close(slave)
