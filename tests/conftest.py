@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -51,6 +52,10 @@ def robocsl(capsys):
         return Result(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all that the test modules imported
 
 
 def pytest_addoption(parser):

@@ -4,7 +4,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -27,10 +27,10 @@ TERMS = {
 
 
 def test_data_frames_and_text_labels_are_cross_validated():
-    estimator = CostSensitiveClassifier(**TERMS)
-    assert cross_val_score(estimator, FRAME, GRADES, cv=3).tolist() == [1, 1, 1]
-    costs = cross_val_score(estimator, FRAME, GRADES, cv=3, scoring=negative_cost)
-    assert -11 <= costs.mean() <= -6
+    scoring = {"right": "accuracy", "cost": negative_cost}
+    scores = cross_validate(CostSensitiveClassifier(**TERMS), FRAME, GRADES, cv=3, scoring=scoring)
+    assert scores["test_right"].tolist() == [1, 1, 1]
+    assert -11 <= scores["test_cost"].mean() <= -6
 
 
 def test_it_is_scored_at_the_end_of_a_pipeline():
@@ -75,6 +75,6 @@ def test_bad_terms_are_named(terms, message):
         CostSensitiveClassifier(**terms).fit(FRAME, GRADES)
 
 
-@parametrize_with_checks([CostSensitiveClassifier(model="counts", time_limit=0.2)])
+@parametrize_with_checks([CostSensitiveClassifier(model="counts")])
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)

@@ -15,7 +15,8 @@ BAD_INPUT = 2
 HARDWARE_FAULT = 3
 
 
-def build_app() -> typer.Typer:
+def build_app(wanted: str | None = None) -> typer.Typer:
+    """With only the `wanted` command, if there is such a one, since each takes time to load."""
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -23,12 +24,13 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     app.callback(help="Decide what to sense when sensing costs time.")(lambda: None)
-    for module in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        command = importlib.import_module(f"{commands.__name__}.{name}").command
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=module.name)
+            app.add_typer(command, name=name)
         else:
-            app.command(module.name)(command)
+            app.command(name)(command)
     return app
 
 
@@ -37,8 +39,9 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # labels may not fit the locale
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        build_app()(arguments, prog_name="robocsl")
+        build_app(next(iter(arguments), None))(arguments, prog_name="robocsl")
     except RobocslError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(HARDWARE_FAULT if isinstance(error, HardwareError) else BAD_INPUT)

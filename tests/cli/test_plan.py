@@ -178,9 +178,9 @@ def test_recorded_arrivals_are_replayed(robocsl, folder, recording):
     assert (figures["arrivals"], figures["longest_wait"]) == (3, 2.5)
 
 
-def test_the_example_problem_is_planned_saved_and_streamed(robocsl, folder):
+def test_the_example_problem_is_planned_saved_and_evaluated(robocsl, folder):
     problem, table = EXAMPLES / "parts.yaml", EXAMPLES / "parts.csv"
-    plan = robocsl("plan", problem, "--out", "policy.json", "--time-limit", 2, "--json").json
+    plan = robocsl("plan", problem, "--out", "policy.json", "--time-limit", 4, "--json").json
     figures = robocsl("evaluate", "policy.json", table, "--json").json
     assert figures["mean_cost"] == pytest.approx(plan["expected_cost"], rel=0.5)
     assert figures["mean_cost"] < 60

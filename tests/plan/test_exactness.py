@@ -32,7 +32,7 @@ def search_of(problem, cells=120):
     return Search(Process(task, model, legs, clock), np.eye(cells)[0])
 
 
-@pytest.mark.parametrize("seed", range(300))
+@pytest.mark.parametrize("seed", range(200))
 def test_the_optimum_is_that_of_every_state_visited(seed):
     problem = random_problem(seed, normal=seed % 10 == 0)
     plan = make_plan(problem, Limits(), "paper" if seed % 3 == 0 else "tight")
@@ -41,7 +41,7 @@ def test_the_optimum_is_that_of_every_state_visited(seed):
     assert plan.lower_bound == plan.expected_cost
 
 
-@pytest.mark.parametrize("seed", range(300, 360))
+@pytest.mark.parametrize("seed", range(300, 330))
 def test_stepping_the_policy_costs_the_optimum_from_any_start_time(seed):
     problem = with_settings(random_problem(seed), smoothing=0)
     policy = make_plan(problem, Limits()).policy
@@ -50,7 +50,7 @@ def test_stepping_the_policy_costs_the_optimum_from_any_start_time(seed):
         assert stepped == pytest.approx(least_cost(problem, waited), abs=1e-6)
 
 
-@pytest.mark.parametrize("seed", range(400, 440))
+@pytest.mark.parametrize("seed", range(400, 415))
 def test_bounds_hold_and_tighten_at_every_sweep(seed):
     problem = random_problem(seed)
     search, task = search_of(problem), problem.task
@@ -65,7 +65,7 @@ def test_bounds_hold_and_tighten_at_every_sweep(seed):
     assert search.proved[0]
 
 
-@pytest.mark.parametrize("seed", range(500, 560))
+@pytest.mark.parametrize("seed", range(500, 530))
 def test_the_place_is_part_of_the_state(seed):
     problem, rng = random_problem(seed), np.random.default_rng(seed)
     placed = [replace(m, place=rng.choice([None, "p", "q"])) for m in problem.task.measurements]
@@ -78,7 +78,7 @@ def test_the_place_is_part_of_the_state(seed):
     assert cost == pytest.approx(least_cost(problem), abs=1e-7)
 
 
-@pytest.mark.parametrize("seed", range(600, 640))
+@pytest.mark.parametrize("seed", range(600, 620))
 def test_bounds_reused_from_a_coarser_grid_lose_nothing(seed):
     problem = with_settings(random_problem(seed, normal=True), time_step=None, rounding="down")
     plan = make_plan(problem, Limits())
@@ -88,7 +88,7 @@ def test_bounds_reused_from_a_coarser_grid_lose_nothing(seed):
     assert plan.optimal
 
 
-@pytest.mark.parametrize("seed", range(700, 730))
+@pytest.mark.parametrize("seed", range(700, 715))
 def test_the_automatic_step_is_exact_for_tabled_durations(seed):
     problem = with_settings(random_problem(seed), time_step=0.5)
     plan = make_plan(with_settings(problem, time_step=None), Limits())

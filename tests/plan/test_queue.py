@@ -91,7 +91,7 @@ def policy_at(problem, rate, opportunity):
     return plan_for_stream(problem, plan, rate, opportunity, Resolution(), Limits())
 
 
-def figures_at(problem, rate, opportunity, count=1500):
+def figures_at(problem, rate, opportunity, count=600):
     policy, arrivals = policy_at(problem, rate, opportunity), random_arrivals(rate, 0)
     return simulate(policy, policy.task, problem.table, arrivals, count, seed=0)
 

@@ -43,7 +43,7 @@ def runs(tmp_path_factory):
     for learner in ("tcsc", "cs-id3", "cs-ibl", "id3"):
         words = ["run", "--learner", learner, "--objects", 6, "--scene", folder / "scene.yaml"]
         words += ["--state", folder / learner, "--arrival-rate", 0.004, "--deadline", 200]
-        build_app()(list(map(str, words)), standalone_mode=False)
+        build_app("run")(list(map(str, words)), standalone_mode=False)
     return folder
 
 

@@ -4,7 +4,7 @@ import pytest
 from robocsl.assembly import simulate
 from robocsl.learn.registry import make_learner
 from tools.tan_schlimmer import concept
-from tools.tan_schlimmer.recording import record, scene_from
+from tools.tan_schlimmer.recording import record_scene, scene_from
 from tools.tan_schlimmer.trials import COST_SENSITIVE, attempt, mean
 
 
@@ -21,16 +21,28 @@ def test_cs_id3_converges_near_the_optimum():
     assert mean(run.settled, "cost") < 1.1 * concept.optimum(concept.CONDITIONS[3])
 
 
+@pytest.fixture(scope="module")
+def scene():
+    """Two viewpoints are enough for the travel to matter."""
+    return scene_from(270).changed(
+        viewpoints={"distances": ["26 in"], "orientations": ["270 deg", "0 deg"]}
+    )
+
+
+@pytest.fixture(scope="module")
+def world(scene):
+    return record_scene(scene)
+
+
 @pytest.mark.parametrize("name", COST_SENSITIVE)
-def test_playing_back_equals_the_simulator(name):
-    world, learner = record(270), make_learner(name)
-    for live in simulate(make_learner(name), 14, scene=scene_from(270), noise=0, seed=3):
+def test_playing_back_equals_the_simulator(scene, world, name):
+    learner = make_learner(name)
+    for live in simulate(make_learner(name), 10, scene=scene, noise=0, seed=3):
         played = attempt(learner, world.task, *world.case(live.kind))
         assert played.wrong == (live.is_wrong or live.asked)
         assert played.cost == pytest.approx(live.sensing_seconds, rel=0.02)
 
 
-def test_irrelevant_features_are_half_as_many_again():
-    world = record(270)
+def test_irrelevant_features_are_half_as_many_again(world):
     padded = world.with_irrelevant(np.random.default_rng(0)).task
     assert len(padded.by_feature) == len(world.task.by_feature) * 3 // 2

@@ -77,7 +77,11 @@ def scene_from(degrees: int):
 @cache
 def record(degrees: int = 270) -> Recording:
     """One of each kind of object, met from 35 in at this orientation."""
-    scene, recorder = scene_from(degrees), _Recorder()
+    return record_scene(scene_from(degrees))
+
+
+def record_scene(scene) -> Recording:
+    recorder = _Recorder()
     met = list(simulate(recorder, len(scene.objects), scene=scene, noise=0))
     values = {r.kind: r.example.values for r in met}
     return Recording(recorder.task, values, {r.kind: r.example.label for r in met})
