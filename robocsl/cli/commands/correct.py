@@ -27,7 +27,7 @@ def command(
     new: Annotated[bool, typer.Option("--new", help="LABEL is a class not met before.")] = False,
     state: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="A state folder. By default, the real robot's."),
+        typer.Option(metavar="DIR", help="A state folder. By default, the robot's own."),
     ] = None,
     robot: RobotOption = None,
     as_json: JsonOption = False,
