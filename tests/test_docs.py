@@ -37,6 +37,12 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
         exec(compile(code, f"{page.name}, example {number}", "exec"), names)
 
 
+def test_the_examples_import_only_what_is_offered():
+    code = "\n".join(block for page in PAGES for block in blocks(page, "python"))
+    modules = set(re.findall(r"^(?:from|import) (robocsl[\w.]*)", code, re.M))
+    assert modules == {"robocsl", "robocsl.estimator", "robocsl.extend"}
+
+
 @pytest.fixture(scope="module")
 def options():
     return {

@@ -38,10 +38,6 @@ class Schema(BaseModel):
 S = TypeVar("S", bound=Schema)
 
 
-def load_yaml(path: Path, schema: type[S]) -> S:
-    return validate(read_yaml(path), schema, str(path))
-
-
 def validate(data: object, schema: type[S], origin: str) -> S:
     try:
         return schema.model_validate(data)

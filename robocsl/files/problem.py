@@ -6,9 +6,10 @@ from pathlib import Path
 
 from robocsl.core.errors import InputError, naming
 from robocsl.core.table import Problem, distinct
-from robocsl.files.documents import load_yaml
+from robocsl.files.documents import validate
 from robocsl.files.headers import Header
 from robocsl.files.layout import Layout
+from robocsl.files.presets import read_versioned
 from robocsl.files.problem_schema import ProblemKeys
 from robocsl.files.sheets import Sheet
 from robocsl.files.tables import read_table
@@ -46,7 +47,7 @@ def load_problem(path: Path, data: Path | None = None) -> LoadedProblem:
 
 def _load_keys(path: Path) -> ProblemKeys:
     try:
-        return load_yaml(path, ProblemKeys)
+        return validate(read_versioned(path), ProblemKeys, str(path))
     except InputError:
         if path.suffix.lower() in _TABLE_SUFFIXES and path.is_file():
             raise InputError(

@@ -75,6 +75,7 @@ def test_a_pattern_leaves_out_the_label_and_the_groups(load):
     ("keys", "message"),
     [
         ({"data": None}, "data: this key is missing"),
+        ({"version": "one"}, "version: give 1"),
         ({"error_costs": 1}, "did you mean 'error_cost'"),
         ({"label": "z"}, "label: .*unknown column 'z'"),
         ({"split_by": "lots"}, "split_by: .*did you mean 'lot'"),
@@ -108,6 +109,11 @@ def test_a_pattern_leaves_out_the_label_and_the_groups(load):
 def test_a_mistake_is_named_with_its_file_and_key(load, keys, message):
     with pytest.raises(InputError, match=rf"p\.yaml: .*{message}"):
         load(**keys)
+
+
+def test_a_newer_file_is_refused_before_its_keys_are(load):
+    with pytest.raises(InputError, match=r"p\.yaml has format version 2.*upgrade"):
+        load(version=2, novelty=1)
 
 
 def test_a_label_missing_from_the_matrix(load):

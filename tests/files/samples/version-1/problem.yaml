@@ -1,4 +1,5 @@
 # Every key of a problem file.
+version: 1
 data: castings.csv
 columns: [batch, weight, colour, xray, assay, tap.pitch, tap.ring, grade]
 decimal: comma
