@@ -6,17 +6,20 @@ Run `python -m tools.learning [NAME ...]`.
 import argparse
 import resource
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from robocsl.assembly import simulated_controller
+from robocsl.assembly import simulated_robot
+from robocsl.control.controller import Controller
 from robocsl.control.queueing import Shift
 from robocsl.core.case import Case
-from robocsl.core.loop import ASK, decide, teach
+from robocsl.core.loop import decide, teach
 from robocsl.files.robot import load_robot
 from robocsl.files.scene import load_scene
 from robocsl.learn.planner import make_plan
@@ -24,6 +27,7 @@ from robocsl.learn.registry import make_learner
 from robocsl.plan.anytime import Limits
 from robocsl.plan.evaluation import evaluate, numbered
 from tools.common import print_table, with_interval
+from tools.informed import BATCH, Informed, fully_measured
 from tools.problems import public_problem
 from tools.scenes import random_scene
 
@@ -33,32 +37,53 @@ FIRST_SEED = 1000
 """The learner was developed on seeds below 100."""
 
 
+class _Options:
+    """Unlike argparse's own, these can key a cache."""
+
+
 def _each(items, title):
     return track(items, title, console=Console(stderr=True), transient=True)
 
 
-def _controller(learner, seed, noise=1.0, scene=None, grasps=False):
+def _for_each(function, items, title, options):
+    with ProcessPoolExecutor(options.jobs) as pool:
+        return [run.result() for run in _each([pool.submit(function, x) for x in items], title)]
+
+
+def _controller(learner, seed, noise=1.0, scene=None, grasps=False, skip=0):
     """Grasping changes no cost unless there is a queue, so it is left out to save time."""
     spec = load_robot()
-    controller = simulated_controller(learner, spec, scene or load_scene(spec), noise, seed)
+    robot, world = simulated_robot(spec, scene or load_scene(spec), noise, seed, skip)
+    controller = Controller(robot, learner, locator=world, teacher=world)
     if not grasps:
         controller.robot.grasp = lambda label: "left"
     return controller
 
 
-def _run(learner, seed, objects=OBJECTS, **world):
+def _run(learner, seed, skip=0, **world):
     """Each object's cost, and whether it was wrong or asked about."""
-    controller = _controller(learner, seed, **world)
-    records = [controller.handle_next() for _ in range(objects)]
+    controller = _controller(learner, seed, skip=skip, **world)
+    records = [controller.handle_next() for _ in range(skip, OBJECTS)]
     return np.array([(r.bill.total, r.decision != r.label) for r in records if not r.skipped])
 
 
-def _compare(title, seeds, world_of):
+def _run_all(world_of, seed):
+    return [_run(make_learner(name), seed, **world_of(seed)) for name in LEARNERS]
+
+
+def _same_world(seed, **world):
+    return world
+
+
+def _random_world(seed):
+    return {"scene": random_scene(seed)}
+
+
+def _compare(title, options, world_of):
     """Prints a row, and gives tcsc's runs."""
-    runs = {name: [] for name in LEARNERS}
-    for seed in _each(seeds, title):
-        for name, own in runs.items():
-            own.append(_run(make_learner(name), seed, **world_of(seed)))
+    seeds = options.seeds
+    by_seed = _for_each(partial(_run_all, world_of), seeds, title, options)
+    runs = dict(zip(LEARNERS, zip(*by_seed, strict=True), strict=True))
     costs = [np.array([run[:, 0].mean() for run in own]) for own in runs.values()]
     rival = min(costs[1:], key=np.mean)
     lead = f"{100 * (1 - costs[0].mean() / rival.mean()):.0f}%"
@@ -69,41 +94,19 @@ def _compare(title, seeds, world_of):
     return runs["tcsc"]
 
 
-class _MeasuresAll:
-    def act(self, case):
-        left = [m for m in case.task.measurements if m.name not in case.taken | case.failed]
-        return min(left, key=case.cost, default=ASK)
-
-    def study(self, case, example):
-        return None
-
-    def learn(self, example):
-        pass
-
-
-class _Informed:
-    """The same planner, which is given its examples and learns nothing more."""
-
-    def __init__(self, examples):
-        learner = make_learner("tcsc")
-        for example in examples:
-            learner.learn(example)
-        self.act = learner.act
-
-    study, learn = _MeasuresAll.study, _MeasuresAll.learn
-
-
 @cache
-def _informed(examples):
-    teacher = _controller(_MeasuresAll(), FIRST_SEED - 1)
-    return _Informed([teacher.handle_next().example for _ in _each(range(examples), "examples")])
+def _informed(options):
+    gather = partial(fully_measured, folder=options.keep)
+    batches = _for_each(gather, range(-(-options.given // BATCH)), "examples", options)
+    return Informed([example for batch in batches for example in batch][: options.given])
 
 
 def _compare_with_the_informed(title, options, **world):
-    runs = _compare(title, options.seeds, lambda seed: world)
+    """On the very objects that were tcsc's last 100."""
+    runs = _compare(title, options, partial(_same_world, **world))
     late = np.array([run[OBJECTS // 2 :].mean(axis=0) for run in runs])
-    informed = _informed(options.given)
-    best = np.array([_run(informed, s, OBJECTS // 2, **world).mean(axis=0) for s in options.seeds])
+    informed, skip = _informed(options), OBJECTS // 2
+    best = np.array([_run(informed, s, skip=skip, **world).mean(axis=0) for s in options.seeds])
     rows = [
         (name, with_interval(figures[:, 0], 1), with_interval(100 * figures[:, 1], 1))
         for name, figures in (("its last 100", late), (f"given {options.given} examples", best))
@@ -123,11 +126,11 @@ def deadline(options):
 
 def other_noise(options):
     for noise in (0, 3):
-        _compare(f"noise {noise}", options.seeds, lambda seed, noise=noise: {"noise": noise})
+        _compare(f"noise {noise}", options, partial(_same_world, noise=noise))
 
 
 def random_scenes(options):
-    _compare("random scenes", options.seeds, lambda seed: {"scene": random_scene(seed)})
+    _compare("random scenes", options, _random_world)
 
 
 def queue(options):
@@ -230,7 +233,9 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of: {', '.join(BENCHMARKS)}")
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--given", type=int, default=5000, help="the informed planner's examples")
-    options = parser.parse_args()
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep those examples here")
+    parser.add_argument("--jobs", type=int, default=2, help="how many processes")
+    options = parser.parse_args(namespace=_Options())
     options.seeds = range(FIRST_SEED, FIRST_SEED + options.seeds)
     for name in options.names or BENCHMARKS:
         if name not in BENCHMARKS:

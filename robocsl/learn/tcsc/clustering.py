@@ -3,13 +3,15 @@
 import numpy as np
 
 from robocsl.core.arrays import Bools, Floats, Ints
-from robocsl.learn.tcsc import prototypes
+from robocsl.learn.tcsc.fitting import fit
 from robocsl.learn.tcsc.moments import moments
 from robocsl.learn.tcsc.samples import Samples
 from robocsl.learn.tcsc.splitting import NEW_KIND, splitters
 
 MOST_EXTRA_PROTOTYPES = 24
-_ROUNDS = 2
+_ROUNDS = 4
+_BATCH = 1000
+"""Readings that are scored at once. Each needs a copy of its measurement's tables."""
 
 
 def cluster(readings: Samples, labels: Ints, measurements: int) -> Ints:
@@ -23,7 +25,7 @@ def cluster(readings: Samples, labels: Ints, measurements: int) -> Ints:
         count = before = int(assigned.max()) + 1
         where = samples.measurement, assigned[samples.example], (measurements, count)
         summary = moments(samples.values, *where)
-        for prototype, splitter in enumerate(splitters(table, summary)):
+        for prototype, splitter in enumerate(splitters(table, assigned, summary)):
             for part in splitter.parts(np.flatnonzero(assigned == prototype))[1:][: most - count]:
                 assigned[part] = count
                 count += 1
@@ -45,7 +47,9 @@ def _reassign(samples: Samples, labels: Ints, assigned: Ints, measurements: int)
     counts = np.bincount(assigned)
     label_of = np.zeros(len(counts), int)
     label_of[assigned] = labels
-    evidence = prototypes.fit(samples, assigned, measurements).evidence(samples)
+    fitted, rows = fit(samples, assigned, measurements), np.arange(len(samples.example))
+    batches = np.array_split(rows, 1 + len(rows) // _BATCH)
+    evidence = np.concatenate([fitted.evidence(samples.take(batch)) for batch in batches])
     scores = np.stack([np.bincount(samples.example, e, len(labels)) for e in evidence.T[:-1]], 1)
     scores = np.where(label_of == labels[:, None], scores + np.log(counts), -np.inf)
     return np.unique(scores.argmax(axis=1), return_inverse=True)[1]

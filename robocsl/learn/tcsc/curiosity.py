@@ -1,8 +1,8 @@
-"""Which extra reading, if any, will pay for itself over the cases still to come.
+"""What one more reading of a labelled case would save over the cases still to come.
 
-Imagine every unknown mean known, by drawing it from the posterior (Thompson sampling), and plan
-for a fresh case. What that plan saves over today's is what ignorance costs on each case. A reading
-that the imagined plan would take earns a part of that: the share of the doubt that it removes.
+A reading that a prototype lacks will cost about one question to the operator, if a plan needs it.
+So its worth is that sum, times the chance that it is needed, and it falls as readings gather.
+Each kind thus gets the same few measurements, which is what lets kinds be compared.
 """
 
 import numpy as np
@@ -12,87 +12,77 @@ from robocsl.core.case import Case
 from robocsl.core.loop import Example
 from robocsl.core.task import Task
 from robocsl.learn.tcsc.knowledge import Knowledge
-from robocsl.learn.tcsc.outlook import outlook_of
 from robocsl.learn.tcsc.planning import Plan, make_plan
-from robocsl.learn.tcsc.prototypes import Prototypes
 from robocsl.learn.tcsc.timing import Timing
 from robocsl.plan.graph import extract
 from robocsl.plan.rollout import roll_out
 
-_LEAST_HORIZON = 150
-"""At least this many more cases are expected, and as many as have been seen."""
-_CANDIDATES = 10
+_FIRST_READING = 0.35
+"""The worth of a prototype's first reading, as a share of the cost of not knowing a case."""
+_WANING = 1.5
+_SURELY_NEEDED = 3
+"""So many of the cheapest measurements are taken to be needed, and dearer ones ever less."""
+_SURPRISING = 0.2
+"""A label that was less likely than this hints at a new kind, of which nothing has been read."""
+_MOST_SURPRISE = 8
 _TRIALS = 16
 _RECENT = 5
+_FIRST_MEETINGS = 2
 
 
-def worth_of_readings(knowledge: Knowledge, task: Task, timing: Timing) -> Floats:
-    """For each measurement, what one more reading of the latest example would save in all."""
-    fresh, worth = Case(task), np.zeros(len(task.measurements))
-    costs = np.array([fresh.cost(m) for m in task.measurements])
-    losses, lessons = knowledge.losses(task), len(knowledge.lessons)
-    if len(knowledge.labels) == 1:
-        # With one kind known, no plan needs a reading. The next kind will need this one.
-        worth[costs.argmin()] = losses[-1].min() * (lessons == 1)
-        return worth
-
-    weights = np.append(knowledge.counts, 0) / lessons
-    numbers = knowledge.numbers(fresh)
-    today = make_plan(fresh, costs, knowledge.outlook.of(numbers), weights, losses, timing)
-    candidates = np.union1d(costs.argsort(kind="stable")[:_CANDIDATES], today.measurements)
-    rng = np.random.default_rng(lessons)
-    # Of the rest, only what costs less than today's whole plan could start a better one.
-    untried = np.setdiff1d(np.flatnonzero(costs < today.lookahead.cost), candidates)
-    candidates = np.union1d(candidates, rng.permutation(untried)[:_CANDIDATES])
-    prototypes = knowledge.prototypes.of(numbers[candidates])
-    view = outlook_of(prototypes.imagined(rng))
-    spread = np.searchsorted(candidates, np.arange(len(costs))).clip(max=len(candidates) - 1)
-    allowed = np.where(np.isin(np.arange(len(costs)), candidates), costs, np.inf)
-    informed = make_plan(fresh, allowed, view.of(spread), weights, losses, timing)
-    stake = (today.lookahead.cost - informed.lookahead.cost) * max(_LEAST_HORIZON, lessons)
-    if stake <= costs.min() or not len(informed.measurements):
-        return worth
-
-    doubt, removed = _doubt(prototypes.of(spread[informed.measurements]))
-    importance, own = _usage(informed, rng) * weights, knowledge.prototype_of[-1]
-    share = importance[:, own] * removed[:, own] / max((importance * doubt).sum(), 1e-12)
-    worth[informed.measurements] = stake * share
-    return worth
-
-
-def worth_when_failing(knowledge: Knowledge, case: Case) -> Floats:
-    """A kind that keeps failing shows the model to be wrong, so that its doubts are no guide.
-
-    Then one reading is bought where they are few, with a part of what the failures have cost.
-    """
-    task, own = case.task, knowledge.prototype_of[-1]
-    lessons = [knowledge.lessons[i] for i in np.flatnonzero(knowledge.prototype_of == own)]
-    failed = [isinstance(x, Example) and x.decision != x.label for x in lessons]
-    if sum(failed[-_RECENT:]) < _RECENT - 1:
-        return np.zeros(len(task.measurements))
+def worth_of_readings(
+    before: Knowledge, example: Example, case: Case, terms: Task, timing: Timing
+) -> Floats:
+    """For each measurement. `terms` are those on which cases are decided, deadline and all."""
+    knowledge, fresh = before.including(example), Case(terms)
+    own, costs = knowledge.prototype_of[-1], np.array([fresh.cost(m) for m in terms.measurements])
     seen = knowledge.prototypes.seen[knowledge.numbers(case), own]
-    worth = knowledge.losses(task)[-1].min() * sum(failed) / (10 * (1 + seen) ** 2)
-    value = [
-        0 if m.name in case.taken else w / (case.cost(m) + 1e-9 * worth.max() + 1e-200)
-        for m, w in zip(task.measurements, worth, strict=True)
-    ]
-    return np.where(np.arange(len(worth)) == np.argmax(value), worth, 0)
+    stake = knowledge.losses(terms)[-1].min() * (costs < knowledge.losses(terms)[-1].min())
+
+    expected = before.belief(case)[:-1] @ [label == example.label for label in before.labels]
+    trusted = seen * np.clip(expected / _SURPRISING, 1 / _MOST_SURPRISE, 1)
+    needed = _chance_of_need(knowledge, fresh, costs, timing)
+    worth = _FIRST_READING * stake * needed / (1 + trusted) ** _WANING
+    if failures := _failures_without_end(knowledge):
+        worth = np.maximum(worth, _best_buy(stake * failures / (10 * (1 + seen) ** 2), case))
+    return np.asarray(worth)
 
 
-def _doubt(prototypes: Prototypes) -> tuple[Floats, Floats]:
-    """What is unknown of each mean, as a share of all, and how much one more reading removes."""
-    active = prototypes.active / np.maximum(prototypes.active.sum(axis=2, keepdims=True), 1)
-    doubt = prototypes.doubt / prototypes.doubt[:, -1:] * active
-    removed = doubt * prototypes.doubt / (prototypes.doubt + prototypes.noise)
-    return doubt.sum(axis=2), removed.sum(axis=2)
+def _chance_of_need(knowledge: Knowledge, fresh: Case, costs: Floats, timing: Timing) -> Floats:
+    """High for what is cheap, and for what today's plan takes, of the latest kind or of any."""
+    rank = 1 + np.searchsorted(np.sort(costs), costs)
+    needed: Floats = np.minimum(_SURELY_NEEDED / rank, 1) ** 3
+    weights = np.append(knowledge.counts, 0) / len(knowledge.lessons)
+    view = knowledge.outlook_for(fresh)
+    plan = make_plan(fresh, costs, view, weights, knowledge.losses(fresh.task), timing)
+    if len(plan.measurements):
+        usage = _usage(plan)
+        used = np.maximum(usage[:, knowledge.prototype_of[-1]], usage @ weights)
+        needed[plan.measurements] = np.maximum(needed[plan.measurements], used)
+    return needed
 
 
-def _usage(plan: Plan, rng: np.random.Generator) -> Floats:
+def _failures_without_end(knowledge: Knowledge) -> int:
+    """How often the latest kind has failed, if it keeps failing: no known look tells it apart."""
+    own = np.flatnonzero(knowledge.prototype_of == knowledge.prototype_of[-1])
+    lessons = [knowledge.lessons[index] for index in own]
+    failed = [isinstance(x, Example) and x.decision != x.label for x in lessons]
+    return sum(failed) if sum(failed[_FIRST_MEETINGS:][-_RECENT:]) >= _RECENT - 2 else 0
+
+
+def _best_buy(worth: Floats, case: Case) -> Floats:
+    """Keeps only the worth of the one new measurement that gives most for its cost."""
+    costs = [np.inf if m.name in case.taken else case.cost(m) for m in case.task.measurements]
+    value = worth / (np.array(costs) + 1e-9 * worth.max() + 1e-200)
+    return np.where(np.arange(len(worth)) == value.argmax(), worth, 0)
+
+
+def _usage(plan: Plan) -> Floats:
     """How often the plan takes each measurement of each prototype."""
     likelihood, outcomes, ahead = plan.model.likelihood, plan.model.outcomes, plan.lookahead
     shape = len(likelihood), _TRIALS, len(outcomes)
     # Each measurement's probabilities sum to one, so measurement m's outcomes span m to m + 1.
-    draws = rng.random(shape) + np.arange(len(outcomes))
+    draws = np.random.default_rng(0).random(shape) + np.arange(len(outcomes))
     found = [row.cumsum().searchsorted(own) for row, own in zip(likelihood, draws, strict=True)]
     codes = np.clip(np.concatenate(found) - ahead.search.process.first_outcome, 0, outcomes - 1)
     seconds = np.broadcast_to(ahead.legs.expected[ahead.legs.index[0]], codes.shape)

@@ -11,14 +11,17 @@ from robocsl.core.case import Case, Reading
 from robocsl.core.loop import Example, Miss
 from robocsl.core.task import Task
 from robocsl.learn.tcsc import clustering, sides
+from robocsl.learn.tcsc.fitting import fit
 from robocsl.learn.tcsc.outlook import Outlook, outlook_of
-from robocsl.learn.tcsc.prototypes import Prototypes, fit
+from robocsl.learn.tcsc.prototypes import Prototypes
 from robocsl.learn.tcsc.samples import Samples, Vocabulary, joined
 
 Lesson = Example | Miss
 Label = str | frozenset[str]
 """A label, or a set of labels that were tried and failed."""
 
+_LABEL_TRUST = 2.0
+"""Each label on offer is expected as much as if it had come this often."""
 _SLIP = 0.15
 """The chance that the right label fails in a trial."""
 
@@ -72,6 +75,15 @@ class Knowledge:
     def outlook(self) -> Outlook:
         return outlook_of(self.prototypes)
 
+    def outlook_for(self, case: Case) -> Outlook:
+        """For each of the case's measurements. A repeat tells only what it draws afresh."""
+        numbers, samples = self.numbers(case), self.vocabulary.encode([case.readings])
+        view, read = self.outlook.of(numbers), np.flatnonzero(np.isin(numbers, samples.measurement))
+        read = read[[case.task.measurements[index].repeatable for index in read]]
+        if not len(read):
+            return view
+        return view.revised(read, outlook_of(self.prototypes.again(numbers[read], samples)))
+
     @cached_property
     def labels(self) -> list[Label]:
         """Each prototype's label."""
@@ -101,15 +113,16 @@ class Knowledge:
     def counts(self) -> Floats:
         return np.bincount(self.prototype_of).astype(float)
 
-    @cached_property
-    def prior(self) -> Floats:
+    def prior(self, labels: Sequence[str]) -> Floats:
         """How likely the next case is to be of each prototype or, last, of a new kind.
 
         The chance of a new kind is the share of lessons that are alone of theirs (Good and
-        Turing), tempered while nearly all are.
+        Turing), tempered while nearly all are, and raised for each label that has yet to come.
         """
         counts, total = self.counts, len(self.lessons)
         new = min((counts == 1).sum() + 0.5, 0.3 * len(counts) + 0.5) / (total + 0.5)
+        unmet = len(set(labels) - set(self.labels))
+        new += (1 - new) * _LABEL_TRUST * unmet / (_LABEL_TRUST * len(labels) + total)
         return np.append((1 - new) * (counts - 0.3) / max((counts - 0.3).sum(), 1e-9), new)
 
     def evidence(self, readings: Sequence[Reading]) -> Floats:
@@ -117,9 +130,9 @@ class Knowledge:
         evidence: Floats = self.prototypes.evidence(self.vocabulary.encode([readings])).sum(axis=0)
         return evidence
 
-    def belief(self, readings: Sequence[Reading]) -> Floats:
-        evidence = self.evidence(readings)
-        joint = self.prior * np.exp(evidence - evidence.max())
+    def belief(self, case: Case) -> Floats:
+        evidence = self.evidence(case.readings)
+        joint = self.prior(case.task.labels) * np.exp(evidence - evidence.max())
         belief: Floats = joint / joint.sum()
         return belief
 

@@ -11,7 +11,7 @@ from robocsl.core.case import Case
 from robocsl.core.loop import ASK, Decision, Example, Miss
 from robocsl.core.task import Measurement, Task
 from robocsl.learn.tcsc import sides
-from robocsl.learn.tcsc.curiosity import worth_of_readings, worth_when_failing
+from robocsl.learn.tcsc.curiosity import worth_of_readings
 from robocsl.learn.tcsc.knowledge import Knowledge, Lesson, regrouped_at
 from robocsl.learn.tcsc.planning import make_plan
 from robocsl.learn.tcsc.timing import Timing
@@ -54,17 +54,12 @@ class Tcsc:
     def reasons(self, case: Case) -> Reasons:
         """What `act` weighs. It changes nothing."""
         task, knowledge = case.task, self.knowledge
-        belief, losses = knowledge.belief(case.readings), knowledge.losses(task)
+        belief, losses = knowledge.belief(case), knowledge.losses(task)
         risks, costs = belief @ losses, _costs(case, _MOST_READINGS_OF_ONE)
         costs[costs >= risks.min()] = np.inf
         steps = {}
         if np.isfinite(costs).any():
-            earlier = Counter(reading.measurement for reading in case.readings)
-            numbers = knowledge.numbers(case)
-            freshness = knowledge.prototypes.freshness[numbers]
-            view = knowledge.outlook.of(numbers).diluted(
-                freshness ** [earlier[n] for n in task.by_name]
-            )
+            view = knowledge.outlook_for(case)
             plan = make_plan(case, costs, view, belief, losses, self._timing)
             steps = plan.lookahead.first_steps()
         chances = belief @ knowledge.label_chances(task.labels)
@@ -96,8 +91,8 @@ class Tcsc:
         alike = int(knowledge.counts[knowledge.prototype_of[-1]])
         if example.decision == example.label and alike % max(1, alike // 4):
             return np.zeros(len(case.task.measurements))
-        worth = worth_of_readings(knowledge, self._task or case.task, self._timing)
-        return np.maximum(worth, worth_when_failing(knowledge, case))
+        terms = self._task or case.task
+        return worth_of_readings(self.knowledge, example, case, terms, self._timing)
 
     def learn(self, example: Example) -> None:
         self._keep(example)
@@ -107,7 +102,7 @@ class Tcsc:
 
     def ranked(self, case: Case) -> list[str]:
         labels = case.task.labels
-        chances = self.knowledge.belief(case.readings) @ self.knowledge.label_chances(labels)
+        chances = self.knowledge.belief(case) @ self.knowledge.label_chances(labels)
         return [labels[index] for index in np.argsort(-chances, kind="stable")]
 
     @property

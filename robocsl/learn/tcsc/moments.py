@@ -8,7 +8,7 @@ from robocsl.core.arrays import Bools, Floats, Ints
 
 _PRIOR_READINGS = 2.0
 """How many readings the guesses at noise and spread are worth."""
-_FIRST_CONTRAST = 25.0
+_FIRST_CONTRAST = 100.0
 _CONTRASTS = (0.05, 400.0)
 
 

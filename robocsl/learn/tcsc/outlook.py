@@ -13,7 +13,7 @@ from robocsl.learn.tcsc.prototypes import Prototypes
 _POINTS = 128
 """Imagined readings of each measurement, shared among the prototypes."""
 _LEAST_POINTS = 8
-_MOST_OUTCOMES = 24
+_MOST_OUTCOMES = 72
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,10 @@ class Outlook:
     def of(self, measurements: Ints) -> "Outlook":
         return Outlook(self.chances[measurements])
 
-    def diluted(self, shares: Floats) -> "Outlook":
-        """Each measurement tells something only this often, as a repeat does."""
-        told = self.chances * shares[:, None, None]
-        nothing = np.broadcast_to(1 - shares[:, None, None], told[:, :1].shape)
-        return Outlook(np.concatenate([told, nothing], axis=1))
+    def revised(self, measurements: Ints, other: "Outlook") -> "Outlook":
+        chances = self.chances.copy()
+        chances[measurements] = other.chances
+        return Outlook(chances)
 
     def model(self, belief: Floats, losses: Floats) -> Mixture:
         occurs = self.chances.any(axis=2)

@@ -28,7 +28,7 @@ def make_plan(
     case: Case, costs: Floats, view: Outlook, belief: Floats, losses: Floats, timing: Timing
 ) -> Plan:
     """`costs` and `view` cover all the task's measurements. An infinite cost rules one out."""
-    information = np.where(np.isfinite(costs), view.information(belief, losses), 0)
+    information = np.where(np.isfinite(costs), view.information(belief, losses).clip(0), 0)
     least = 1e-9 * information.max() + 1e-300
     # The best value, and the most telling: a dear look may settle what cheap ones cannot.
     by_value = np.argsort(-information / (costs + least), kind="stable")

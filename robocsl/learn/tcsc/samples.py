@@ -15,6 +15,8 @@ from robocsl.learn.tcsc import sides
 
 _MOST_CATEGORIES = 12
 _WILD = 200
+_VAST = 1e50
+"""Beyond this, or its inverse, products of variances leave a float's range."""
 _NUMBER = 0.0
 """Stands for any number, where the other columns of a feature stand for one category each."""
 
@@ -38,7 +40,9 @@ class Samples:
 
     @cached_property
     def without_repeats(self) -> "Samples":
-        rows = self.first == np.arange(len(self.first))
+        return self.take(np.flatnonzero(self.first == np.arange(len(self.first))))
+
+    def take(self, rows: Ints) -> "Samples":
         return Samples(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
@@ -106,9 +110,11 @@ class Vocabulary:
     def _tamed(self, readings: Sequence[Reading]) -> Iterator[tuple[str, dict[str, Value]]]:
         for name, values in _named(readings):
             for feature, value in values.items():
-                centre, reach = self._fences.get((name, feature), (0, np.inf))
+                centre, reach = self._fences.get((name, feature), (0, _VAST))
                 if isinstance(value, float | int) and abs(value - centre) > reach:
                     values[feature] = "far above" if value > centre else "far below"
+                elif isinstance(value, float) and abs(value) < 1 / _VAST:
+                    values[feature] = 0.0
             yield name, values
 
 
@@ -117,7 +123,7 @@ def _fences(cases: Sequence[Sequence[Reading]]) -> dict[tuple[str, str], tuple[f
     numbers: defaultdict[tuple[str, str], set[float]] = defaultdict(set)
     for name, values in (named for readings in cases for named in _named(readings)):
         for feature, value in values.items():
-            if isinstance(value, float | int):
+            if isinstance(value, float | int) and abs(value) <= _VAST:
                 numbers[name, feature].add(value)
     fences = {}
     for key, distinct in numbers.items():

@@ -15,23 +15,36 @@ _PRIOR_READINGS = 3.0
 _LEAST_CONTRAST = 10.0
 _NOISE_SCALES = np.array([[1.0], [0.1]])
 """The other prototypes may be mixtures too, so the noise may be far less than they show."""
+_SAME = 0.5
+"""The chance that two kinds of one label read the same in a column."""
 _DEPTH = 4
 _PATIENCE = 0.12
 """The loss for each example at which a cut is still followed up: many kinds look like one blur."""
 
 
-def splitters(table: Floats, summary: Moments) -> Iterator["Splitter"]:
+def splitters(table: Floats, assigned: Ints, summary: Moments) -> Iterator["Splitter"]:
     """One for each prototype. Axes of `table`: example, measurement, column."""
     shared = scales(summary)
+    residuals = (table - summary.mean.transpose(1, 0, 2)[assigned]).reshape(len(table), -1)
     table = (table - shared.centre[:, 0]).reshape(len(table), -1)
     used = ~shared.constant.ravel() & ((~np.isnan(table)).sum(axis=0) > 1)
-    table = table[:, used]
+    table, weights = table[:, used], _own_shares(residuals[:, used])
     between = np.maximum(shared.between.ravel()[used], np.nanvar(table, axis=0))
     least = (np.array([_resolution(column) for column in table.T]) / 2) ** 2
     for noise in _noise_of_the_others(summary, shared):
-        yield Splitter(
-            table, between, np.maximum(_NOISE_SCALES * noise.ravel()[used], least), least
-        )
+        noises = np.maximum(_NOISE_SCALES * noise.ravel()[used], least)
+        yield Splitter(table, weights, between, noises, least)
+
+
+def _own_shares(residuals: Floats) -> Floats:
+    """Columns that stray together count as one, or where the robot stopped would make kinds."""
+    present, strays = (~np.isnan(residuals)).astype(float), np.nan_to_num(residuals)
+    squares, together = (strays**2).T @ present, present.T @ present
+    shared = (strays.T @ strays) ** 2 / (squares * squares.T + 1e-300)
+    shared = np.maximum(shared - 2 / np.maximum(together, 1), 0)  # less what chance would give
+    np.fill_diagonal(shared, 1)
+    # Only near twins count, since kinds that are still merged make columns stray together too.
+    return np.asarray(together.diagonal() / (shared**3 * together).sum(axis=1))
 
 
 def _resolution(column: Floats) -> float:
@@ -61,26 +74,39 @@ def _noise_of_the_others(summary: Moments, shared: Scales) -> Floats:
 
 
 @dataclass(frozen=True)
+class _Account:
+    parts: list[Ints]
+    columns: Floats
+    """The log probability of each column."""
+    prior: float
+
+
+@dataclass(frozen=True)
 class Splitter:
     table: Floats
+    weights: Floats
     between: Floats
     noises: Floats
     least: Floats
 
     def parts(self, members: Ints) -> list[Ints]:
-        return self._best(members, _DEPTH)[1]
+        return self._best(members, _DEPTH).parts
 
-    def _best(self, members: Ints, depth: int) -> tuple[float, list[Ints]]:
+    def _best(self, members: Ints, depth: int) -> _Account:
         """Cut again and again, and keep the cuts that raise the evidence in the end."""
         rows = self.table[members]
-        whole = self._evidence(rows), [members]
+        whole = _Account([members], self._evidence(rows), np.log(NEW_KIND) + gammaln(len(rows)))
         above = self._cut(rows) if depth and len(rows) > 1 and rows.shape[1] else None
         if above is None:
             return whole
-        (first, some), (second, others) = (
-            self._best(members[s], depth - 1) for s in (above, ~above)
+        first, second = (self._best(members[side], depth - 1) for side in (above, ~above))
+        # Two kinds may differ in a few columns only, as one box does from two sides.
+        columns = np.logaddexp(
+            np.log(_SAME) + whole.columns, np.log(1 - _SAME) + first.columns + second.columns
         )
-        return (first + second, some + others) if first + second > whole[0] else whole
+        cut = _Account(first.parts + second.parts, columns, first.prior + second.prior)
+        gain = (cut.columns - whole.columns) @ self.weights + cut.prior - whole.prior
+        return cut if gain > 0 else whole
 
     def _cut(self, rows: Floats) -> Bools | None:
         """At the best threshold on one column. Rows that lack it join the nearer side."""
@@ -114,7 +140,7 @@ class Splitter:
         pooled = pooled / (np.maximum(count - 1, 0) + _PRIOR_READINGS)
         return np.asarray(np.maximum(pooled, self.least))
 
-    def _evidence(self, rows: Floats) -> float:
+    def _evidence(self, rows: Floats) -> Floats:
         """The log probability of some rows as one prototype, its means unknown."""
         count, mean, scatter = _summary(rows)
         variance = self._variance(scatter, count, self.noises)
@@ -124,7 +150,7 @@ class Splitter:
         excess = self.noises / variance
         cost += _PRIOR_READINGS * (excess - 1 - np.log(excess))
         either = np.logaddexp.reduce(-cost / 2) - np.log(len(cost))
-        return float(either[count > 0].sum() + np.log(NEW_KIND) + gammaln(len(rows)))
+        return np.where(count > 0, either, 0)
 
     def _fit_of(self, rows: Floats, group: Floats) -> Floats:
         count, mean, scatter = _summary(group)
