@@ -5,6 +5,7 @@ import numpy as np
 from robocsl.core.arrays import Bools, Floats, Ints
 from robocsl.learn.tcsc.fitting import fit
 from robocsl.learn.tcsc.moments import moments
+from robocsl.learn.tcsc.prototypes import Prototypes
 from robocsl.learn.tcsc.samples import Samples
 from robocsl.learn.tcsc.splitting import NEW_KIND, splitters
 
@@ -43,13 +44,18 @@ def place(evidence: Floats, counts: Floats, same_label: Bools, may_be_new: bool)
     return int(np.where(np.append(same_label, may_be_new), evidence + prior, -np.inf).argmax())
 
 
+def evidence_by_example(prototypes: Prototypes, samples: Samples, examples: int) -> Floats:
+    """The log likelihood of each example under each prototype that has been met."""
+    rows = np.arange(len(samples.example))
+    batches = np.array_split(rows, 1 + len(rows) // _BATCH)
+    evidence = np.concatenate([prototypes.evidence(samples.take(batch)) for batch in batches])
+    return np.stack([np.bincount(samples.example, e, examples) for e in evidence.T[:-1]], axis=1)
+
+
 def _reassign(samples: Samples, labels: Ints, assigned: Ints, measurements: int) -> Ints:
     counts = np.bincount(assigned)
     label_of = np.zeros(len(counts), int)
     label_of[assigned] = labels
-    fitted, rows = fit(samples, assigned, measurements), np.arange(len(samples.example))
-    batches = np.array_split(rows, 1 + len(rows) // _BATCH)
-    evidence = np.concatenate([fitted.evidence(samples.take(batch)) for batch in batches])
-    scores = np.stack([np.bincount(samples.example, e, len(labels)) for e in evidence.T[:-1]], 1)
+    scores = evidence_by_example(fit(samples, assigned, measurements), samples, len(labels))
     scores = np.where(label_of == labels[:, None], scores + np.log(counts), -np.inf)
     return np.unique(scores.argmax(axis=1), return_inverse=True)[1]

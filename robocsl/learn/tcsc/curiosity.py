@@ -12,10 +12,6 @@ from robocsl.core.case import Case
 from robocsl.core.loop import Example
 from robocsl.core.task import Task
 from robocsl.learn.tcsc.knowledge import Knowledge
-from robocsl.learn.tcsc.planning import Plan, make_plan
-from robocsl.learn.tcsc.timing import Timing
-from robocsl.plan.graph import extract
-from robocsl.plan.rollout import roll_out
 
 _FIRST_READING = 0.35
 """The worth of a prototype's first reading, as a share of the cost of not knowing a case."""
@@ -25,14 +21,12 @@ _SURELY_NEEDED = 3
 _SURPRISING = 0.2
 """A label that was less likely than this hints at a new kind, of which nothing has been read."""
 _MOST_SURPRISE = 8
-_TRIALS = 16
+_LATELY = 20
 _RECENT = 5
 _FIRST_MEETINGS = 2
 
 
-def worth_of_readings(
-    before: Knowledge, example: Example, case: Case, terms: Task, timing: Timing
-) -> Floats:
+def worth_of_readings(before: Knowledge, example: Example, case: Case, terms: Task) -> Floats:
     """For each measurement. `terms` are those on which cases are decided, deadline and all."""
     knowledge, fresh = before.including(example), Case(terms)
     own, costs = knowledge.prototype_of[-1], np.array([fresh.cost(m) for m in terms.measurements])
@@ -41,25 +35,20 @@ def worth_of_readings(
 
     expected = before.belief(case)[:-1] @ [label == example.label for label in before.labels]
     trusted = seen * np.clip(expected / _SURPRISING, 1 / _MOST_SURPRISE, 1)
-    needed = _chance_of_need(knowledge, fresh, costs, timing)
+    needed = _chance_of_need(knowledge, case, costs)
     worth = _FIRST_READING * stake * needed / (1 + trusted) ** _WANING
     if failures := _failures_without_end(knowledge):
         worth = np.maximum(worth, _best_buy(stake * failures / (10 * (1 + seen) ** 2), case))
     return np.asarray(worth)
 
 
-def _chance_of_need(knowledge: Knowledge, fresh: Case, costs: Floats, timing: Timing) -> Floats:
-    """High for what is cheap, and for what today's plan takes, of the latest kind or of any."""
+def _chance_of_need(knowledge: Knowledge, case: Case, costs: Floats) -> Floats:
+    """High for what is cheap, and for what has lately been read of most cases."""
     rank = 1 + np.searchsorted(np.sort(costs), costs)
-    needed: Floats = np.minimum(_SURELY_NEEDED / rank, 1) ** 3
-    weights = np.append(knowledge.counts, 0) / len(knowledge.lessons)
-    view = knowledge.outlook_for(fresh)
-    plan = make_plan(fresh, costs, view, weights, knowledge.losses(fresh.task), timing)
-    if len(plan.measurements):
-        usage = _usage(plan)
-        used = np.maximum(usage[:, knowledge.prototype_of[-1]], usage @ weights)
-        needed[plan.measurements] = np.maximum(needed[plan.measurements], used)
-    return needed
+    samples = knowledge.samples.without_repeats
+    lately = samples.measurement[samples.example >= len(knowledge.lessons) - _LATELY]
+    habit = np.bincount(lately, minlength=len(knowledge.prototypes.seen)) / _LATELY
+    return np.maximum(np.minimum(_SURELY_NEEDED / rank, 1) ** 3, habit[knowledge.numbers(case)])
 
 
 def _failures_without_end(knowledge: Knowledge) -> int:
@@ -75,17 +64,3 @@ def _best_buy(worth: Floats, case: Case) -> Floats:
     costs = [np.inf if m.name in case.taken else case.cost(m) for m in case.task.measurements]
     value = worth / (np.array(costs) + 1e-9 * worth.max() + 1e-200)
     return np.where(np.arange(len(worth)) == value.argmax(), worth, 0)
-
-
-def _usage(plan: Plan) -> Floats:
-    """How often the plan takes each measurement of each prototype."""
-    likelihood, outcomes, ahead = plan.model.likelihood, plan.model.outcomes, plan.lookahead
-    shape = len(likelihood), _TRIALS, len(outcomes)
-    # Each measurement's probabilities sum to one, so measurement m's outcomes span m to m + 1.
-    draws = np.random.default_rng(0).random(shape) + np.arange(len(outcomes))
-    found = [row.cumsum().searchsorted(own) for row, own in zip(likelihood, draws, strict=True)]
-    codes = np.clip(np.concatenate(found) - ahead.search.process.first_outcome, 0, outcomes - 1)
-    seconds = np.broadcast_to(ahead.legs.expected[ahead.legs.index[0]], codes.shape)
-    graph, prices = extract(ahead.search).graph, ahead.search.process.prices
-    taken = roll_out(graph, ahead.grid, codes, seconds, prices).taken
-    return np.asarray(taken.reshape(shape).mean(axis=1).T)

@@ -10,7 +10,7 @@ from robocsl.core.arrays import Floats, Ints
 from robocsl.core.case import Case, Reading
 from robocsl.core.loop import Example, Miss
 from robocsl.core.task import Task
-from robocsl.learn.tcsc import clustering, sides
+from robocsl.learn.tcsc import clustering, humility, sides
 from robocsl.learn.tcsc.fitting import fit
 from robocsl.learn.tcsc.outlook import Outlook, outlook_of
 from robocsl.learn.tcsc.prototypes import Prototypes
@@ -32,6 +32,8 @@ class Knowledge:
     vocabulary: Vocabulary
     samples: Samples
     prototype_of: Ints
+    trust: float
+    """The power to which likelihoods are raised."""
     _following: list["Knowledge"] = field(default_factory=list)
     """The last result of `including`, which is usually asked for twice."""
 
@@ -44,7 +46,13 @@ class Knowledge:
         labels = np.array([numbers.setdefault(_label(each), len(numbers)) for each in lessons], int)
         count = len(vocabulary.measurements)
         assigned = clustering.cluster(samples, labels, count) if len(lessons) else labels
-        return cls(tuple(lessons), vocabulary, samples, assigned)
+        return cls(
+            tuple(lessons),
+            vocabulary,
+            samples,
+            assigned,
+            humility.trust(samples, assigned, labels, count),
+        )
 
     def including(self, lesson: Lesson) -> "Knowledge":
         """One more lesson joins its likeliest prototype, or founds one. The others stay put."""
@@ -58,7 +66,8 @@ class Knowledge:
             samples = vocabulary.encode([each.readings for each in lessons])
         else:
             samples = joined(self.samples, vocabulary.encode([lesson.readings], len(self.lessons)))
-        following = Knowledge(lessons, vocabulary, samples, np.append(self.prototype_of, joins))
+        assigned = np.append(self.prototype_of, joins)
+        following = Knowledge(lessons, vocabulary, samples, assigned, self.trust)
         self._following[:] = [following]
         return following
 
@@ -82,7 +91,8 @@ class Knowledge:
         read = read[[case.task.measurements[index].repeatable for index in read]]
         if not len(read):
             return view
-        return view.revised(read, outlook_of(self.prototypes.again(numbers[read], samples)))
+        repeats = self.prototypes.again(numbers[read], samples)
+        return view.revised(read, outlook_of(repeats))
 
     @cached_property
     def labels(self) -> list[Label]:
@@ -131,7 +141,7 @@ class Knowledge:
         return evidence
 
     def belief(self, case: Case) -> Floats:
-        evidence = self.evidence(case.readings)
+        evidence = self.trust * self.evidence(case.readings)
         joint = self.prior(case.task.labels) * np.exp(evidence - evidence.max())
         belief: Floats = joint / joint.sum()
         return belief

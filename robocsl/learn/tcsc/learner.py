@@ -92,7 +92,7 @@ class Tcsc:
         if example.decision == example.label and alike % max(1, alike // 4):
             return np.zeros(len(case.task.measurements))
         terms = self._task or case.task
-        return worth_of_readings(self.knowledge, example, case, terms, self._timing)
+        return worth_of_readings(self.knowledge, example, case, terms)
 
     def learn(self, example: Example) -> None:
         self._keep(example)
