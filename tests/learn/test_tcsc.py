@@ -51,16 +51,21 @@ def after(*readings, task=TASK):
     return case
 
 
+def meet_in_turn(learner, task, kinds, count, source_of):
+    """Each lesson, and how many of its readings were bought to learn."""
+    rng, lessons = np.random.default_rng(1), []
+    for number in range(count):
+        source = source_of(kind := kinds[number % len(kinds)], rng)
+        case, decision = decide(learner, source, Case(task))
+        example, _ = teach(learner, source, case, decision, kind[0])
+        lessons.append((example, len(example.readings) - len(case.readings)))
+    return lessons
+
+
 @cache
 def from_nothing():
-    learner, rng, examples = Tcsc(), np.random.default_rng(1), []
-    for number in range(48):
-        kind = KINDS[number % len(KINDS)]
-        source = source_of(kind, rng)
-        case, decision = decide(learner, source, Case(TASK))
-        example, _ = teach(learner, source, case, decision, kind[0])
-        examples.append((example, len(example.readings) - len(case.readings)))
-    return learner, examples
+    learner = Tcsc()
+    return learner, meet_in_turn(learner, TASK, KINDS, 48, source_of)
 
 
 def test_it_buys_readings_to_learn_and_then_stops():
@@ -179,3 +184,64 @@ def test_what_is_learned_from_one_side_serves_for_another():
         learner.learn(Example((read(looks[0], float(height)),), None, label))
     assert learner.act(Case(task)) == looks[1]
     assert learner.act(after((looks[1], 20), task=task)) == Decision("can")
+
+
+def only_one_tells(telling):
+    looks = tuple(Measurement(f"m{i}", duration=fixed(20 + i)) for i in range(10))
+
+    def source_of(kind, rng):
+        return lambda m: read(m, rng.normal() + kind[1] * (m.name == telling))
+
+    return replace(TASK, measurements=looks, labels=("cup", "can")), source_of
+
+
+def test_a_dear_look_is_found_when_no_cheap_one_tells_kinds_apart():
+    task, source_of = only_one_tells("m8")
+    lessons = meet_in_turn(Tcsc(), task, [("cup", 0), ("can", 20)], 50, source_of)
+    for example, _ in lessons[-10:]:
+        assert (example.decision, example.readings[0].measurement) == (example.label, "m8")
+
+
+def test_a_new_kind_is_given_the_readings_that_earlier_lessons_favoured():
+    (task, source_of), learner, rng = only_one_tells("m8"), Tcsc(), np.random.default_rng(0)
+    for kind in [("cup", 0), ("can", 20)] * 10:
+        learner.learn(Example((source_of(kind, rng)(task.by_name["m8"]),), None, kind[0]))
+    case = Case(replace(task, labels=TASK.labels))
+    example, _ = teach(learner, source_of(("box", 40), rng), case, None, "box")
+    assert "m8" in example.values
+    assert "m7" not in example.values
+
+
+def test_it_is_warier_while_labels_on_offer_have_yet_to_come():
+    learner, more = informed(8), replace(TASK, labels=(*TASK.labels, "ball", "bowl", "jug"))
+    assert learner.reasons(Case(more)).novelty > learner.reasons(Case(TASK)).novelty + 0.2
+
+
+@pytest.mark.parametrize("is_fresh", [True, False])
+def test_a_repeat_is_bought_only_if_repeats_have_told_more(is_fresh):
+    learner, rng = Tcsc(), np.random.default_rng(0)
+    for label, height, _ in KINDS[:2] * 30:
+        first, second = (read(QUICK, height + 3 * rng.normal()) for _ in range(2))
+        learner.learn(Example((first, second if is_fresh else first), None, label))
+    dear = replace(QUICK, duration=fixed(150))
+    case = after((QUICK, 15), task=replace(TASK, measurements=(dear,)))
+    assert (learner.act(case) == dear) == is_fresh
+
+
+@pytest.mark.parametrize(("copied", "trusted"), [(False, True), (True, False)])
+def test_measurements_that_echo_each_other_are_trusted_less(copied, trusted):
+    learner, rng = Tcsc(), np.random.default_rng(0)
+    looks = [Measurement(f"m{i}") for i in range(8)]
+    for label, mean in [("cup", 0), ("can", 1)] * 60:
+        noise = rng.normal(size=8) * (0.1 if copied else 1) + copied * rng.normal()
+        learner.learn(Example(tuple(map(read, looks, mean + noise)), None, label))
+    assert (learner.knowledge.trust > 0.6) == trusted
+
+
+@pytest.mark.parametrize("scale", [1e308, 1e-310])
+def test_numbers_at_the_ends_of_the_range_are_no_trouble(scale):
+    def source_of(kind, rng):
+        return lambda m: read(m, kind[1] + rng.normal() if m is QUICK else scale * rng.random())
+
+    example, _ = meet_in_turn(Tcsc(), TASK, KINDS[:3], 24, source_of)[-1]
+    assert example.decision == example.label

@@ -22,16 +22,18 @@ _SURPRISING = 0.2
 """A label that was less likely than this hints at a new kind, of which nothing has been read."""
 _MOST_SURPRISE = 8
 _LATELY = 20
-_RECENT = 5
 _FIRST_MEETINGS = 2
+_FAILING, _OF_LAST = 3, 5
+"""A kind keeps failing if it has failed so often of late, its first meetings aside."""
 
 
 def worth_of_readings(before: Knowledge, example: Example, case: Case, terms: Task) -> Floats:
     """For each measurement. `terms` are those on which cases are decided, deadline and all."""
     knowledge, fresh = before.including(example), Case(terms)
-    own, costs = knowledge.prototype_of[-1], np.array([fresh.cost(m) for m in terms.measurements])
-    seen = knowledge.prototypes.seen[knowledge.numbers(case), own]
-    stake = knowledge.losses(terms)[-1].min() * (costs < knowledge.losses(terms)[-1].min())
+    seen = knowledge.prototypes.seen[knowledge.numbers(case), knowledge.prototype_of[-1]]
+    costs = np.array([fresh.cost(m) for m in terms.measurements])
+    ignorance = knowledge.losses(terms)[-1].min()
+    stake = ignorance * (costs < ignorance)  # no plan would take a dearer one
 
     expected = before.belief(case)[:-1] @ [label == example.label for label in before.labels]
     trusted = seen * np.clip(expected / _SURPRISING, 1 / _MOST_SURPRISE, 1)
@@ -48,7 +50,8 @@ def _chance_of_need(knowledge: Knowledge, case: Case, costs: Floats) -> Floats:
     samples = knowledge.samples.without_repeats
     lately = samples.measurement[samples.example >= len(knowledge.lessons) - _LATELY]
     habit = np.bincount(lately, minlength=len(knowledge.prototypes.seen)) / _LATELY
-    return np.maximum(np.minimum(_SURELY_NEEDED / rank, 1) ** 3, habit[knowledge.numbers(case)])
+    cheap = np.minimum(_SURELY_NEEDED / rank, 1) ** 3
+    return np.asarray(np.maximum(cheap, habit[knowledge.numbers(case)]))
 
 
 def _failures_without_end(knowledge: Knowledge) -> int:
@@ -56,7 +59,7 @@ def _failures_without_end(knowledge: Knowledge) -> int:
     own = np.flatnonzero(knowledge.prototype_of == knowledge.prototype_of[-1])
     lessons = [knowledge.lessons[index] for index in own]
     failed = [isinstance(x, Example) and x.decision != x.label for x in lessons]
-    return sum(failed) if sum(failed[_FIRST_MEETINGS:][-_RECENT:]) >= _RECENT - 2 else 0
+    return sum(failed) if sum(failed[_FIRST_MEETINGS:][-_OF_LAST:]) >= _FAILING else 0
 
 
 def _best_buy(worth: Floats, case: Case) -> Floats:
