@@ -11,8 +11,8 @@ from robocsl.learn.tcsc.splitting import NEW_KIND, splitters
 
 MOST_EXTRA_PROTOTYPES = 24
 _ROUNDS = 4
-_BATCH = 1000
-"""Readings that are scored at once. Each needs a copy of its measurement's tables."""
+_BATCH = 2_000_000
+"""In numbers. Each reading that is scored needs a copy of its measurement's tables."""
 
 
 def cluster(readings: Samples, labels: Ints, measurements: int) -> Ints:
@@ -47,7 +47,8 @@ def place(evidence: Floats, counts: Floats, same_label: Bools, may_be_new: bool)
 def evidence_by_example(prototypes: Prototypes, samples: Samples, examples: int) -> Floats:
     """The log likelihood of each example under each prototype that has been met."""
     rows = np.arange(len(samples.example))
-    batches = np.array_split(rows, 1 + len(rows) // _BATCH)
+    each = sum(prototypes.mean.shape[1:]) ** 2
+    batches = np.array_split(rows, 1 + len(rows) * each // _BATCH)
     evidence = np.concatenate([prototypes.evidence(samples.take(batch)) for batch in batches])
     return np.stack([np.bincount(samples.example, e, examples) for e in evidence.T[:-1]], axis=1)
 

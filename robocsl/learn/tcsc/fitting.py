@@ -8,13 +8,11 @@ from scipy.special import chdtri, gammaln, softmax
 from robocsl.core.arrays import Bools, Floats, Ints
 from robocsl.learn.tcsc.moments import moments, scales
 from robocsl.learn.tcsc.prototypes import Prototypes
+from robocsl.learn.tcsc.rotation import decorrelate
 from robocsl.learn.tcsc.samples import Samples
 
 _SHARED_NOISE = 12.0
 """How many of a prototype's own readings the pooled noise is worth."""
-_LEAST_CORRELATED = 8
-"""With so many readings, a measurement's columns are decorrelated, unless gaps are common."""
-_RARE_GAPS = 0.02
 _TAILS = np.array([4.0, 8.0, 16.0, 32.0])
 _TAIL_CHANCES = np.array([0.1, 0.4, 0.4, 0.1])
 _STRAYS_BEYOND = 1e-4
@@ -47,23 +45,11 @@ def _fit(
     active = (raw.count.sum(axis=1, keepdims=True) > 0) & ~constant
     active[-1, :, :2] = True
 
-    values = samples.values - centre[samples.measurement, 0]
-    rotation = np.tile(np.eye(values.shape[1]), (shape[0], 1, 1))
-    summary = replace(raw, mean=raw.mean - centre)
-    shared = replace(shared, centre=np.zeros_like(centre))
     freshness = _freshness(with_repeats, shared.noise)
-    many = np.bincount(samples.measurement, minlength=shape[0]) >= _LEAST_CORRELATED
-    wide = np.flatnonzero(many & (active.sum(axis=(1, 2)) > 1))
-    for index in wide:
-        rows, columns = samples.measurement == index, np.flatnonzero(active[index, 0])
-        block = values[np.ix_(rows, columns)]
-        if np.isnan(block).mean() < _RARE_GAPS:
-            residuals = np.nan_to_num(block - summary.mean[index, own[1][rows]][:, columns])
-            kinds = len(np.unique(own[1][rows]))
-            turn = _decorrelating(residuals, shared.noise[index, 0, columns], kinds)
-            rotation[index][np.ix_(columns, columns)] = turn
-            values[np.ix_(rows, columns)] = np.nan_to_num(block) @ turn + 0 * block
-    if len(wide):
+    values = samples.values - centre[samples.measurement, 0]
+    summary, shared = replace(raw, mean=raw.mean - centre), replace(shared, centre=0 * centre)
+    values, rotation = decorrelate(values, summary.mean, own, shared.noise, active)
+    if (rotation != rotation[-1]).any():
         summary = moments(values, *own, shape)
         shared = scales(summary)
 
@@ -80,21 +66,10 @@ def _fit(
     columns, distance = (~np.isnan(misfits)).sum(axis=1), np.nansum(misfits, axis=1)
     tail = _tails(columns, distance, samples.measurement, shape[0])
     strays = distance > chdtri(np.arange(values.shape[1] + 1).clip(1), _STRAYS_BEYOND)[columns]
-    stray = _blended(
-        np.where(columns, strays, np.nan)[:, None], samples.measurement, shape[0], *_FIRST_STRAYS
-    )
+    counted = np.where(columns, strays, np.nan)[:, None]
+    stray = _blended(counted, samples.measurement, shape[0], *_FIRST_STRAYS)
     parts = mean, noise, doubt, seen, active, centre, constant, rotation, likeness, tail, stray
     return Prototypes(*parts, freshness), strays
-
-
-def _decorrelating(residuals: Floats, noise: Floats, kinds: int) -> Floats:
-    """The inverse root of the noise's correlation, shrunk while readings are few."""
-    scaled = residuals / np.sqrt(noise)
-    width = len(noise)
-    correlation = (scaled.T @ scaled + width * np.eye(width)) / (len(scaled) - kinds + width)
-    sizes, axes = np.linalg.eigh(correlation)
-    root: Floats = (axes / np.sqrt(sizes)) @ axes.T
-    return root / np.sqrt(noise)[:, None]
 
 
 def _freshness(readings: Samples, noise: Floats) -> Floats:
@@ -120,6 +95,7 @@ def _likeness(
     """
     near = variance[:, :, None] + variance[:, None]
     far, apart = near + 2 * between[:, None], (mean[:, :, None] - mean[:, None]) ** 2
+    # The log odds of alike against unrelated, the first with Student's tails.
     alike = (np.log(far / near) + apart / far) / 2 - 3.5 * np.log1p(apart / near / 6)
     both = known[:, :, None] & known[:, None]
     # Halved, as columns repeat each other.

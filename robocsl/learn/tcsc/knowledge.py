@@ -20,7 +20,7 @@ Lesson = Example | Miss
 Label = str | frozenset[str]
 """A label, or a set of labels that were tried and failed."""
 
-_LABEL_TRUST = 2.0
+_EXPECTED = 2.0
 """Each label on offer is expected as much as if it had come this often."""
 _SLIP = 0.15
 """The chance that the right label fails in a trial."""
@@ -46,13 +46,8 @@ class Knowledge:
         labels = np.array([numbers.setdefault(_label(each), len(numbers)) for each in lessons], int)
         count = len(vocabulary.measurements)
         assigned = clustering.cluster(samples, labels, count) if len(lessons) else labels
-        return cls(
-            tuple(lessons),
-            vocabulary,
-            samples,
-            assigned,
-            humility.trust(samples, assigned, labels, count),
-        )
+        trust = humility.trust(samples, assigned, labels, count)
+        return cls(tuple(lessons), vocabulary, samples, assigned, trust)
 
     def including(self, lesson: Lesson) -> "Knowledge":
         """One more lesson joins its likeliest prototype, or founds one. The others stay put."""
@@ -132,7 +127,7 @@ class Knowledge:
         counts, total = self.counts, len(self.lessons)
         new = min((counts == 1).sum() + 0.5, 0.3 * len(counts) + 0.5) / (total + 0.5)
         unmet = len(set(labels) - set(self.labels))
-        new += (1 - new) * _LABEL_TRUST * unmet / (_LABEL_TRUST * len(labels) + total)
+        new += (1 - new) * _EXPECTED * unmet / (_EXPECTED * len(labels) + total)
         return np.append((1 - new) * (counts - 0.3) / max((counts - 0.3).sum(), 1e-9), new)
 
     def evidence(self, readings: Sequence[Reading]) -> Floats:
