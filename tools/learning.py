@@ -50,10 +50,12 @@ def _for_each(function, items, title, options):
         return [run.result() for run in _each([pool.submit(function, x) for x in items], title)]
 
 
-def _controller(learner, seed, noise=1.0, scene=None, grasps=False, skip=0):
+def _controller(learner, seed, noise=1.0, scene=None, deadline=None, grasps=False, skip=0):
     """Grasping changes no cost unless there is a queue, so it is left out to save time."""
     spec = load_robot()
-    robot, world = simulated_robot(spec, scene or load_scene(spec), noise, seed, skip)
+    scene = scene or load_scene(spec)
+    scene = scene.changed(costs=scene.costs.model_dump() | {"deadline": deadline})
+    robot, world = simulated_robot(spec, scene, noise, seed, skip)
     controller = Controller(robot, learner, locator=world, teacher=world)
     if not grasps:
         controller.robot.grasp = lambda label: "left"
@@ -68,6 +70,7 @@ def _run(learner, seed, skip=0, **world):
 
 
 def _run_all(world_of, seed):
+    """A scene cannot be sent to another process, so it is made here."""
     return [_run(make_learner(name), seed, **world_of(seed)) for name in LEARNERS]
 
 
@@ -119,9 +122,7 @@ def default_noise(options):
 
 
 def deadline(options):
-    scene = load_scene(load_robot())
-    scene = scene.changed(costs=scene.costs.model_dump() | {"deadline": 90})
-    _compare_with_the_informed("deadline 90", options, scene=scene)
+    _compare_with_the_informed("deadline 90", options, deadline=90)
 
 
 def other_noise(options):
