@@ -38,7 +38,9 @@ def worth_of_readings(before: Knowledge, example: Example, case: Case, terms: Ta
     expected = before.belief(case)[:-1] @ [label == example.label for label in before.labels]
     trusted = seen * np.clip(expected / _SURPRISING, 1 / _MOST_SURPRISE, 1)
     needed = _chance_of_need(knowledge, case, costs)
-    worth = _FIRST_READING * stake * needed / (1 + trusted) ** _WANING
+    # The cheapest look has the most to offer, and would seem poor just for being little known.
+    waning = np.where(np.arange(len(costs)) == costs.argmin(), _WANING / 2, _WANING)
+    worth = _FIRST_READING * stake * needed / (1 + trusted) ** waning
     if failures := _failures_without_end(knowledge):
         worth = np.maximum(worth, _best_buy(stake * failures / (10 * (1 + seen) ** 2), case))
     return np.asarray(worth)
