@@ -218,12 +218,12 @@ def held_out_objects(options):
 BENCHMARKS = {
     f.__name__: f
     for f in (
+        speed,  # first, since a process can tell only its peak memory so far
         default_noise,
         deadline,
         other_noise,
         random_scenes,
         queue,
-        speed,
         tables,
         held_out_objects,
     )
@@ -238,8 +238,9 @@ if __name__ == "__main__":
     parser.add_argument("--jobs", type=int, default=2, help="how many processes")
     options = parser.parse_args(namespace=_Options())
     options.seeds = range(FIRST_SEED, FIRST_SEED + options.seeds)
-    for name in options.names or BENCHMARKS:
-        if name not in BENCHMARKS:
-            parser.error(f"no benchmark is called {name}")
-        print(f"## {name}\n", flush=True)
-        BENCHMARKS[name](options)
+    if unknown := set(options.names) - set(BENCHMARKS):
+        parser.error(f"no benchmark is called {min(unknown)}")
+    for name, benchmark in BENCHMARKS.items():
+        if name in options.names or not options.names:
+            print(f"## {name}\n", flush=True)
+            benchmark(options)
