@@ -93,13 +93,18 @@ def _likeness(
     """Prototypes that agree where both were read are likely to agree elsewhere. A new kind is as
     likely to read like one that is known as like nothing.
     """
-    near = variance[:, :, None] + variance[:, None]
-    far, apart = near + 2 * between[:, None], (mean[:, :, None] - mean[:, None]) ** 2
+    measurement, column = np.nonzero(active[:, 0])
+    mean, variance = mean[measurement, :, column], variance[measurement, :, column]
+    one, other = np.triu_indices(known.shape[1], 1)
+    near = variance[:, one] + variance[:, other]
+    far = near + 2 * between[measurement, :, column]
+    apart = (mean[:, one] - mean[:, other]) ** 2
     # The log odds of alike against unrelated, the first with Student's tails.
     alike = (np.log(far / near) + apart / far) / 2 - 3.5 * np.log1p(apart / near / 6)
-    both = known[:, :, None] & known[:, None]
+    both = (known[:, one] & known[:, other])[measurement]
+    agreement = np.zeros((known.shape[1],) * 2)
     # Halved, as columns repeat each other.
-    agreement = ((alike * active[:, None]).sum(axis=3) * both).sum(axis=0) / 2
+    agreement[one, other] = agreement[other, one] = (alike * both).sum(axis=0) / 2
     odds = np.exp(np.clip(agreement, -20, _MOST_LIKENESS)) * known[:, :, None]
     odds[:, -1] = np.maximum(known.sum(axis=1, keepdims=True), 1) / 2
     odds[:, -1, -1] *= 2
