@@ -53,7 +53,7 @@ def backend(spec):
 
 def members(kind):
     fields = [f.name for f in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
-    return fields + [name for name in vars(kind) if name[0] != "_" and name not in fields]
+    return [name for name in dict.fromkeys([*fields, *vars(kind)]) if name[0] != "_"]
 
 
 def test_the_offered_names_and_their_members_are_these():
@@ -66,11 +66,12 @@ def test_the_offered_names_and_their_members_are_these():
         "Aim": "reach height pitch yaw roll",
         "Angle": "",
         "Backend": "connect baud stop sonar_baud",
-        "Hardware": "base arm gripper sonar",
+        "Hardware": "base arm gripper sonar sensors",
         "Joints": "torso arm elbow pitch roll",
         "Length": "",
         "SonarError": "",
-        "View": "distance object_radius sonar ping measured rest centre scan",
+        "View": "distance object_radius sonar ping measured "
+        "robot bearing read joints approach close_jaw lift rest centre scan",
     }
     assert list(extend.Contract.__annotations__) == ["robot", "port", "sonar_port"]
 

@@ -1,4 +1,4 @@
-"""The parts of a robot file that describe the hand and its sonar, and the bulk of each link.
+"""The parts of a robot file that describe the hand, the sensors, and the bulk of each link.
 
 The hand's frame starts at the wrist's pitch axis, with x along the hand, y to its left and z up.
 """
@@ -9,10 +9,17 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from robocsl.config.units import DEGREE, Angle, Length, Offset, Pause, Speed
+from robocsl.core.errors import InputError
 from robocsl.io.documents import Schema
 
 Link = Literal["base", "torso", "upper_arm", "forearm", "wrist", "sonar", "hand", "moving_finger"]
 Extent = tuple[Offset, Offset]
+
+SONAR = "sonar"
+ROBOT, NONE = "robot", "none"
+"""The sonar's `driver` if the robot's own driver reads it, and if there is no sonar."""
+CAMERA = "camera"
+"""The `driver` of the built-in camera."""
 
 
 class LinkBox(Schema):
@@ -105,6 +112,11 @@ class SonarPlace(Schema):
 
 
 class SonarSpec(Schema):
+    driver: str = ROBOT
+    """`robot`, `none`, or a package's sensor that reads a range. With `none`, the keys that place
+    the sonar still say how the hand rests.
+    """
+    options: dict[str, Any] = Field(default_factory=dict)
     pose: SonarPose
     rest_reach: Length
     """Where the sonar waits between procedures, looking level: this far from the torso's axis."""
@@ -139,7 +151,40 @@ class SonarSpec(Schema):
         return self.accuracy or self.step
 
 
+class Mount(Schema):
+    """Where a sensor is. The base's frame starts on the floor, under the torso's axis."""
+
+    link: Literal["base", "hand"] = "hand"
+    ahead: Offset = 0.0
+    left: Offset = 0.0
+    up: Offset = 0.0
+    pitch: Angle = 0.0
+    """How far it points above the link's x axis. On the hand it tilts, but does not roll."""
+    yaw: Angle = 0.0
+
+
+class SensorSpec(Schema):
+    """A sensor other than the sonar."""
+
+    driver: str
+    """`camera`, or one that another package offers."""
+    mount: Mount = Mount()
+    duration: Pause = 0.0
+    """The time that one reading takes."""
+    source: str | None = None
+    """A camera's device, video, image file or folder of images."""
+    field_of_view: Angle = Field(60 * DEGREE, ge=DEGREE, le=150 * DEGREE)
+    """A camera's, from its left edge to its right."""
+    options: dict[str, Any] = Field(default_factory=dict)
+    """Passed to a driver from another package."""
+
+
 def expand_mount(sonar: Any) -> None:
-    """Rewrite `mount: LENGTH`, the short form for a sonar on the hand's axis, as a `pose`."""
+    """Rewrite the sonar's `mount` as its `pose`. A length is a place on the hand's axis."""
     if isinstance(sonar, dict) and "mount" in sonar and "pose" not in sonar:
-        sonar["pose"] = dict.fromkeys(SonarPose.model_fields, 0) | {"ahead": sonar.pop("mount")}
+        mount = sonar.pop("mount")
+        if not isinstance(mount, dict):
+            mount = dict.fromkeys(SonarPose.model_fields, 0) | {"ahead": mount}
+        elif mount.pop("link", "hand") != "hand":
+            raise InputError("sensors.sonar.mount.link: the arm aims the sonar, so give `hand`")
+        sonar["pose"] = mount

@@ -5,9 +5,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from robocsl.config.hand import GripperSpec, Link, LinkBox, SonarSpec, expand_mount
+from robocsl.config.hand import (
+    NONE,
+    SONAR,
+    GripperSpec,
+    Link,
+    LinkBox,
+    SensorSpec,
+    SonarSpec,
+    expand_mount,
+)
 from robocsl.config.presets import Document, find, read_layers
 from robocsl.config.units import DEGREE, Angle, Length, Offset, Pause, Speed, TurnSpeed
 from robocsl.core.errors import InputError
@@ -18,6 +27,11 @@ Ticks = Annotated[int, Field(ge=0, le=4095)]
 HomingOffset = Annotated[int, Field(ge=-2047, le=2047)]
 Scale = Annotated[float, Field(ge=0.5, le=2)]
 DurationScale = Annotated[float, Field(ge=0.05, le=20)]
+
+_REST_HEIGHT = 0.1
+_UNUSED_BEAM = {"min_range": 0.01, "max_range": 1, "step": 0.01, "ping_time": 0}
+_UNUSED_BEAM |= {"half_angle": 12 * DEGREE, "glancing_limit": 22 * DEGREE}
+"""Fills in the sonar's section for a robot that has none."""
 
 
 class BaseSpec(Schema):
@@ -173,9 +187,39 @@ class RobotSpec(Schema):
     base: BaseSpec | None = None
     arm: ArmSpec
     gripper: GripperSpec
-    sonar: SonarSpec
+    sonar: SonarSpec = Field(default_factory=lambda: {"driver": NONE}, validate_default=True)
+    """A file lists it under `sensors`. It is kept apart because the arm's poses refer to it."""
+    sensors: dict[str, SensorSpec] = Field(default_factory=dict, max_length=20)
     deviations: Deviations = Deviations()
     paces: DurationScales = DurationScales()
+
+    @property
+    def has_sonar(self) -> bool:
+        return self.sonar.driver != NONE
+
+    def require_sonar(self, purpose: str) -> None:
+        if not self.has_sonar:
+            raise InputError(f"{purpose} needs a sonar, and {self.name} has none")
+
+    @field_validator("sonar", mode="before")
+    @classmethod
+    def _rests_without_a_sonar(cls, sonar: Any, info: ValidationInfo) -> Any:
+        """Unless the file says otherwise, the palm rests low and ahead, with the elbow bent."""
+        arm, gripper = info.data.get("arm"), info.data.get("gripper")
+        if not (arm and gripper and isinstance(sonar, dict) and sonar.get("driver") == NONE):
+            return sonar
+        length = arm.upper_arm + arm.forearm
+        drop = max(min(arm.shoulder_height - _REST_HEIGHT, length / 2), 0)
+        reach = arm.shoulder_ahead + math.sqrt((0.7 * length) ** 2 - drop**2) + gripper.palm
+        rest = {"rest_reach": reach, "rest_height": arm.shoulder_height - drop}
+        return _UNUSED_BEAM | rest | {"pose": {"ahead": gripper.palm}} | sonar
+
+    @field_validator("sensors", mode="before")
+    @classmethod
+    def _without_removed_sensors(cls, sensors: Any) -> Any:
+        if not isinstance(sensors, dict):
+            return {} if sensors is None else sensors
+        return {name: sensor for name, sensor in sensors.items() if sensor is not None}
 
     @field_validator("name")
     @classmethod
@@ -222,7 +266,26 @@ def _prepare_layer(document: Document, folder: Path) -> None:
 
 def normalise_layer(document: Document, folder: Path) -> None:
     """Expand one file's short forms, and resolve its paths against its folder."""
-    expand_mount(document.get("sonar"))
+    _separate_sonar(document)
+    expand_mount(document.get(SONAR))
+    sensors = document.get("sensors")
+    for sensor in sensors.values() if isinstance(sensors, dict) else ():
+        source = sensor.get("source") if isinstance(sensor, dict) else None
+        if isinstance(source, str) and not source.isdecimal():  # a number names a device
+            sensor["source"] = str(folder / source)
     for kind in ("dialect", "scene"):
         if isinstance(document.get(kind), str):
             document[kind] = str(find(kind, document[kind], folder))
+
+
+def _separate_sonar(document: Document) -> None:
+    """Move `sensors.sonar` to `sonar`, where release 1 and the calibration put it."""
+    sensors, replaced = document.get("sensors", {}), document.get("replace")
+    if isinstance(sensors, dict) and SONAR in sensors:
+        if SONAR in document:
+            raise InputError("the sonar is described twice; keep only `sensors.sonar`")
+        document[SONAR] = sensors.pop(SONAR)
+    elif sensors is None or "sensors" in (replaced if isinstance(replaced, list) else [replaced]):
+        document.setdefault(SONAR, None)
+    if document.get(SONAR, {}) is None:  # the inherited resting pose still suits the scenes
+        document[SONAR] = {"driver": NONE}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 import numpy as np
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from robocsl.config.costs import (
     Amount,
@@ -85,6 +85,14 @@ class ObstacleSpec(Schema):
     chance: float = Field(1.0, ge=0, le=1)
 
 
+def _checked_colour(name: str) -> str:
+    from PIL.ImageColor import colormap
+
+    if (colour := name.lower().replace(" ", "")) not in colormap:
+        raise ValueError(describe_unknown("CSS colour", name, colormap))
+    return colour
+
+
 class ObjectSpec(Schema):
     shape: Literal["cup", "cylinder", "box"]
     label: str
@@ -96,7 +104,7 @@ class ObjectSpec(Schema):
     depth: Size | None = None
     lying: bool = False
     mass: Annotated[Mass, Field(ge=0.001, le=20)] = 0.06
-    """It matters only under a physics engine."""
+    colour: Annotated[str, AfterValidator(_checked_colour)] = "white"
 
     @model_validator(mode="after")
     def _has_its_dimensions(self) -> Self:
@@ -169,8 +177,24 @@ class RoomSpec(Schema):
         return min(x, y, self.length - x, self.width - y) >= radius - 1e-9
 
 
+class ProcedureTerms(Schema):
+    """What a scene may say about any procedure, beside the function's own parameters."""
+
+    duration: Seconds | None = None
+    """In place of the dry run's estimate."""
+    price: Amount = 0.0
+    background: bool = False
+    """Whether its sensors are read while the sonar works from the same viewpoint."""
+
+    @model_validator(mode="after")
+    def _is_free_in_the_background(self) -> Self:
+        if self.background and self.price:
+            raise ValueError("a `background` procedure starts unasked, so it can have no `price`")
+        return self
+
+
 class ProcedureSpec(Schema):
-    """Every key but `function` is a parameter of the function."""
+    """Every key but `function` is a parameter of the function, or one of `ProcedureTerms`."""
 
     model_config = ConfigDict(extra="allow")
 

@@ -70,9 +70,9 @@ class SensingEpisode:
         The learner still chooses extra readings as if from where it decided. Otherwise it would
         come to rely on measurements that are cheap only from beside the object.
         """
-        viewpoints = dict.fromkeys(sensing.viewpoint for sensing in self._robot.sensing.values())
+        places = {sensing.place: sensing.viewpoint for sensing in self._robot.sensing.values()}
         travel = self._robot.travel
-        ways = {v.name: travel.seconds(v) or 0.0 for v in viewpoints if travel.can_sense_from(v)}
+        ways = {p: travel.seconds(v) or 0.0 for p, v in places.items() if travel.can_sense_from(v)}
         self._moved = replace(decided, place=min(ways, key=ways.__getitem__, default=START))
 
     def for_storage(self, readings: tuple[Reading, ...]) -> tuple[Reading, ...]:

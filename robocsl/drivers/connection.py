@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from robocsl.config.robot import RobotSpec
 from robocsl.core.errors import HardwareError, InputError
 from robocsl.drivers.registry import ServoHardware, find_backend
+from robocsl.drivers.sensors.registry import close_sensors, served_camera, with_listed_sensors
 from robocsl.hal import signals
 from robocsl.hal.clock import Clock, InterruptibleClock, clock_for
 from robocsl.hal.interfaces import Hardware
@@ -38,7 +39,7 @@ def connected(
     """
     backend, clock = find_backend(spec), clock_for(url)
     if sonar_url is not None and backend.sonar_baud is None:
-        raise InputError(f"{spec.name}'s sonar is on its one port; leave out --sonar-port")
+        raise InputError(f"{spec.name} has no sonar with a port of its own; leave out --sonar-port")
     with ExitStack() as stack:
         port = sonar_port = stack.enter_context(closing(open_unshared(url, backend.baud)))
         if needs_sonar and backend.sonar_baud is not None:
@@ -50,6 +51,8 @@ def connected(
             hardware = backend.connect(port, sonar_port, driver_clock)
         except HardwareError as error:
             raise HardwareError(f"no working {spec.name} on {url}: {error}") from None
+        hardware = with_listed_sensors(hardware, spec, driver_clock, served_camera(url))
+        stack.callback(close_sensors, hardware)
         descriptor = port.descriptor()
         if backend.stop and not (
             descriptor is not None and stack.enter_context(watchdog(descriptor, backend.stop))

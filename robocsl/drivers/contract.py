@@ -39,7 +39,8 @@ class Contract:
 
     def test_reading_moves_nothing(self) -> None:
         before = self._arm.joints()
-        self._hardware.sonar.ping()
+        if self._hardware.sonar is not None:
+            self._hardware.sonar.ping()
         self._hardware.gripper.is_holding()
         self._clock.sleep(0.5)
         assert self._max_error_from(before) < _TOLERANCE / 4
@@ -72,12 +73,14 @@ class Contract:
             assert not self._hardware.gripper.is_holding()
 
     def test_the_sonar_gives_metres(self) -> None:
-        assert self._spec.sonar.min_range <= self._range() <= self._spec.sonar.max_range
+        assert (self._hardware.sonar is not None) == self._spec.has_sonar
+        if self._spec.has_sonar:
+            assert self._spec.sonar.min_range <= self._range() <= self._spec.sonar.max_range
 
     def test_the_base_drives_in_metres_and_turns_anticlockwise(self) -> None:
         base = self._hardware.base
         assert (base is None) == (self._spec.base is None)
-        if base is None:
+        if base is None or not self._spec.has_sonar:  # only the sonar can tell how far it went
             return
         start, near = self._arm.joints(), self._range()
         base.drive(-_DRIVE)
@@ -114,6 +117,7 @@ class Contract:
         return max(abs(a - b) for a, b in zip(self._arm.joints(), pose, strict=True))
 
     def _range(self) -> float:
+        assert self._hardware.sonar is not None
         echoes = [echo for _ in range(5) if (echo := self._hardware.sonar.ping()) is not None]
         assert echoes, "nothing echoes straight ahead"
         return median(echoes)

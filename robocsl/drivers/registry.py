@@ -2,21 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from importlib.metadata import entry_points
 
 from robocsl.config.dialect import load_dialect
+from robocsl.config.hand import ROBOT
 from robocsl.config.robot import RobotSpec
 from robocsl.config.site import is_pseudo_terminal
-from robocsl.core.errors import InputError, describe_unknown
 from robocsl.drivers import us100
 from robocsl.drivers.console.driver import ConsoleDriver
 from robocsl.drivers.feetech.arm import ServoArm
 from robocsl.drivers.feetech.base import ServoBase, stop_packet
 from robocsl.drivers.feetech.bus import Bus
+from robocsl.drivers.feetech.sensors import JawSensor, LoadSensor
 from robocsl.drivers.feetech.servos import Servos
+from robocsl.drivers.plugins import load_plugin
+from robocsl.drivers.sensors.registry import with_listed_sonar
 from robocsl.hal.clock import Clock
 from robocsl.hal.corrections import corrected
-from robocsl.hal.interfaces import Hardware
+from robocsl.hal.interfaces import Hardware, Sensor
 from robocsl.hal.port import Port, SerialPort
 
 _ENTRY_POINT_GROUP = "robocsl.backends"
@@ -45,26 +47,19 @@ class ServoHardware(Hardware):
 def find_backend(spec: RobotSpec) -> Backend:
     """Return the robot's back end, corrected for the robot's calibrated deviations."""
     backend = _load_backend(spec)
-    return replace(
-        backend, connect=lambda *arguments: corrected(backend.connect(*arguments), spec.deviations)
-    )
+
+    def connect(port: Port, sonar_port: Port, clock: Clock) -> Hardware:
+        hardware = with_listed_sonar(backend.connect(port, sonar_port, clock), spec, clock)
+        return corrected(hardware, spec.deviations)
+
+    sonar_baud = backend.sonar_baud if spec.sonar.driver == ROBOT else None
+    return replace(backend, connect=connect, sonar_baud=sonar_baud)
 
 
 def _load_backend(spec: RobotSpec) -> Backend:
     if spec.driver in _BUILT_IN:
         return _BUILT_IN[spec.driver](spec)
-    plugins = entry_points(group=_ENTRY_POINT_GROUP)
-    if spec.driver not in plugins.names:
-        choices = [*_BUILT_IN, *sorted(plugins.names)]
-        unknown = describe_unknown("driver", spec.driver, choices)
-        raise InputError(f"{unknown}, or install the package that offers it")
-    try:
-        backend: Backend = plugins[spec.driver].load()(spec)
-    except Exception as error:
-        raise InputError(
-            f"cannot load the driver {spec.driver!r}: {error!r}; check its package, and the robot "
-            "file's `options`"
-        ) from error
+    backend: Backend = load_plugin(_ENTRY_POINT_GROUP, spec.driver, spec, _BUILT_IN)
     return backend
 
 
@@ -89,7 +84,12 @@ def _sts_backend(spec: RobotSpec) -> Backend:
         servos = Servos(Bus(port, clock), spec, clock, may_be_emulated=not is_real)
         arm = ServoArm(servos, servo_spec, spec, clock)
         base = ServoBase(servos, wheels, spec.base, clock) if wheels and spec.base else None
-        return ServoHardware(base, arm, arm, us100.Us100(sonar_port, spec.sonar, clock), servos)
+        sonar = us100.Us100(sonar_port, spec.sonar, clock)
+        sensors: dict[str, Sensor] = {
+            "jaw": JawSensor(servos, spec.gripper),
+            "load": LoadSensor(servos, clock),
+        }
+        return ServoHardware(base, arm, arm, sonar, servos, sensors=sensors)
 
     return Backend(connect, servo_spec.baud, stop_packet(wheel_ids), us100.BAUD)
 

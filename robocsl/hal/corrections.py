@@ -15,7 +15,7 @@ def corrected(hardware: Hardware, deviations: Deviations) -> Hardware:
         hardware,
         base=None if hardware.base is None else wrap_base(hardware.base, deviations),
         arm=_CorrectedArm(hardware.arm, deviations),
-        sonar=_CorrectedSonar(hardware.sonar, deviations),
+        sonar=None if hardware.sonar is None else _CorrectedSonar(hardware.sonar, deviations),
     )
 
 

@@ -1,6 +1,7 @@
 """The interfaces that a back end implements. Units are metres and radians. Every call blocks."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from robocsl.core.errors import HardwareError
@@ -80,6 +81,13 @@ class Sonar(Protocol):
         """Return the range of the first echo, or None if there is no echo."""
 
 
+class Sensor(Protocol):
+    """Any other sensor. It may also have a `close` method, which is called at the end."""
+
+    def read(self) -> object:
+        """Return a fresh reading. Raise MeasurementError if there is none to trust."""
+
+
 @dataclass(frozen=True)
 class Hardware:
     """The parts of a connected robot. One driver object may serve as several of them."""
@@ -87,4 +95,6 @@ class Hardware:
     base: Base | None
     arm: Arm
     gripper: Gripper
-    sonar: Sonar
+    sonar: Sonar | None
+    sensors: Mapping[str, Sensor] = field(default_factory=dict, kw_only=True)
+    """The other sensors, by name. A back end gives those that are built into the robot."""

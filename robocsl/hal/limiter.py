@@ -6,10 +6,12 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple, cast
 
+from robocsl.config.hand import SONAR
 from robocsl.config.robot import RobotSpec
-from robocsl.core.errors import HardwareError, InputError
+from robocsl.core.errors import HardwareError, InputError, describe_unknown
 from robocsl.hal.caching import memoised
 from robocsl.hal.interfaces import Base, Hardware, HolonomicBase, Joints
+from robocsl.hal.sensors import ListedSensor, PendingReading
 
 _MAX_DRIVE = 250.0  # Metres in one command.
 _ROUNDING_TOLERANCE = 1e-9
@@ -114,9 +116,34 @@ class SafetyLimiter:
         return self._hardware.gripper.is_holding()
 
     def ping(self) -> float | None:
+        if self._hardware.sonar is None:
+            raise LimitError(f"{self._spec.name} has no sonar")
         distance = self._hardware.sonar.ping()
         self.on_event("ping", distance)
         return distance
+
+    @property
+    def sensors(self) -> list[str]:
+        """The names of the robot's sensors."""
+        sonar = [] if self._hardware.sonar is None else [SONAR]
+        return list(dict.fromkeys([*sonar, *self._hardware.sensors]))
+
+    def check_sensor(self, name: str) -> None:
+        if name not in self.sensors:
+            raise LimitError(describe_unknown("sensor", name, self.sensors))
+
+    def open_sensor(self, name: str) -> None:
+        """Open a sensor ahead of its first reading, so that a missing one is found early."""
+        if isinstance(sensor := self._hardware.sensors.get(name), ListedSensor):
+            sensor.open()
+
+    def start_reading(self, name: str) -> PendingReading:
+        """A sensor that shares the robot's link is read only when the result is asked for."""
+        self.check_sensor(name)
+        if name == SONAR:
+            return self.ping
+        sensor = self._hardware.sensors[name]
+        return sensor.start() if isinstance(sensor, ListedSensor) else sensor.read
 
     def _check_move(self, joints: Joints) -> None:
         self._check_ranges(joints)

@@ -12,18 +12,20 @@ from robocsl.kinematics.frames import PolarOffset
 
 _WAYPOINTS = 5  # Joints move the hand in arcs, so a straight approach takes this many steps.
 _FINGER_GAP = 0.012  # Metres between a fixed finger and the object, to allow for poor aim.
+_BEST_GRIP, _HIGHEST_GRIP = 0.6, 0.9  # As shares of the height. Above its centre, a load hangs.
 
 
 @dataclass(frozen=True)
 class Grasp:
-    """A planned grasp: the jaw's opening, the approach poses and the lifted pose."""
+    """A planned grasp of the object at `offset`: the jaw's opening, and the arm's poses."""
 
     opening: float
     approach: tuple[Joints, ...]
     lifted: Joints
+    offset: PolarOffset
 
-    def pick_up(self, limiter: SafetyLimiter) -> bool:
-        """Grasp and lift. Return whether the object is then in the hand; if not, back away."""
+    def reach_in(self, limiter: SafetyLimiter) -> bool:
+        """Put the open hand round the object. If it is stopped, back away and return False."""
         limiter.set_jaw(self.opening)
         limiter.move(self.approach[0])
         for reached, joints in enumerate(self.approach[1:]):
@@ -33,6 +35,12 @@ class Grasp:
                 for earlier in self.approach[reached::-1]:
                     limiter.move(earlier)
                 return False
+        return True
+
+    def pick_up(self, limiter: SafetyLimiter) -> bool:
+        """Grasp and lift. Return whether the object is then in the hand; if not, back away."""
+        if not self.reach_in(limiter):
+            return False
         limiter.set_jaw(0.0)
         try:
             limiter.move(self.lifted)
@@ -58,7 +66,8 @@ def plan_grasp(
     limiter.check_jaw(opening)
     backs = [grasp.clearance * i / _WAYPOINTS for i in range(_WAYPOINTS, -1, -1)]
     approach = tuple(hand_pose(spec, grasp, limiter, offset, back=back) for back in backs)
-    return Grasp(opening, approach, hand_pose(spec, grasp, limiter, offset, up=grasp.lift))
+    lifted = hand_pose(spec, grasp, limiter, offset, up=grasp.lift)
+    return Grasp(opening, approach, lifted, offset)
 
 
 def hand_pose(
@@ -90,6 +99,25 @@ def widest_object(spec: RobotSpec, scene: Scene) -> float:
     if not grasps or any(g.approach == "above" or g.orientations or g.roll for g in grasps):
         return math.inf
     return max(grasp.opening or spec.gripper.opening for grasp in grasps) - _FINGER_GAP
+
+
+def suitable_grasp(
+    spec: RobotSpec, scene: Scene, height: float | None, width: float | None
+) -> str | None:
+    """Return the grasp that best fits an object of this size, or None if none could hold it.
+
+    If the height is unknown, the lowest grasp is best, as it suits the most objects.
+    """
+
+    def misfit(grasp: GraspSpec) -> float:
+        is_too_wide = (width or 0) > (grasp.opening or spec.gripper.opening) - _FINGER_GAP
+        if is_too_wide or grasp.height > _HIGHEST_GRIP * (height or math.inf):
+            return math.inf
+        across = abs(2 * grasp.near_side - width) if width and grasp.near_side else 0.0
+        return abs(grasp.height - _BEST_GRIP * (height or 0)) + across
+
+    misfits = {name: misfit(grasp) for name, grasp in scene.grasps.items()}
+    return min((n for n in misfits if misfits[n] < math.inf), key=misfits.__getitem__, default=None)
 
 
 def _centre_of_grip(spec: RobotSpec, grasp: GraspSpec) -> float:

@@ -51,27 +51,33 @@ class PickAndPlace:
 
     def grasp(self, name: str, side: Viewpoint, keep: bool) -> tuple[GraspOutcome, bool]:
         """Return the outcome, and whether the object is now in its bin. `keep` asks for that."""
-        grasp_spec, sonar = self._scene.grasps[name], self._spec.sonar
+        grasp_spec = self._scene.grasps[name]
         outcome: GraspOutcome = "blocked"
         if keep and (bin := self._bin(name)) and self._travel.is_bin_blocked(bin):
             return outcome, False
-        if grasp := self._line_up(grasp_spec, side):
+        if grasp := self.line_up(grasp_spec, side):
             outcome = "held" if grasp.pick_up(self._limiter) else "missed"
         if grasp and outcome == "held":
             if keep and (delivery := self.deliver(name, grasp.lifted)) != "blocked":
                 self._travel.ready_arm()
                 return ("held", True) if delivery == "delivered" else ("dropped", False)
             grasp.put_back(self._limiter)
-        gap = grasp_spec.distance - (grasp_spec.near_side or 0.0)
-        is_in_the_way = gap < finger_overhang(self._spec)
-        self._travel.ready_arm(-sonar.draw_back if is_in_the_way else 0.0)
+        self.withdraw(grasp_spec)
         return outcome, False
 
-    def _line_up(self, grasp_spec: GraspSpec, side: Viewpoint) -> Grasp | None:
+    def withdraw(self, grasp_spec: GraspSpec) -> None:
+        """Ready the arm to travel, clear of an object that still stands there."""
+        gap = grasp_spec.distance - (grasp_spec.near_side or 0.0)
+        is_in_the_way = gap < finger_overhang(self._spec)
+        self._travel.ready_arm(-self._spec.sonar.draw_back if is_in_the_way else 0.0)
+
+    def line_up(self, grasp_spec: GraspSpec, side: Viewpoint) -> Grasp | None:
         """Centre with the hand drawn back, and plan the grasp for the measured position."""
         back = self._spec.sonar.draw_back
         self._travel.ready_arm(-back)
         offset = self._travel.go_to(side)
+        if not self._spec.has_sonar:
+            return plan_grasp(self._spec, grasp_spec, self._limiter, offset)
         drawn_back = offset._replace(reach=offset.reach - back)
         view = self._scanner.view(side.distance + back, self._scene.object_radius, drawn_back)
         for _ in range(1 + _MAX_NUDGES):

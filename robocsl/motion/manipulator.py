@@ -9,14 +9,16 @@ from typing import NamedTuple
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import IGNORE, Scene
 from robocsl.core.case import MeasuredPose, Ping, Reading, Value
-from robocsl.core.errors import InputError
+from robocsl.core.errors import InputError, MeasurementError
 from robocsl.core.task import START, Measurement
-from robocsl.hal.clock import Clock
+from robocsl.hal.clock import Clock, VirtualClock
 from robocsl.hal.interfaces import Hardware, SonarError, StallError
 from robocsl.hal.limiter import LimitError, SafetyLimiter
+from robocsl.hal.sensors import PendingReading
 from robocsl.kinematics.arm import Aim
 from robocsl.kinematics.collision import limiter_for
 from robocsl.kinematics.frames import Circle, PolarOffset, Pose, Viewpoint
+from robocsl.motion.commands import RobotCommands
 from robocsl.motion.handling import GraspOutcome, PickAndPlace
 from robocsl.motion.travel import ArmTravel, BaseTravel, Travel
 from robocsl.sensing import centring
@@ -31,8 +33,11 @@ _LOG = logging.getLogger(__name__)
 class _Arrival(NamedTuple):
     viewpoint: Viewpoint
     offset: PolarOffset
-    bearing: float | None
+    started: dict[str, PendingReading]
+    """The sensors that were started in the background here, and have not been read."""
+    bearing: float | None = 0.0
     """The object's yaw as found by centring, or None if nothing echoed."""
+    is_centred: bool = False
 
 
 class Manipulator:
@@ -68,12 +73,19 @@ class Manipulator:
         """The raw pings of each reading of the present object."""
         self.poses: list[list[MeasuredPose]] = []
         """The measured pose at each of those pings, if the arm sags."""
+        self.sensed: list[list[tuple[str, object]]] = []
+        """The other sensors that each reading used, and what they gave."""
         self.delivered_to: str | None = None
         """The name of the bin that the present object has gone into."""
-        self._centring = {p.viewpoint: centring_seconds(p, spec) for p in procedures.values()}
+        self._places = {p.place: p for p in procedures.values()}
+        self._centring = {place: centring_seconds(p, spec) for place, p in self._places.items()}
+        self._background = [p for p in procedures.values() if p.terms.background]
+        self._known: dict[str, Value] = {}
         self._handling = PickAndPlace(spec, scene, self.limiter, self.scanner, self.travel)
         self._visited: deque[Circle] = deque(maxlen=_MAX_REMEMBERED)
         self._arrival: _Arrival | None = None
+        for sensor in sorted({name for p in procedures.values() for name in p.needs.sensors}):
+            self.limiter.open_sensor(sensor)
 
     def rest_arm(self) -> None:
         self.travel.ready_arm()
@@ -87,12 +99,13 @@ class Manipulator:
             raise InputError('the feed has "frame": "room", but the scene has no `room`; add one')
         target = Circle(*sighting.target[:2], self.scene.object_radius)
         self._visited.append(target.seen_from(Pose(0, 0).seen_from(self.travel.odometry)))
-        self.travel.set_target(sighting, [*self._centring, *self._handling.viewpoints])
-        self._arrival = None
-        self.pings, self.poses, self.delivered_to = [], [], None
-        places = {v.name: v for v in self._centring if self.travel.can_sense_from(v)}
+        viewpoints = dict.fromkeys(p.viewpoint for p in self._places.values())
+        self.travel.set_target(sighting, [*viewpoints, *self._handling.viewpoints])
+        self._arrival, self._known = None, {}
+        self.pings, self.poses, self.sensed, self.delivered_to = [], [], [], None
+        places = {place: p.viewpoint for place, p in self._places.items() if self._can_run(p)}
         return {
-            (origin, name): round((self.travel.seconds(end, start) or 0) + self._centring[end], 6)
+            (origin, name): round((self.travel.seconds(end, start) or 0) + self._centring[name], 6)
             for origin, start in [(START, None), *places.items()]
             for name, end in places.items()
             if origin != name
@@ -103,28 +116,31 @@ class Manipulator:
 
         Raises ObjectGoneError if neither the centring nor the procedure gets an echo.
         """
-        procedure = self.sensing[measurement.name]
+        procedure, began = self.sensing[measurement.name], self.clock.now()
         self.pings.append([])
         self.poses.append([])
-        began, travel = self.clock.now(), 0.0
-        if self._arrival is None or self._arrival.viewpoint != procedure.viewpoint:
-            if not self.travel.can_sense_from(procedure.viewpoint):
-                return Reading(measurement.name, {}, failure="the viewpoint is blocked")
-            self._arrival = self._arrive(procedure.viewpoint)
-            travel = self.seconds_since(began)
+        self.sensed.append([])
+        if (arrival := self._arrive(procedure)) is None:
+            return Reading(measurement.name, {}, failure="the viewpoint is blocked")
+        travel = self.seconds_since(began)
         try:
-            values, failure = self._run_procedure(procedure, self._arrival)
+            values, failure = self._run_procedure(procedure, arrival)
         except SonarError as fault:  # a second one in a row stops the robot
             _LOG.warning("Warning: %s is taken again, as %s", measurement.name, fault)
-            values, failure = self._run_procedure(procedure, self._arrival)
+            values, failure = self._run_procedure(procedure, self._arrive(procedure) or arrival)
         if failure is None and set(values) != set(measurement.features):
             raise InputError(
                 f"the procedure of {measurement.name} returned other features than it does with "
                 "no echo; return the same names every time"
             )
-        if self._arrival.bearing is None and set(values.values()) == {None}:
-            self.scanner.check_not_deaf(self._arrival.offset)
+        is_silent = procedure.needs.is_centred and arrival.bearing is None
+        if is_silent and set(values.values()) == {None}:
+            self.scanner.check_not_deaf(arrival.offset)
             raise ObjectGoneError(f"nothing echoes from {procedure.viewpoint.name}")
+        if procedure.terms.duration and isinstance(self.clock, VirtualClock):
+            # The simulator cannot see the time that the procedure's own code takes.
+            self.clock.sleep(max(travel + procedure.terms.duration - self.seconds_since(began), 0))
+        self._known |= values
         return Reading(measurement.name, values, self.seconds_since(began), travel, failure)
 
     def grasp(self, label: str) -> GraspOutcome:
@@ -162,15 +178,50 @@ class Manipulator:
     def seconds_since(self, moment: float) -> float:
         return round(self.clock.now() - moment, 6)
 
-    def _arrive(self, viewpoint: Viewpoint) -> _Arrival:
-        offset = self.travel.go_to(viewpoint)
-        view = self.scanner.view(viewpoint.distance, self.scene.object_radius, offset)
+    def _can_run(self, procedure: BoundProcedure) -> bool:
+        if procedure.needs.is_at_grasp:  # the hand is drawn back, so it may stand close
+            return self.travel.seconds(procedure.viewpoint) is not None
+        return self.travel.can_sense_from(procedure.viewpoint)
+
+    def _arrive(self, procedure: BoundProcedure) -> _Arrival | None:
+        """Travel and centre, as far as that is still needed. Return None if the way is blocked."""
+        viewpoint, needs, arrival = procedure.viewpoint, procedure.needs, self._arrival
+        if arrival is None or arrival.viewpoint != viewpoint:
+            if not self._can_run(procedure):
+                return None
+            self._arrival = None
+            if needs.is_at_grasp:
+                self.travel.ready_arm(-self.spec.sonar.draw_back)
+            arrival = _Arrival(viewpoint, self.travel.go_to(viewpoint), {})
+            if not needs.is_centred and not needs.is_at_grasp and self._reads_from_hand(procedure):
+                self.scanner.rest(arrival.offset)
+        if needs.is_centred:
+            self._start_background(arrival)
+            arrival = arrival if arrival.is_centred else self._centred(arrival)
+        self._arrival = arrival
+        return arrival
+
+    def _reads_from_hand(self, procedure: BoundProcedure) -> bool:
+        listed = self.spec.sensors
+        return any(listed[s].mount.link == "hand" for s in procedure.needs.sensors if s in listed)
+
+    def _start_background(self, arrival: _Arrival) -> None:
+        """Start the sensors that can work while the sonar moves, in case they are wanted next."""
+        for each in self._background:
+            is_taken = any(feature.startswith(f"{each.name}.") for feature in self._known)
+            if each.viewpoint == arrival.viewpoint and not is_taken:
+                for sensor in each.needs.sensors - arrival.started.keys():
+                    arrival.started[sensor] = self.limiter.start_reading(sensor)
+
+    def _centred(self, arrival: _Arrival) -> _Arrival:
+        distance, offset = arrival.viewpoint.distance, arrival.offset
+        view = self.scanner.view(distance, self.scene.object_radius, offset)
         bearing: float | None = 0.0
         if not self.travel.is_centred:
             with suppress(LimitError, SonarError):  # the procedure will hit it too, and handle it
                 bearing = centring.find_bearing(view, centring.QUICK_HALVINGS)
         self.scanner.rest(offset)
-        return _Arrival(viewpoint, offset, bearing)
+        return arrival._replace(bearing=bearing, is_centred=True)
 
     def _run_procedure(
         self, procedure: BoundProcedure, arrival: _Arrival
@@ -181,8 +232,19 @@ class Manipulator:
         )
         pings.clear()
         poses.clear()
+        commands = RobotCommands(
+            self.spec,
+            self.scene,
+            self.limiter,
+            self._handling,
+            bearing=offset.yaw + (arrival.bearing or 0.0),
+            started=arrival.started,
+            known=self._known,
+        )
+        self.sensed[-1] = commands.sensed
 
         def ping(aim: Aim) -> float | None:
+            commands.require_hand_away()
             distance = self.scanner.ping(aim, yaw)
             pings.append((aim.reach, aim.height, aim.pitch, aim.yaw, distance))
             if self.spec.arm.sags:
@@ -193,7 +255,10 @@ class Manipulator:
             return Aim._make([*poses[-1][:4], aim.roll]) if poses else aim
 
         try:
-            values, failure = procedure.run(ping, offset.reach, measured), None
+            values, failure = procedure.run(ping, offset.reach, measured, commands), None
+        except MeasurementError as error:
+            values, failure = {}, str(error) or "it failed"
+            _LOG.warning("Warning: %s has failed, as %s", procedure.name, failure)
         except LimitError as refusal:  # a procedure that steers by its echoes may stray
             values, failure = {}, str(refusal)
         except StallError:
@@ -201,8 +266,12 @@ class Manipulator:
             sonar = self.spec.sonar
             self.scanner.point(Aim(sonar.rest_reach, 2 * sonar.rest_height, yaw=offset.yaw))
             values, failure = {}, "the hand ran into something"
-        self.scanner.rest(offset)
-        self.scanner.check_not_stuck(offset)
+        if commands.has_left:
+            self._arrival = None
+            commands.finish()
+        elif pings or procedure.needs.is_centred:
+            self.scanner.rest(offset)
+            self.scanner.check_not_stuck(offset)
         return values, failure
 
     def _grasp(self, label: str, keep: bool) -> GraspOutcome:

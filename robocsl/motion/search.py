@@ -26,6 +26,7 @@ class SonarSearch:
     """
 
     def __init__(self, robot: Manipulator) -> None:
+        robot.spec.require_sonar("with no locator, finding objects")
         self._robot = robot
 
     def locate(self) -> Sighting | None:

@@ -10,6 +10,7 @@ from robocsl.core.errors import RobocslError
 from robocsl.kinematics.arm import Aim
 from robocsl.kinematics.frames import Pose
 from robocsl.motion.manipulator import Manipulator
+from robocsl.sensing.dry_run import DryRun
 from robocsl.sensing.sightings import Sighting
 from robocsl.storage.history import RecordContext
 from robocsl.storage.records import Record
@@ -41,7 +42,8 @@ def _recompute(
     reading: Reading, pings: Sequence[Ping], poses: Sequence[MeasuredPose], robot: Manipulator
 ) -> Reading | None:
     sensing = robot.sensing.get(reading.measurement)
-    if sensing is None or reading.failure is not None:
+    # The journal does not hold all that another sensor gave, so its features stay as they are.
+    if sensing is None or reading.failure is not None or not sensing.needs.is_sonar_only:
         return reading if sensing else None
     reach = 0.0
     if robot.spec.base is None:  # the arm reached out to the viewpoint
@@ -61,6 +63,7 @@ def _recompute(
         return Aim._make([*poses[used[-1]][:4], aim.roll]) if poses and used else aim
 
     try:
-        return replace(reading, values=sensing.run(ping, reach, measured))
+        commands = DryRun(sensing.name, robot.spec, robot.scene, robot.limiter)
+        return replace(reading, values=sensing.run(ping, reach, measured, commands))
     except _MissingPingError:
         return None

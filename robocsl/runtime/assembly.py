@@ -47,6 +47,7 @@ def make_manipulator(
 ) -> Manipulator:
     if scene.room is None:
         return Manipulator(hardware, clock, spec, scene)
+    spec.require_sonar("working in a room")
     from robocsl.room.travel import RoomTravel  # it needs scipy, which is slow to import
 
     return Manipulator(hardware, clock, spec, scene, partial(RoomTravel, spec, scene))
@@ -72,7 +73,8 @@ def real_robot(
     with connected(spec, port, sonar_port) as (hardware, clock):
         robot = Manipulator(hardware, clock, spec, scene)
         with stopping_on_error(robot.limiter):
-            robot.limiter.ping()  # a dead sonar, or the wrong port, is found before anything moves
+            if spec.has_sonar:
+                robot.limiter.ping()  # finds a dead sonar before anything moves
             yield robot
 
 

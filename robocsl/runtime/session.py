@@ -74,7 +74,8 @@ class Session:
                     *stack.enter_context(closing(self._connection)).open(), spec, scene
                 )
                 stack.enter_context(stopping_on_signals(self._halt))
-                self.robot.limiter.ping()  # finds a dead sonar before anything moves
+                if spec.has_sonar:
+                    self.robot.limiter.ping()  # finds a dead sonar before anything moves
             status = stack.enter_context(closing(StatusFile(state))) if state else None
             journal = Journal(state, spec.name, simulated=port is None)
             self.journal = stack.enter_context(closing(journal))

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 from pydantic import create_model
 
 from robocsl.config.robot import RobotSpec
-from robocsl.config.scene import ProcedureSpec, Scene
+from robocsl.config.scene import ProcedureSpec, ProcedureTerms, Scene
 from robocsl.core.case import Value
 from robocsl.core.durations import Normal
 from robocsl.core.errors import InputError, RobocslError, describe_unknown
@@ -31,12 +31,14 @@ from robocsl.io.documents import Schema, validate
 from robocsl.kinematics.arm import Aim, rest_joints, sonar_joints
 from robocsl.kinematics.frames import Viewpoint
 from robocsl.sensing.centring import typical_pings
+from robocsl.sensing.dry_run import DryRun, Needs
 from robocsl.sensing.procedures import BUILT_IN
-from robocsl.sensing.view import View, as_commanded, extended_by
+from robocsl.sensing.view import Commands, View, as_commanded, extended_by
 
 _DECIMALS = 3  # Features are rounded to this many decimal places.
-_MAX_PINGS = 10_000  # A dry run with more pings is taken to be endless.
 _LOG = logging.getLogger(__name__)
+
+_Procedure = Callable[[View], Mapping[str, object]]
 
 
 @dataclass(frozen=True)
@@ -45,21 +47,29 @@ class BoundProcedure:
 
     procedure_name: str
     viewpoint: Viewpoint
-    procedure: Callable[[View], Mapping[str, object]]
+    procedure: _Procedure
     view: Callable[[Callable[[Aim], float | None]], View]
+    terms: ProcedureTerms
+    needs: Needs = Needs()  # noqa: RUF009 (it is immutable)
 
     @cached_property
     def name(self) -> str:
         return f"{self.procedure_name}@{self.viewpoint.name}"
+
+    @cached_property
+    def place(self) -> str:
+        """Where the planner takes it to be. Centring counts as travel, so it makes a new place."""
+        return self.viewpoint.name if self.needs.is_centred else f"uncentred {self.viewpoint.name}"
 
     def run(
         self,
         ping: Callable[[Aim], float | None],
         reach: float = 0.0,
         measured: Callable[[Aim], Aim] = as_commanded,
+        commands: Commands | None = None,
     ) -> dict[str, Value]:
         """Return the features by full name. `ping` may be the robot, a dry run or a replay."""
-        view = replace(self.view(ping), measured=measured)
+        view = replace(self.view(ping), measured=measured, _commands=commands)
         try:
             with redirect_stdout(sys.stderr):  # what it prints must not land in the JSON
                 features = self.procedure(extended_by(view, reach))
@@ -69,44 +79,53 @@ class BoundProcedure:
         except (Exception, SystemExit) as error:
             raise InputError(
                 f"the procedure of {self.name} failed: {error!r}; it must return the same named "
-                "features every time, with None where there was no echo"
+                "features every time, with None where there was no echo or reading"
             ) from error
 
 
-class _DryRun(NamedTuple):
+class _Rehearsal(NamedTuple):
     features: tuple[str, ...]
     """The procedure's own names for them, without the measurement's prefix."""
     duration: Normal
+    needs: Needs
 
     def measurement(self, bound: BoundProcedure) -> Measurement:
         name, at = bound.name, bound.viewpoint
         side = Side(f"{bound.procedure_name}@{at.inches:g}in", at.degrees)
         features = tuple(f"{name}.{feature}" for feature in self.features)
+        price, duration = bound.terms.price, self.duration
         return Measurement(
-            name, features, duration=self.duration, place=at.name, repeatable=True, side=side
+            name, features, price, duration, place=bound.place, repeatable=True, side=side
         )
 
 
 def bind_procedures(
     spec: RobotSpec, scene: Scene, limiter: SafetyLimiter
 ) -> dict[Measurement, BoundProcedure]:
-    """Return a measurement for each procedure at each viewpoint where the arm can run it."""
+    """Return a measurement for each procedure at each viewpoint where the robot can run it.
+
+    One that uses the hand and not the sonar runs from where the robot stands to grasp.
+    """
     procedures = {name: _load_procedure(name, entry) for name, entry in scene.procedures.items()}
 
     def bind_at(name: str, viewpoint: Viewpoint) -> BoundProcedure:
         view = partial(View, viewpoint.distance, scene.object_radius, spec.sonar)
-        return BoundProcedure(name, viewpoint, procedures[name], view)
+        function, terms = procedures[name]
+        return BoundProcedure(name, viewpoint, function, view, terms)
 
     # The arm does the same from every side, so one side's dry run serves for all.
     sides = scene.viewpoints.orientations
-    dry_runs: dict[tuple[float, str], _DryRun] = {}
+    dry_runs: dict[tuple[float, str], _Rehearsal] = {}
     refusals: dict[str, LimitError] = {}
     for distance, name in product(scene.viewpoints.distances, procedures):
         try:
-            bound = bind_at(name, Viewpoint(distance, sides[0]))
-            dry_runs[distance, name] = _dry_run(bound, spec, limiter)
+            found = _rehearse(bind_at(name, Viewpoint(distance, sides[0])), spec, scene, limiter)
         except LimitError as refusal:
             refusals[name] = refusal
+            continue
+        if found.needs.is_at_grasp:
+            distance = min(grasp.distance for grasp in scene.grasps.values())
+        dry_runs[distance, name] = found
     if not dry_runs:
         reasons = "; ".join(f"{name}: {refusal}" for name, refusal in refusals.items())
         raise InputError(f"{spec.name} can run no procedure at any viewpoint ({reasons})")
@@ -114,14 +133,16 @@ def bind_procedures(
         if not any(name == fitting for _, fitting in dry_runs):
             _LOG.warning("Warning: %s is left out, as it fits no viewpoint: %s", name, reason)
     measurements = {}
-    for side, (distance, name) in product(sides, dry_runs):
-        bound = bind_at(name, Viewpoint(distance, side))
-        measurements[dry_runs[distance, name].measurement(bound)] = bound
+    for side, ((distance, name), found) in product(sides, dry_runs.items()):
+        bound = replace(bind_at(name, Viewpoint(distance, side)), needs=found.needs)
+        measurements[found.measurement(bound)] = bound
     return measurements
 
 
 def centring_seconds(bound: BoundProcedure, spec: RobotSpec) -> float:
-    """Return the expected time to centre on the object at this procedure's viewpoint."""
+    """Return the expected time to centre on the object before this procedure."""
+    if not bound.needs.is_centred:
+        return 0.0
     aims = typical_pings(bound.view(lambda _: None))
     rest = rest_joints(spec)
     poses = [rest, *(sonar_joints(spec, aim) for aim in aims), rest]
@@ -129,30 +150,27 @@ def centring_seconds(bound: BoundProcedure, spec: RobotSpec) -> float:
     return spec.paces.centring * (sum(moves) + len(aims) * spec.sonar.ping_time)
 
 
-def _dry_run(bound: BoundProcedure, spec: RobotSpec, limiter: SafetyLimiter) -> _DryRun:
-    """Run a procedure with no robot and no echoes, to learn its features and its duration."""
-    aims: list[Aim] = []
-
-    def ping(aim: Aim) -> None:
-        aims.append(aim)
-        if len(aims) > _MAX_PINGS:
-            raise InputError(
-                f"the procedure of {bound.name} pings more than {_MAX_PINGS:,} times; "
-                "make it end when there is no echo"
-            )
-
-    features = tuple(name.removeprefix(f"{bound.name}.") for name in bound.run(ping))
+def _rehearse(
+    bound: BoundProcedure, spec: RobotSpec, scene: Scene, limiter: SafetyLimiter
+) -> _Rehearsal:
+    """Run a procedure with no robot and no echoes, to learn its features, needs and duration."""
+    run = DryRun(bound.name, spec, scene, limiter)
+    names = bound.run(run.ping, commands=run)
+    features = tuple(name.removeprefix(f"{bound.name}.") for name in names)
     if not features:
         raise InputError(f"the procedure of {bound.name} returns no features; return one or more")
-    poses = [sonar_joints(spec, aim) for aim in aims]
-    for joints in poses:
-        limiter.check_move(joints)
-    rest = rest_joints(spec)
-    moves = [timing.move_seconds(spec, *pair) for pair in pairwise([rest, *poses, rest])]
+    if bound.terms.background and not run.can_run_in_background:
+        raise InputError(
+            f"procedures.{bound.procedure_name}.background: such a procedure may only read "
+            "sensors that the robot file mounts on the base; leave the key out"
+        )
+    moves = run.moves()
+    if (stated := bound.terms.duration) is not None:
+        return _Rehearsal(features, Normal(stated, 0.0), run.needs)
     scale = spec.paces.procedures.get(bound.procedure_name, 1.0)
-    mean = scale * (sum(moves) + len(aims) * spec.sonar.ping_time)
+    mean = scale * (sum(moves) + run.reading_seconds)
     duration = Normal(round(mean, 6), round(scale * spec.motion_spread * math.hypot(*moves), 6))
-    return _DryRun(features, duration)
+    return _Rehearsal(features, duration, run.needs)
 
 
 def _to_value(feature: str, value: object) -> Value:
@@ -163,8 +181,11 @@ def _to_value(feature: str, value: object) -> Value:
     return round(float(value), _DECIMALS)
 
 
-def _load_procedure(name: str, entry: ProcedureSpec) -> Callable[[View], Mapping[str, object]]:
-    """Load the function and bind its parameters, each converted and checked by its annotation."""
+def _load_procedure(name: str, entry: ProcedureSpec) -> tuple[_Procedure, ProcedureTerms]:
+    """Load the function and bind its parameters, each converted and checked by its annotation.
+
+    A key such as `duration` goes to the function if it has a parameter of that name.
+    """
     where = f"procedures.{name}"
     try:
         with redirect_stdout(sys.stderr):
@@ -180,7 +201,10 @@ def _load_procedure(name: str, entry: ProcedureSpec) -> Callable[[View], Mapping
         schema = create_model("Parameters", __base__=Schema, **fields)
     except (Exception, SystemExit) as error:
         raise InputError(f"{where}: cannot load {entry.function}: {error}") from error
-    return partial(function, **dict(validate(entry.model_extra, schema, where)))
+    given = dict(entry.model_extra or {})
+    terms = {k: given.pop(k) for k in ProcedureTerms.model_fields if k in given and k not in fields}
+    bound = partial(function, **dict(validate(given, schema, where)))
+    return bound, validate(terms, ProcedureTerms, where)
 
 
 def _find_function(reference: str) -> Callable[..., Mapping[str, object]]:

@@ -1,11 +1,13 @@
-"""The interface through which a sensing procedure pings one object, and its echo filter."""
+"""The interface through which a sensing procedure senses one object, and the echo filter."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from robocsl.config.hand import SonarSpec
+from robocsl.config.robot import RobotSpec
+from robocsl.hal.interfaces import Joints
 from robocsl.kinematics.arm import Aim
 
 _NEIGHBOURS = 2  # An echo needs another within this many pings, which allows for a lost ping.
@@ -24,6 +26,23 @@ def as_commanded(aim: Aim) -> Aim:
     return aim
 
 
+class Commands(Protocol):
+    """What a procedure can do besides pinging. `View` says what each member means."""
+
+    robot: RobotSpec
+    bearing: float
+
+    def read(self, sensor: str) -> Any: ...
+
+    def joints(self) -> Joints: ...
+
+    def approach(self) -> float | None: ...
+
+    def close_jaw(self) -> bool: ...
+
+    def lift(self, height: float) -> None: ...
+
+
 @dataclass(frozen=True)
 class View:
     """One object as seen from one viewpoint, facing it. Units are metres and radians."""
@@ -36,6 +55,45 @@ class View:
     """Move the sonar and give its raw range, or None for no echo."""
     measured: Callable[[Aim], Aim] = as_commanded
     """Given the last ping's aim, return the aim that the joints really had. They may sag."""
+    _commands: Commands | None = None
+
+    @property
+    def robot(self) -> RobotSpec:
+        """The robot file's keys."""
+        return self._offered.robot
+
+    @property
+    def bearing(self) -> float:
+        """How far to the left of the base's heading the object lies, about the torso's axis."""
+        return self._offered.bearing
+
+    def read(self, sensor: str) -> Any:
+        """Return a fresh reading of a named sensor, or None in a dry run. Nothing moves."""
+        return self._offered.read(sensor)
+
+    def joints(self) -> Joints:
+        return self._offered.joints()
+
+    def approach(self) -> float | None:
+        """Put the open hand round the object, by the grasp that suits what has been measured.
+
+        Return the object's reach, or None if no grasp suits it. When the procedure ends, the hand
+        puts the object down and backs away.
+        """
+        return self._offered.approach()
+
+    def close_jaw(self) -> bool:
+        """Close the jaw on the object, and return whether it is held."""
+        return self._offered.close_jaw()
+
+    def lift(self, height: float) -> None:
+        """Bring the hand this far above where it meets the object, with whatever it holds."""
+        self._offered.lift(height)
+
+    @property
+    def _offered(self) -> Commands:
+        assert self._commands is not None, "only a procedure's view has them"
+        return self._commands
 
     @property
     def rest(self) -> Aim:

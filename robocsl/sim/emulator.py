@@ -1,13 +1,16 @@
 """Assembles an emulated robot from a world, emulated devices and the wires to them."""
 
 from robocsl.config.dialect import load_dialect
+from robocsl.config.hand import CAMERA, ROBOT
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
 from robocsl.core.errors import InputError
 from robocsl.drivers import us100
 from robocsl.drivers.registry import Backend, find_backend
+from robocsl.drivers.sensors.registry import with_listed_sensors
 from robocsl.hal.clock import Clock
-from robocsl.hal.interfaces import Hardware
+from robocsl.hal.interfaces import Hardware, Joints
+from robocsl.sim.devices.camera import CameraEmulator
 from robocsl.sim.devices.console import ConsoleEmulator
 from robocsl.sim.devices.console_mechanics import ConsoleMechanics
 from robocsl.sim.devices.faults import Faults
@@ -45,22 +48,30 @@ class EmulatedRobot:
         mechanics: MechanicsFactory | None = None,
     ) -> None:
         self.world, self.clock, self.faults = world, clock, Faults()
+        self._spec = spec = _as_emulated(spec)
         self.device: ServoBusEmulator | ConsoleEmulator
         self.sonar_wire: Wire | None = None
         if spec.driver == "sts" and spec.servos:
             self.device = ServoBusEmulator(
                 spec, spec.servos, world, clock, self.faults, mechanics or IdealMechanics
             )
-            sonar = Us100Emulator(spec, self.device, clock, self.faults)
-            self.sonar_wire = Wire(sonar, clock, Faults(), us100.BAUD if has_wire_time else None)
+            if spec.has_sonar:
+                sonar = Us100Emulator(spec, self.device, clock, self.faults)
+                self.sonar_wire = Wire(
+                    sonar, clock, Faults(), us100.BAUD if has_wire_time else None
+                )
         else:
-            spec = _as_emulated(spec)
             dialect = load_dialect(spec.dialect)
             body = ConsoleMechanics(spec, world)
             self.device = ConsoleEmulator(dialect, body, clock, self.faults)
         self.backend: Backend = find_backend(spec)
         baud = self.backend.baud if has_wire_time else None
         self.wire = Wire(self.device, clock, self.faults, baud)
+        self.cameras = {
+            name: CameraEmulator(spec, sensor, world, self._joints, self.faults)
+            for name, sensor in spec.sensors.items()
+            if sensor.driver == CAMERA
+        }
 
     def connect(self, believed: RobotSpec | None = None) -> Hardware:
         """Connect the real driver to these devices, in this process.
@@ -70,8 +81,16 @@ class EmulatedRobot:
         backend = self.backend if believed is None else find_backend(_as_emulated(believed))
         port = InProcessPort(self.wire, self.clock)
         sonar_port = InProcessPort(self.sonar_wire, self.clock) if self.sonar_wire else port
-        return backend.connect(port, sonar_port, self.clock)
+        hardware = backend.connect(port, sonar_port, self.clock)
+        return with_listed_sensors(hardware, self._spec, self.clock, self.cameras.__getitem__)
+
+    def _joints(self) -> Joints:
+        device = self.device
+        return device.joints if isinstance(device, ServoBusEmulator) else device.body.joints
 
 
 def _as_emulated(spec: RobotSpec) -> RobotSpec:
-    return spec if spec.driver == "sts" else spec.model_copy(update={"driver": "console"})
+    """Another package's robot or sonar is replaced by one that has an emulator."""
+    driver = "sts" if spec.driver == "sts" else "console"
+    sonar = spec.sonar.model_copy(update={"driver": ROBOT}) if spec.has_sonar else spec.sonar
+    return spec.model_copy(update={"driver": driver, "sonar": sonar})

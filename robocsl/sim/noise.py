@@ -15,6 +15,10 @@ SIZE_SHARE = 0.02  # Of an object's size, relative to its nominal size.
 DURATION_SHARE = 0.05  # Of a motion's duration, relative to its nominal duration.
 LOST_PINGS = 0.02  # The probability of no echo.
 SPURIOUS_PINGS = 0.005  # The probability of a uniformly random range.
+LIGHT_SHARE, TINT_SHARE = 0.15, 0.05  # Of the light on an object, and then of each colour in it.
+PIXEL = 4.0  # Of each colour of a pixel, out of 255.
+JAW_WIDTH = 0.0015  # Of the opening at which the jaw meets an object.
+WEIGHT, WEIGHT_SHARE = 0.02, 0.1  # Of the kilograms that the shoulder feels, plus this share.
 
 MAX_SCALE = 10.0  # Much beyond this scale, sizes and durations would be drawn below zero.
 
@@ -25,6 +29,10 @@ class Noise:
 
     scale: float
     rng: np.random.Generator
+
+    def apart(self) -> "Noise":
+        """Return independent noise. Drawing from it does not change what this one draws."""
+        return Noise(self.scale, self.rng.spawn(1)[0])
 
     def error(self, sd: float) -> float:
         return self.scale * sd * self.rng.standard_normal()

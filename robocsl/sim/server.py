@@ -21,6 +21,7 @@ from robocsl.core.errors import InputError
 from robocsl.hal.clock import SharedClock
 from robocsl.sim.assistant import CalibrationAssistant
 from robocsl.sim.assistant_channel import AssistantChannel
+from robocsl.sim.devices.camera_socket import CameraSocket
 from robocsl.sim.devices.servo_mechanics import MechanicsFactory
 from robocsl.sim.devices.wire import Wire
 from robocsl.sim.emulator import EmulatedRobot, make_world
@@ -70,6 +71,7 @@ class EmulatorServer:
         self._fault_pipe = _open_pipe(folder / "faults")
         assistant = None if mechanics else CalibrationAssistant(emulator, spec, noise, seed)
         self._assistant = AssistantChannel(folder / "port", assistant)
+        self._cameras = CameraSocket(folder / "port", emulator.cameras)
         self.paths = {
             "port": str(folder / "port"),
             "sonar_port": str(folder / "sonar") if emulator.sonar_wire else None,
@@ -85,6 +87,8 @@ class EmulatorServer:
                 self._switch_on_faults()
             if self._assistant.fileno() in ready:
                 self._assistant.answer()
+            if self._cameras.fileno() in ready:
+                self._cameras.answer()
             for terminal in self._terminals:
                 if terminal.master in ready and (data := terminal.read()):
                     if terminal.wire is self.emulator.wire:
@@ -99,6 +103,7 @@ class EmulatorServer:
         if self._feed is not None:
             os.close(self._feed.pipe)
         self._assistant.close()
+        self._cameras.close()
 
     def _wait(self) -> list[int]:
         """Wait for input and return the ready descriptors. Speed up time while a device is busy."""
@@ -108,7 +113,7 @@ class EmulatorServer:
             due = clock.now() + 1  # a console's controller is waiting out its timeout
         wait = _IDLE_SECONDS if due is None else max(due - clock.now(), 0) / clock.speed_up
         sources = [self._fault_pipe, *(t.master for t in self._terminals if t.master is not None)]
-        sources.append(self._assistant.fileno())
+        sources += [self._assistant.fileno(), self._cameras.fileno()]
         ready, _, _ = select.select(sources, [], [], min(wait, _IDLE_SECONDS))
         if due is not None:
             skippable = (time.monotonic() - began) * (clock.speed_up - 1)

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,15 @@ from robocsl.sim import noise as levels
 from robocsl.sim.noise import Noise
 from robocsl.sim.shapes import SampledShape, build_shape
 from robocsl.sim.sonar import Vector
+
+
+class Body(NamedTuple):
+    """An object that stands on the floor."""
+
+    spec: ObjectSpec
+    size: float
+    """As a multiple of its nominal size."""
+    pose: Pose
 
 
 class Surroundings(ABC):
@@ -44,6 +54,10 @@ class Surroundings(ABC):
     @abstractmethod
     def held_width(self, wrist: Aim, opening: float) -> float | None:
         """Return the width that the jaw holds if it closes here from `opening`, or None."""
+
+    @abstractmethod
+    def bodies(self) -> list[Body]:
+        """Return the objects, in the frame that `base` is in."""
 
     @abstractmethod
     def remove_object(self) -> None:

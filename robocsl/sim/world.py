@@ -21,7 +21,7 @@ from robocsl.sim import sonar
 from robocsl.sim.noise import Noise
 from robocsl.sim.shapes import build_shape
 from robocsl.sim.sonar import Vector
-from robocsl.sim.surroundings import Surroundings, require_fit
+from robocsl.sim.surroundings import Body, Surroundings, require_fit
 
 
 class _Stream(IntEnum):
@@ -101,6 +101,9 @@ class World(Surroundings):
         x, y, heading = self.noise.displace(self._commanded, levels.STOP)
         degrees = round(math.degrees(heading), 3) % 360
         self.base = Pose(round(x, 5), round(y, 5), math.radians(degrees))
+
+    def bodies(self) -> list[Body]:
+        return [Body(self.object, self.size, Pose(0, 0))] if self.has_object else []
 
     def remove_object(self) -> None:
         self.has_object = False

@@ -91,9 +91,8 @@ def _traced(spec, scene, after_step):
 def under_random_faults(name, objects, seed=0):
     spec, scene = short_episode(name)
     rng, reported, commands = random.Random(seed), [], 100
-    choices = sorted(
-        set(FAULTS) - {"gone", "sonar-covered"}
-    )  # in mid-sweep, both look like an edge
+    edges = {"gone", "sonar-covered"}  # in mid-sweep, both look like an edge
+    choices = sorted(fault for fault in set(FAULTS) - edges if not fault.startswith("camera"))
     with tempfile.TemporaryDirectory() as folder:
         with closing(Journal(Path(folder), name, simulated=True)) as journal:
             monitored = MonitoredRobot(spec, scene, noise=1, seed=seed, journal=journal)

@@ -15,6 +15,7 @@ from robocsl.core.durations import Normal
 from robocsl.hal import timing
 from robocsl.kinematics.frames import PolarOffset
 from robocsl.sensing.centring import typical_pings
+from robocsl.sensing.dry_run import DryRun
 from robocsl.sensing.measurements import BoundProcedure, bind_procedures, centring_seconds
 from robocsl.sensing.scanner import SonarScanner
 
@@ -32,7 +33,7 @@ _TimedAction = tuple[float, Callable[[], object]]
 def calibrate(procedure: CalibrationProcedure) -> CalibrationResult:
     spec = procedure.spec()
     spec = spec.model_copy(update={"paces": DurationScales()})
-    residuals = {}
+    scene, residuals = load_scene(spec), {}
 
     def fit_scale(name: str, trials: Sequence[_TimedAction]) -> float:
         """Return the measured time of the trials divided by their expected time."""
@@ -59,7 +60,7 @@ def calibrate(procedure: CalibrationProcedure) -> CalibrationResult:
         return connection.clock.now() - began
 
     def sense(sensing: BoundProcedure) -> None:
-        sensing.run(scanner.ping)
+        sensing.run(scanner.ping, commands=DryRun(sensing.name, spec, scene, limiter))
         scanner.rest(PolarOffset())
 
     def centre(sensing: BoundProcedure) -> None:
@@ -70,7 +71,9 @@ def calibrate(procedure: CalibrationProcedure) -> CalibrationResult:
     with procedure.connections.for_motion(spec, needs_sonar=True) as connection:
         limiter, scanner, scales = connection.limiter, SonarScanner(spec, connection.limiter), {}
         procedures: dict[str, list[tuple[float, BoundProcedure]]] = {}
-        for measurement, sensing in bind_procedures(spec, load_scene(spec), limiter).items():
+        for measurement, sensing in bind_procedures(spec, scene, limiter).items():
+            if not sensing.needs.is_sonar_only or sensing.terms.duration is not None:
+                continue  # it cannot be rehearsed with no object, or its time is stated
             assert isinstance(measurement.duration, Normal)
             expected = measurement.duration.mean
             procedures.setdefault(sensing.procedure_name, []).append((expected, sensing))
@@ -83,9 +86,9 @@ def calibrate(procedure: CalibrationProcedure) -> CalibrationResult:
             turns = [(timing.turn_seconds(spec, x), partial(limiter.turn, x)) for x in _TURNS]
             scales = {"drive": fit_scale("drive", drives), "turn": fit_scale("turn", turns)}
         first_and_last = {name: (found[0], found[-1]) for name, found in procedures.items()}
-        views = [sensing for _, sensing in next(iter(first_and_last.values()))]
-        centrings = [(centring_seconds(view, spec), partial(centre, view)) for view in views]
-        scales["centring"] = fit_scale("centring", centrings)
+        views = [sensing for _, sensing in next(iter(first_and_last.values()), ())]
+        if centrings := [(centring_seconds(view, spec), partial(centre, view)) for view in views]:
+            scales["centring"] = fit_scale("centring", centrings)
         by_procedure = {
             name: fit_scale(f"procedure {name}", [(mean, partial(sense, s)) for mean, s in pair])
             for name, pair in first_and_last.items()

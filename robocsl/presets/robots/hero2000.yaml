@@ -30,16 +30,17 @@ gripper:
   finger_width: 20 mm
   finger_thickness: 8 mm
 
-sonar:
-  pose: {ahead: 70 mm}
-  rest_reach: 450 mm
-  rest_height: 100 mm
-  draw_back: 100 mm
-  raised: {reach: 410 mm, height: 470 mm}
-  searching: {reach: 490 mm, height: 330 mm}
-  min_range: 4.5 in
-  max_range: 127 in
-  step: 0.5 in
-  half_angle: 12 deg
-  glancing_limit: 22.5 deg
-  ping_time: 0.1 s
+sensors:
+  sonar:
+    mount: {ahead: 70 mm}
+    rest_reach: 450 mm
+    rest_height: 100 mm
+    draw_back: 100 mm
+    raised: {reach: 410 mm, height: 470 mm}
+    searching: {reach: 490 mm, height: 330 mm}
+    min_range: 4.5 in
+    max_range: 127 in
+    step: 0.5 in
+    half_angle: 12 deg
+    glancing_limit: 22.5 deg
+    ping_time: 0.1 s

@@ -73,18 +73,25 @@ gripper:
   finger_thickness: 8 mm
   hinge: {ahead: 84.5 mm, left: 20.2 mm, fixed_finger: -8.1 mm}
 
-sonar:
-  # Under the wrist and to its right, so that the beam clears the fingers and what they hold.
-  pose: {ahead: 40 mm, left: -45 mm, up: -50 mm, pitch: 5 deg}
-  rest_reach: 265 mm
-  rest_height: 100 mm
-  draw_back: 80 mm
-  raised: {reach: -25 mm, height: 310 mm}
-  searching: {reach: 85 mm, height: 225 mm}
-  min_range: 20 mm
-  max_range: 4.5 m
-  step: 1 mm
-  accuracy: 10 mm
-  half_angle: 12 deg
-  glancing_limit: 22.5 deg
-  ping_time: 0.1 s
+sensors:
+  sonar:
+    # Under the wrist and to its right, so that the beam clears the fingers and what they hold.
+    mount: {ahead: 40 mm, left: -45 mm, up: -50 mm, pitch: 5 deg}
+    rest_reach: 265 mm
+    rest_height: 100 mm
+    draw_back: 80 mm
+    raised: {reach: -25 mm, height: 310 mm}
+    searching: {reach: 85 mm, height: 225 mm}
+    min_range: 20 mm
+    max_range: 4.5 m
+    step: 1 mm
+    accuracy: 10 mm
+    half_angle: 12 deg
+    glancing_limit: 22.5 deg
+    ping_time: 0.1 s
+  # The front camera, under the arm. On a real robot, give its `source` in the site file.
+  camera:
+    driver: camera
+    mount: {link: base, ahead: 40 mm, up: 70 mm}
+    field_of_view: 60 deg
+    duration: 0.3 s

@@ -5,4 +5,4 @@ scene: bench
 base: null
 servos: {volts: 5, wheels: null}
 arm: {torso_ahead: 0 mm, shoulder_height: 116.6 mm}
-sonar: {rest_reach: 180 mm, draw_back: 0 mm}
+sensors: {sonar: {rest_reach: 180 mm, draw_back: 0 mm}, camera: null}

@@ -34,6 +34,9 @@ FAULTS = LINK_FAULTS | {
     "sonar-covered": "something is too near for the sonar to hear any echo",
     "sonar-spike": "the sonar's next reading is wild",
     "sonar-stale": "a US-100 leaves three stray bytes after its next reply",
+    "camera-missing": "the camera gives no frame",
+    "camera-black": "the camera's lens is covered",
+    "camera-stale": "the camera repeats its last frame",
     "gone": "the object is taken away, from the floor or the jaw",
 }
 

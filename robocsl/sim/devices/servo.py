@@ -11,6 +11,7 @@ from robocsl.sim.devices.servo_protection import Protection, current_at
 _MAX_SPEED = 3140  # Ticks per second, which is 46 rpm.
 _MIN_SPEED = 50  # Ticks per second. The servo reports anything slower as still.
 _LOAD_PER_TICK = 5 / 32  # Thousandths of full torque, per tick of error and unit of P gain.
+_STALL_TORQUES = 1.912 / 7.4, 2.942 / 12  # Newton metres a volt, of the 7.4 V and 12 V builds.
 _ACCELERATION_UNIT = 100  # Ticks per second squared.
 _RAMP_STEP_SECONDS = 0.01
 _RECENTRE = 128  # Writing this to TORQUE makes the present position read 2048.
@@ -42,9 +43,13 @@ class ServoEmulator:
         self.stop_at: float | None = None
         """The angle at which something blocks the shaft on its way to the goal."""
         self.is_jammed = False
+        self.strain = 0
+        """The load from being held off its goal, in thousandths of full torque."""
+        self._weight = 0
         self.speed_factor = 1.0
         self.staged = b""
         self.memory = ServoMemory(id, mode, volts)
+        self._stall_torque_a_volt = _STALL_TORQUES[volts > 8.4]
         self._protection = Protection(self.memory)
         self._speed, self._is_driven, self._has_arrived = 0.0, False, False
         self.restart()
@@ -61,6 +66,12 @@ class ServoEmulator:
     def torque_share(self) -> float:
         """The share of its full torque that the motor may give now."""
         return self._max_torque() / 1000
+
+    def carry(self, newton_metres: float) -> None:
+        """Show a steady torque in the load register. The ideal shaft does not give way to it."""
+        volts = self.memory[reg.VOLTAGE] / 10
+        self._weight = round(1000 * newton_metres / (self._stall_torque_a_volt * volts))
+        self._report_load()
 
     def restart(self) -> None:
         self.memory.restart()
@@ -189,9 +200,16 @@ class ServoEmulator:
             position //= memory[reg.RESOLUTION] or 1
         position = int(math.fmod(position, _MAX_READING + 1))
         speed = self._direction() * round(rate / reg.speed_unit(memory[reg.PHASE]))
-        memory[reg.POSITION : reg.VOLTAGE] = word(position) + word(speed) + word(load, 10)
+        memory[reg.POSITION : reg.LOAD] = word(position) + word(speed)
         memory[reg.MOVING] = self.is_moving
         memory.put(reg.CURRENT, current_at(load))
+        self.strain = load
+        self._report_load()
+
+    def _report_load(self) -> None:
+        """The register holds the motor's duty cycle, with its direction in bit 10."""
+        load = self.strain or self._weight * (self.memory[reg.TORQUE] == 1)
+        self.memory[reg.LOAD : reg.VOLTAGE] = word(max(-1000, min(load, 1000)), 10)
 
     def _count(self, angle: float) -> int:
         """Return the encoder's count at this angle, with the turns made since the last restart."""

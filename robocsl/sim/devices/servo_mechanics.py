@@ -11,6 +11,7 @@ from robocsl.drivers.feetech.jaw import JawScale
 from robocsl.drivers.feetech.omni_wheels import OmniWheels
 from robocsl.hal.interfaces import Joints
 from robocsl.sim.deviations import hand_aim, resting_readings, true_sonar_aim
+from robocsl.sim.devices.gravity import Payload, arm_torque
 from robocsl.sim.devices.servo import ServoEmulator
 from robocsl.sim.surroundings import Surroundings
 
@@ -63,15 +64,19 @@ class IdealMechanics:
         wheels = servos.servo_spec.wheels
         self._omni = OmniWheels(wheels) if wheels and servos.wheels else None
         self._held_at: float | None = None
+        self._payload: Payload | None = None
 
     def advance(self, seconds: float) -> None:
         wheels = self._servos.wheels
         if not any(wheel.is_moving for wheel in wheels):
             self._world.end_base_move()
         before = [wheel.angle for wheel in wheels]
+        was_moving = any(servo.is_moving for servo in self._servos.arm[1:4])
         for servo in self._servos.all:
-            if servo.is_moving or servo.memory[reg.LOAD] or servo.memory[reg.LOAD + 1]:
+            if servo.is_moving or servo.strain:
                 servo.advance(seconds)
+        if was_moving:
+            self._weigh()
         turned = [wheel.angle - angle for wheel, angle in zip(wheels, before, strict=True)]
         if self._omni and any(turned):
             ahead, left, turn = self._omni.displacement(turned)
@@ -87,10 +92,13 @@ class IdealMechanics:
         opening, goal = scale.opening(jaw.angle), scale.opening(jaw.goal())
         if self._held_at is None and jaw.memory[reg.TORQUE] and goal < opening:
             wrist = hand_aim(self._servos.spec, self._servos.joints)
-            self._held_at = self._world.held_width(wrist, opening)
+            if (width := self._world.held_width(wrist, opening)) is not None:
+                self._payload = Payload(self._servos.spec, self._world, wrist)
+                self._held_at = min(max(width + self._payload.width_error, width / 2), opening)
         if self._held_at is not None and goal >= self._held_at:
             self._world.release(hand_aim(self._servos.spec, self._servos.joints))
-            self._held_at = None
+            self._held_at = self._payload = None
+            self._weigh()
         jaw.stop_at = None if self._held_at is None else scale.ticks(self._held_at)
         jaw.advance(0.0)
 
@@ -100,8 +108,16 @@ class IdealMechanics:
     def remove_object(self) -> None:
         self._world.remove_object()
         if self.is_holding():
-            self._held_at = self._servos.jaw.stop_at = None
+            self._held_at = self._payload = self._servos.jaw.stop_at = None
+            self._weigh()
             self._servos.jaw.advance(1.0)  # the jaw closes the little way that was left
 
     def ping(self) -> float | None:
         return self._world.ping(true_sonar_aim(self._servos.spec, self._servos.joints))
+
+    def _weigh(self) -> None:
+        spec, joints = self._servos.spec, self._servos.joints
+        torque = arm_torque(spec, Joints(*spec.deviations.true_angles(joints)))
+        if self._payload is not None:
+            torque += self._payload.torque(hand_aim(spec, joints))
+        self._servos.arm[1].carry(-torque if spec.arm.arm.reversed else torque)

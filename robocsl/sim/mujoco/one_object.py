@@ -56,7 +56,9 @@ class OneObjectMechanics(MujocoMechanics):
             self._base.move(step * scales.drive_scale, turn * scales.turn_scale, self._world.noise)
         else:
             self._base.stop()
-        return self._base.pose
+        x, y, heading = pose = self._base.pose
+        self._world.base = self._world.base._replace(x=x, y=y, heading=heading)  # for the camera
+        return pose
 
     def _next_object(self) -> None:
         self._set_up(self.simulation.shafts()[0])

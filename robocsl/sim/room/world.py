@@ -18,7 +18,7 @@ from robocsl.sim.room.bumps import arm_spheres, depth_in
 from robocsl.sim.room.things import Thing, WallEchoes, bin_thing, set_out
 from robocsl.sim.shapes import build_shape
 from robocsl.sim.sonar import Vector
-from robocsl.sim.surroundings import Surroundings
+from robocsl.sim.surroundings import Body, Surroundings
 
 # Standard deviations at noise 1.
 _START = 0.02, 2 * DEGREE  # Of where the robot is put.
@@ -117,6 +117,10 @@ class Room(Surroundings):
         thing.bin = next((bin.kind for bin in inside), None)
         if thing.bin is None and wrist.height - height > _SAFE_DROP:
             _knock_over(thing)
+
+    def bodies(self) -> list[Body]:
+        self.refresh()
+        return [Body(t.spec, t.size, t.pose) for t in self.objects if t.bin is None]
 
     def remove_object(self) -> None:
         ahead = self._to_room(self._spec.sonar.rest_reach)

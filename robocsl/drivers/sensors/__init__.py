@@ -1,0 +1,1 @@
+"""Drivers for the sensors that a robot file lists."""

@@ -1,0 +1,118 @@
+"""Carries out what a procedure asks for besides pings: reading sensors, and using the hand."""
+
+from collections.abc import Mapping
+from statistics import median
+
+from robocsl.config.robot import RobotSpec
+from robocsl.config.scene import GraspSpec, Scene
+from robocsl.config.units import LENGTHS
+from robocsl.core.case import Value
+from robocsl.core.errors import MeasurementError
+from robocsl.hal.interfaces import Joints, StallError
+from robocsl.hal.limiter import LimitError, SafetyLimiter
+from robocsl.hal.sensors import PendingReading
+from robocsl.motion.grasping import Grasp, hand_pose, suitable_grasp
+from robocsl.motion.handling import PickAndPlace
+from robocsl.sensing.dry_run import HAND_IS_BUSY, require_upward
+
+
+class RobotCommands:
+    """Serves one run of one procedure. `View` says what each command does.
+
+    `started` holds readings that began in the background, and `known` the object's features.
+    """
+
+    def __init__(
+        self,
+        spec: RobotSpec,
+        scene: Scene,
+        limiter: SafetyLimiter,
+        handling: PickAndPlace,
+        *,
+        bearing: float,
+        started: dict[str, PendingReading],
+        known: Mapping[str, Value],
+    ) -> None:
+        self.robot, self.bearing = spec, bearing
+        self.sensed: list[tuple[str, object]] = []
+        """Each sensor that was read, and what it gave."""
+        self._scene, self._limiter, self._handling = scene, limiter, handling
+        self._started, self._known = started, known
+        self._chosen: GraspSpec | None = None
+        self._grasp: Grasp | None = None  # while the hand is round the object
+        self._is_holding = False
+
+    @property
+    def has_left(self) -> bool:
+        """Whether the robot has left the viewpoint to use its hand. If so, call `finish`."""
+        return self._chosen is not None
+
+    def require_hand_away(self) -> None:
+        if self.has_left:
+            raise LimitError(HAND_IS_BUSY)
+
+    def read(self, sensor: str) -> object:
+        pending = self._started.pop(sensor, None) or self._limiter.start_reading(sensor)
+        self.sensed.append((sensor, value := pending()))
+        return value
+
+    def joints(self) -> Joints:
+        return self._limiter.joints()
+
+    def approach(self) -> float | None:
+        if self._chosen is None:
+            size = (measured_length(self._known, name) for name in ("height", "width"))
+            if (name := suitable_grasp(self.robot, self._scene, *size)) is None:
+                return None
+            if (side := self._handling.nearest_side(name)) is None:
+                raise MeasurementError("the way to the object is blocked")
+            self._chosen = self._scene.grasps[name]
+            self._started.clear()
+            grasp = self._handling.line_up(self._chosen, side)
+            self._grasp = grasp if grasp and grasp.reach_in(self._limiter) else None
+        if self._grasp is None:
+            raise MeasurementError("the hand could not get round the object")
+        return self.robot.sonar.rest_reach + self._chosen.distance + self._grasp.offset.reach
+
+    def close_jaw(self) -> bool:
+        if self.approach() is not None:
+            self._limiter.set_jaw(0.0)
+            self._is_holding = self._limiter.is_holding()
+        return self._is_holding
+
+    def lift(self, height: float) -> None:
+        require_upward(height)
+        if self.approach() is None or self._chosen is None or self._grasp is None:
+            return
+        limiter = self._limiter
+        try:
+            limiter.move(
+                hand_pose(self.robot, self._chosen, limiter, self._grasp.offset, up=height),
+                may_detour=False,
+            )
+        except StallError:
+            raise MeasurementError("the object is too heavy to lift") from None
+        if self._is_holding and not limiter.is_holding():
+            raise MeasurementError("the object slipped from the jaw")
+
+    def finish(self) -> None:
+        """Put the object down where it stood, and back away."""
+        assert self._chosen is not None
+        if self._grasp is not None:
+            self._grasp.put_back(self._limiter)
+        self._handling.withdraw(self._chosen)
+
+
+def measured_length(known: Mapping[str, Value], dimension: str) -> float | None:
+    """Return the median, in metres, of the features that are named for a dimension and a unit.
+
+    >>> measured_length({"camera@9in,0deg.width-mm": 50.0, "x.height-deg": 9.0}, "width")
+    0.05
+    """
+    units = {f"{dimension}-{unit}": size for unit, size in LENGTHS.items()}
+    lengths = [
+        value * units[name]
+        for feature, value in known.items()
+        if (name := feature.rpartition(".")[2]) in units and isinstance(value, float)
+    ]
+    return median(lengths) if lengths else None
