@@ -142,6 +142,10 @@ class SonarSpec(Schema):
             raise ValueError("`min_range` must be below `max_range`")
         return self
 
+    def __hash__(self) -> int:
+        """It is a key of caches, and `options` cannot be hashed."""
+        return hash((self.pose, self.half_angle, self.min_range, self.max_range))
+
     @property
     def mount(self) -> float:
         return self.pose.ahead
