@@ -8,7 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from robocsl._removed_modules import RemovedModules
-from robocsl.core.errors import HardwareError, InputError, MeasurementError, RobocslError
+from robocsl.core.errors import (
+    HardwareError,
+    InputError,
+    MeasurementError,
+    RobocslError,
+    UnfamiliarValueWarning,
+)
 
 if TYPE_CHECKING:
     from robocsl.api import (
@@ -32,6 +38,7 @@ __all__ = [
     "Policy",
     "RobocslError",
     "Robot",
+    "UnfamiliarValueWarning",
     "connect",
     "load_model",
     "load_policy",

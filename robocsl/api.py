@@ -5,7 +5,8 @@ Only plain values cross it, so everything behind it is free to change.
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
@@ -17,8 +18,9 @@ from robocsl.core import loop
 from robocsl.core.case import Case, Queue, Reading, Value
 from robocsl.core.errors import InputError, describe_unknown, require_non_negative
 from robocsl.core.labels import require_label
-from robocsl.core.sources import function_source, plain_value, values_of
+from robocsl.core.sources import function_source, values_of
 from robocsl.core.task import Task
+from robocsl.core.values import plain_value
 from robocsl.io.documents import validate
 from robocsl.io.tables.headers import Header
 from robocsl.io.tables.layout import TableSchema
@@ -94,6 +96,7 @@ class Policy:
 
     def _readings(self, known: Mapping[str, object]) -> tuple[Reading, ...]:
         by_name, read = self._task.by_name, self._layout.read
+        known = dict(known)  # a Series would give its values, not its names
         for name in known:
             if name not in by_name:
                 raise InputError(describe_unknown("measurement", name, by_name))
@@ -144,6 +147,8 @@ class Model:
         label = require_label(label, trained.task.labels)
         example, cost = loop.teach(trained.learner, outcome._source, case, outcome.decision, label)
         trained.examples.append(example)
+        if trained.layout:
+            self._trained = replace(trained, layout=trained.layout.including(example.values))
         return cost.total
 
     def save(self, path: str | Path) -> None:
@@ -158,11 +163,11 @@ class Model:
 
 
 def plan_policy(
-    problem: str | Path, *, data: str | Path | None = None, time_limit: float | None = None
+    problem: str | Path, *, data: Any = None, time_limit: float | None = None
 ) -> Policy:
-    """Plan from a problem file, as `robocsl plan` does."""
+    """Plan from a problem file, as `robocsl plan` does. `data` is a path or a DataFrame."""
     seconds = seconds_allowed("time_limit", time_limit)
-    loaded = load_problem(Path(problem), None if data is None else Path(data))
+    loaded = load_problem(Path(problem), Path(data) if isinstance(data, str | PathLike) else data)
     return Policy(make_plan(loaded, SearchLimits(seconds)).policy, loaded.layout)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -10,19 +10,29 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
 from robocsl.config.problem_schema import PlanSpec
 from robocsl.config.tasks import measurements_of, task_of
+from robocsl.core.labels import match_label
 from robocsl.core.table import Column, Problem, Table, distinct
-from robocsl.core.task import Task
+from robocsl.core.values import as_text
 from robocsl.io.documents import validate
+from robocsl.io.tables.cases import read_features, unknown_labels
 from robocsl.io.tables.headers import Header
-from robocsl.io.tables.layout import TableSchema
+from robocsl.io.tables.layout import TableFormat
+from robocsl.io.tables.reader import fit_columns
+from robocsl.io.tables.sheets import TypedColumn, TypedSheet, frame_columns
 from robocsl.planning.aostar.anytime import SearchLimits, seconds_allowed
-from robocsl.planning.evaluation import CaseCosts, evaluate, label_probabilities
+from robocsl.planning.evaluation import CaseCosts, evaluate, expected_seconds, label_probabilities
 from robocsl.planning.planner import make_plan
 from robocsl.storage.policies import policy_from_json, policy_to_json
+from robocsl.storage.release_1_pickles import classifier_layout
 
 __all__ = ["CostSensitiveClassifier", "negative_cost"]
 
@@ -68,24 +78,28 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         check_classification_targets(y)
         check_consistent_length(y, groups)
         self.classes_ = np.unique(y)
-        keys, labels = self._keys(), _labels(y)
-        task = task_of(keys, measurements_of(keys, self._header()), distinct(labels))
-        grouped = None if groups is None else np.asarray(groups, object)
-        table = Table(self._columns(task, cells), labels, grouped)
+        sheet, labels = self._sheet(X, cells), _labels(y)
+        keys = self._keys(sheet.header)
+        task = task_of(keys, measurements_of(keys, sheet.header), distinct(labels))
+        # A program's `Aa` and `aa` are two categories. Later, `AA` may still stand for `aa` alone.
+        exact, rows = TableFormat(label="y", exact_text=True), np.ones(len(labels), bool)
+        columns, layout = fit_columns(sheet, exact, list(task.by_feature), rows)
+        table = Table(columns, labels, None if groups is None else _labels(column_or_1d(groups)))
         plan = make_plan(Problem(task, table, keys.settings), SearchLimits(seconds))
         self._policy, self.expected_cost_ = plan.policy, plan.expected_cost
+        self._layout = layout.model_copy(update={"exact_text": False})
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
         """Each row is decided from only those values that the policy asks for."""
-        decisions = self._costs(X, None).decisions
+        decisions = self._decide(self._table(X, None)).decisions
         place = {name: index for index, name in enumerate(_labels(self.classes_))}
         return np.asarray(self.classes_[[place[name] for name in decisions]])
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:  # noqa: N803
         """The probability of each of `classes_`, given only the values that the policy asks for."""
         table, task = self._table(X, None), self._policy.task
-        costs = evaluate(self._policy, table)
+        costs = self._decide(table)
         chances = label_probabilities(self._policy, table, costs)
         # A tie goes to the decision, so that this agrees with `predict` when errors cost the same.
         chances[np.arange(len(table)), task.label_indices(costs.decisions)] *= 1 + 1e-12
@@ -93,7 +107,8 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
 
     def mean_cost(self, X: Any, y: Any) -> float:  # noqa: N803
         """The mean cost of a row: errors, prices and time together."""
-        return float(self._costs(X, y).total.mean())
+        table = self._table(X, y)
+        return float(evaluate(self._policy, table).total.mean())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -104,29 +119,43 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         """A pickle holds the policy as its file would, so that a later release can open it."""
         state = dict(super().__getstate__())
         if "_policy" in state:
-            state["_policy"] = policy_to_json(self._policy, TableSchema(label="y", categories={}))
+            state["_policy"] = policy_to_json(self._policy, state.pop("_layout"))
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_policy" in state:
-            self._policy, _ = policy_from_json(state["_policy"], "the pickled classifier")
+            self._policy, self._layout = policy_from_json(
+                state["_policy"], "the pickled classifier"
+            )
+            if not (self._layout.categories or self._layout.ranges or self._layout.levels):
+                self._layout = classifier_layout(self._policy)
 
-    def _costs(self, rows: Any, y: Any) -> CaseCosts:
-        table = self._table(rows, y)
-        return evaluate(self._policy, table)
+    def _decide(self, table: Table) -> CaseCosts:
+        return evaluate(
+            self._policy, table, seconds=expected_seconds(self._policy.task, len(table))
+        )
 
     def _table(self, rows: Any, y: Any) -> Table:
         check_is_fitted(self)
-        cells = validate_data(self, _plain(rows), reset=False, **_CELLS)
-        check_consistent_length(cells, y)
-        labels = np.full(len(cells), None, object) if y is None else _labels(np.asarray(y))
-        return Table(self._columns(self._policy.task, cells), labels)
+        sheet = self._sheet(rows, validate_data(self, _plain(rows), reset=False, **_CELLS))
+        task = self._policy.task
+        cases = read_features(sheet, list(task.by_feature), self._layout)
+        if y is not None:
+            check_consistent_length(cases.labels, y)
+            given = _labels(column_or_1d(y))
+            known = {label: match_label(label, task.labels) or label for label in distinct(given)}
+            labels = np.array([known[label] for label in given], object)
+            new = unknown_labels(labels, task.labels, "y", sheet.where)
+            cases = replace(cases, labels=labels, unfamiliar=[*cases.unfamiliar, *new])
+        for report in cases.unfamiliar:
+            report.warn()
+        return cases
 
-    def _keys(self) -> PlanSpec:
+    def _keys(self, header: Header) -> PlanSpec:
         given = self.get_params()
         del given["time_limit"]
-        given["measurements"] = self.measurements or dict.fromkeys(self._header().names)
+        given["measurements"] = self.measurements or dict.fromkeys(header.names)
         if isinstance(self.error_cost, Mapping):
             given["error_cost"] = {
                 _name(actual): {_name(guess): cost for guess, cost in row.items()}
@@ -134,21 +163,27 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
             }
         return validate(given, PlanSpec, type(self).__name__)
 
-    def _header(self) -> Header:
-        numbered = (f"x{index}" for index in range(self.n_features_in_))
-        return Header(getattr(self, "feature_names_in_", numbered), "X")
-
-    def _columns(self, task: Task, cells: NDArray[Any]) -> dict[str, Column]:
-        header = self._header()
-        return {name: _column(cells[:, header.place(name)]) for name in task.by_feature}
+    def _sheet(self, given: Any, cells: NDArray[Any]) -> TypedSheet:
+        """A DataFrame's own columns are used, since `cells` has lost their types."""
+        numbered = [f"x{index}" for index in range(self.n_features_in_)]
+        names = list(getattr(self, "feature_names_in_", numbered))
+        is_frame = hasattr(given, "iloc")
+        return TypedSheet(
+            "X", names, frame_columns(given) if is_frame else list(map(TypedColumn, cells.T))
+        )
 
 
 def negative_cost(estimator: Any, X: Any, y: Any) -> float:  # noqa: N803
-    """A scorer for `scoring=`, where greater is better. The classifier may end a pipeline."""
+    """A scorer for `scoring=`, where greater is better.
+
+    The classifier may end a pipeline, or be inside a search such as `GridSearchCV`.
+    """
     if isinstance(estimator, Pipeline):
         return negative_cost(
             estimator[-1], estimator[:-1].transform(X) if len(estimator) > 1 else X, y
         )
+    if hasattr(estimator, "best_estimator_"):
+        return negative_cost(estimator.best_estimator_, X, y)
     return -float(estimator.mean_cost(X, y))
 
 
@@ -158,20 +193,13 @@ def _labels(y: NDArray[Any]) -> Column:
 
 def _name(label: object) -> str:
     """A label as text. 1, 1.0 and True are the same dictionary key, so they get the same text."""
-    return f"{float(label):.17g}" if isinstance(label, Real | np.bool_) else str(label)
+    if isinstance(label, Integral | np.bool_) and abs(int(label)) > 2**53:
+        return str(label)  # a float could not tell it from the next
+    return f"{float(label):.17g}" if isinstance(label, Real | np.bool_) else as_text(label)
 
 
 def _plain(rows: Any) -> Any:
-    """Turns a DataFrame's missing values into None, and stops numpy making text of a mixed list."""
-    if hasattr(rows, "notna"):
-        return rows.astype(object).where(rows.notna(), None)
-    return np.array(rows, object) if isinstance(rows, list) else rows
-
-
-def _column(cells: NDArray[Any]) -> Column:
-    if cells.dtype.kind in "biuf":
-        return cells.astype(float)
-    values = [None if cell != cell else cell for cell in cells.tolist()]
-    if all(value is None or isinstance(value, Real | np.bool_) for value in values):
-        return np.array(values, float)
-    return np.array([None if value is None else str(value) for value in values], object)
+    """Stops numpy from making text of a mixed list, or numbers of a DataFrame's mixed columns."""
+    if hasattr(rows, "iloc"):
+        return rows.astype(object)
+    return np.array(rows, object) if isinstance(rows, list | tuple) else rows

@@ -39,6 +39,7 @@ Robot.questions(self)
 Robot.reset(self)
 Robot.run(self, objects=None, *, supervise='all', teach=0, locator=None, teacher=None, wait=False)
 Robot.stop(self)
+UnfamiliarValueWarning(UserWarning)
 connect(robot=None, *, port=None, sonar_port=None, scene=None, state=None, learner='tcsc', \
 seed=0, noise=1.0, deadline=None, physics='builtin', physics_model=None, record=True)
 load_model(path)
@@ -61,9 +62,9 @@ seed=0, noise=1.0, deadline=None, physics='builtin', physics_model=None, record=
 """
 OPTIONS = {
     "correct": "number label --withdraw --new --look-alikes --state --robot --json",
-    "decide": "policy table --waited --json",
-    "draft": "table --label --out",
-    "evaluate": "policy table --seed --json",
+    "decide": "policy table --waited --strict --encoding --json",
+    "draft": "table --label --out --encoding",
+    "evaluate": "policy table --seed --strict --encoding --json",
     "explain": "path --object --waited --queue --depth --out --state --robot",
     "export": "folder --rows --out --state --robot",
     "learn": "problem --data --learner --out --seed --json",
@@ -78,7 +79,7 @@ OPTIONS = {
     "--physics-model --film --record --json",
     "status": "--state --robot --json",
     "stream": "problem --data --test --arrival-rate --poisson --arrival-times --arrivals "
-    "--opportunity --length-resolution --wait-resolution --out --seed --json",
+    "--opportunity --length-resolution --wait-resolution --out --seed --strict --encoding --json",
 }
 
 
@@ -186,6 +187,7 @@ def test_a_policy_is_stepped(planned):
         ("size", -999, None, "good"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:lot. an empty value")
 def test_a_value_is_read_as_in_the_table(planned, column, given, read, decision):
     outcome = planned(column).decide({"open": 0, column: given}.get)
     assert (outcome.values[column], outcome.decision) == (read, decision)

@@ -1,10 +1,14 @@
 import pickle
 import re
+import warnings
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import cross_validate
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -84,3 +88,77 @@ def test_bad_terms_are_named(terms, message):
 @parametrize_with_checks([CostSensitiveClassifier(model="counts")])
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
+
+
+def fit(column, labels, **terms):
+    frame = pd.DataFrame({"x": column})
+    return CostSensitiveClassifier(model="counts", **terms).fit(frame, labels)
+
+
+def test_types_are_fixed_at_fit():
+    seats = fit(["2", "4", "many"] * 5, ["coupe", "saloon", "van"] * 5)
+    assert seats.predict(pd.DataFrame({"x": [2, 4]})).tolist() == ["coupe", "saloon"]
+    weights = fit([*range(1, 101), None], ["light"] * 50 + ["heavy"] * 51)
+    assert weights.predict(pd.DataFrame({"x": ["5", "95", "?"]})).tolist()[:2] == ["light", "heavy"]
+
+
+@pytest.mark.parametrize("kind", ["category", str, "string"])
+def test_codes_that_are_declared_categories_are_not_ordered(kind, caplog):
+    codes, labels = pd.Series(list(range(20)) * 3).astype(kind), [0, 1] * 30
+    assert fit(codes, labels).score(codes.to_frame("x"), labels) == 1
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pd.date_range("2026-01-01", periods=20, tz="Europe/Paris"),
+        pd.timedelta_range("1 min", periods=20),
+        pd.period_range("2026-01", periods=20, freq="M"),
+        pd.Categorical(list("tsrqponmlkjihgfedcba"), list("tsrqponmlkjihgfedcba"), ordered=True),
+        pd.cut(range(20), 20),
+        [Decimal(n) / 10 for n in range(20)],
+    ],
+    ids=["timestamps", "durations", "periods", "levels", "intervals", "decimals"],
+)
+def test_ordered_values_stay_ordered(values):
+    frame, labels = pd.DataFrame({"x": values}), np.arange(20) >= 10
+    seen = np.isin(np.arange(20), [0, 2, 4, 9, 10, 15, 17, 19])
+    fitted = pickle.loads(pickle.dumps(fit(frame["x"][seen], labels[seen], bins=2)))
+    assert fitted.predict(frame).tolist() == labels.tolist()
+
+
+def test_numbers_that_a_stray_mark_made_text_are_pointed_out(caplog):
+    fit([*map(str, range(19)), "?"], [0, 1] * 10)
+    assert "column x: it holds text, so each of its 19 numbers is a category" in caplog.text
+
+
+def test_categories_that_differ_in_case_stay_apart():
+    genes = ["AA", "Aa", "aa"]
+    assert fit(genes * 3, [0, 1, 2] * 3).predict(pd.DataFrame({"x": genes})).tolist() == [0, 1, 2]
+
+
+ODD_CELLS = st.sampled_from(
+    [None, "", "?", "a", " A", "1", "1,234", "\ud800", "\0", b"\xff", True, 0, -0.0, 2.5, 10**400, np.inf, -1.7e308, 1.7e308, 5e-324, pd.NA, pd.Timestamp(0), Decimal("NaN"), 1j]
+)
+
+
+@settings(max_examples=25)
+@given(st.lists(ODD_CELLS, min_size=1, max_size=3))
+def test_whatever_is_fitted_can_be_saved(cells):
+    frame = pd.DataFrame({"x": pd.Series(cells * 2, dtype=object)})
+    try:
+        fitted = fit(frame["x"], list(range(len(cells))) * 2)
+    except InputError:
+        return
+    with warnings.catch_warnings(action="error"):  # its own training rows are familiar
+        again = pickle.loads(pickle.dumps(fitted)).predict_proba(frame)
+    assert again.tolist() == fitted.predict_proba(frame).tolist()
+
+
+def test_labels_may_be_a_column_and_a_search_may_be_scored():
+    search = GridSearchCV(
+        CostSensitiveClassifier(**TERMS, model="counts"), {"bins": [3]}, scoring=negative_cost, cv=2
+    ).fit(FRAME, GRADES)
+    assert negative_cost(search, FRAME, GRADES) == negative_cost(search, FRAME, GRADES.to_frame())
+    assert negative_cost(search, FRAME, GRADES) == -6

@@ -1,12 +1,13 @@
 """The entry point: registers the commands, and turns errors into messages and exit statuses."""
 
-import io
 import os
 import pkgutil
 import sys
 
 import typer
 
+from robocsl.cli.interrupts import INTERRUPTED, on_signals
+from robocsl.cli.streams import checked_streams, print_error
 from robocsl.core.errors import HardwareError, RobocslError
 
 BAD_INPUT = 2
@@ -54,11 +55,12 @@ def build_app(only: str | None = None) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     # The matrices are small, so further threads only spin, and halve the speed on a busy machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # labels may not fit the locale
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        build_app(next(iter(arguments), None))(arguments, prog_name="robocsl")
+        with on_signals(), checked_streams():
+            build_app(next(iter(arguments), None))(arguments, prog_name="robocsl")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
     except RobocslError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print_error(f"Error: {error}")
         sys.exit(HARDWARE_FAULT if isinstance(error, HardwareError) else BAD_INPUT)

@@ -9,7 +9,10 @@ ProblemArgument = Annotated[Path, Argument(metavar="PROBLEM", help="A problem fi
 PolicyArgument = Annotated[
     Path, Argument(metavar="POLICY", help="A file from `robocsl plan --out`.")
 ]
-TableArgument = Annotated[Path, Argument(metavar="CSV", help="A table of cases and their labels.")]
+TableArgument = Annotated[
+    Path,
+    Argument(metavar="CSV", help="A table of cases and their labels, or `-` for standard input."),
+]
 DataOption = Annotated[
     Path | None, Option(metavar="CSV", help="Use this table instead of the problem's.")
 ]

@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -72,25 +72,28 @@ def progress(
 ) -> Iterator[Callable[[str], None]]:
     """Show a bar on standard error, if that is a terminal. Yields `step(note)`, to advance it.
 
-    With `lines`, anything but a terminal gets the note as a line every few seconds.
+    With `lines`, anything but a terminal gets the latest note as a line every few seconds.
     """
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    console = Console(stderr=True)
+    console, ended = Console(stderr=True), threading.Event()
     note = TextColumn("{task.fields[note]}", markup=False)
     columns = (description, BarColumn(), TimeElapsedColumn(), note)
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task(description, total=total, note="")
-        due = time.monotonic() + _LINE_SECONDS
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    task = bar.add_task(description, total=total, note="")
 
-        def step(text: str) -> None:
-            nonlocal due
-            bar.update(task, advance=1, note=text)
-            if lines and not console.is_terminal and time.monotonic() >= due:
-                print(f"{description}: {text}", file=sys.stderr, flush=True)
-                due = time.monotonic() + _LINE_SECONDS
+    def print_lines() -> None:
+        while lines and not console.is_terminal and not ended.wait(_LINE_SECONDS):
+            (state,) = bar.tasks
+            text = state.fields["note"] or f"{state.elapsed:.0f} s"
+            print(f"{description}: {text}", file=sys.stderr, flush=True)
 
-        yield step
+    printer = threading.Thread(target=print_lines, daemon=True)
+    with bar:
+        printer.start()
+        try:
+            yield lambda text: bar.update(task, advance=1, note=text)
+        finally:
+            ended.set()
+            printer.join()

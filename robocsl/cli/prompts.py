@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from robocsl.cli.streams import ask
 from robocsl.config.feed import FeedLine, Position
 from robocsl.control.supervision.labels import may_name_a_class
 from robocsl.control.supervision.supervisors import Proposal
@@ -97,18 +98,6 @@ def _ask_or_fail(prompt: str) -> str:
             "--teacher FEED or --supervise none"
         )
     return answer
-
-
-def ask(prompt: str) -> str | None:
-    """Return the line that the operator types, or None if the input has ended."""
-    print(prompt, end="", file=sys.stderr, flush=True)
-    try:
-        line = sys.stdin.readline() if sys.stdin else ""
-    except UnicodeDecodeError:
-        raise InputError("the answer is not text in this terminal's encoding") from None
-    if not line or not sys.stdin.isatty():
-        _say(line.strip())  # a terminal would have echoed it
-    return line.strip() if line else None
 
 
 def _say(text: str) -> None:

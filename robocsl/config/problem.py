@@ -11,26 +11,27 @@ from robocsl.core.errors import InputError, error_context
 from robocsl.core.labels import category_key
 from robocsl.core.table import Problem, distinct
 from robocsl.io.documents import validate
+from robocsl.io.tables.files import open_sheet
 from robocsl.io.tables.headers import Header
 from robocsl.io.tables.layout import TableSchema
 from robocsl.io.tables.reader import read_table
-from robocsl.io.tables.sheets import Sheet
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".data", ".dat")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".data", ".dat", ".gz", ".xlsx", ".parquet")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LoadedProblem(Problem):
-    data: Path
-    """Where the table was read from."""
+    data: Path | None
+    """Where the table was read from, unless it was a DataFrame."""
     layout: TableSchema
     """For reading further cases with `read_cases`."""
 
 
-def load_problem(path: Path, data: Path | None = None) -> LoadedProblem:
-    """Read a problem file with its table, or with `data` in the table's place."""
+def load_problem(path: Path, data: object = None) -> LoadedProblem:
+    """Read a problem file with its table, or with `data`, a path or a DataFrame, in its place."""
     spec = _load_keys(path)
-    sheet = Sheet(data or _data_path(spec, path), [spec.label, *spec.column_names], spec.columns)
+    data = _data_path(spec, path) if data is None else data
+    sheet = open_sheet(data, [spec.label, *spec.column_names], spec.columns, spec.encoding)
     with error_context(path):
         measurements = measurements_of(spec, sheet.header, spec.label, spec.split_by)
         categorical = _categorical(spec, sheet.header)
@@ -45,7 +46,8 @@ def load_problem(path: Path, data: Path | None = None) -> LoadedProblem:
     )
     with error_context(path):
         task = task_of(spec, measurements, distinct(table.labels), spec.exact_text)
-    return LoadedProblem(task, table, spec.settings, data=sheet.path, layout=layout)
+    source = data if isinstance(data, Path) else None
+    return LoadedProblem(task, table, spec.settings, data=source, layout=layout)
 
 
 def _load_keys(path: Path) -> ProblemSpec:

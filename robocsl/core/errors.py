@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib.util import find_spec
 from typing import SupportsIndex
 
 _MAX_CHOICES_SHOWN = 12
@@ -22,6 +23,10 @@ class HardwareError(RobocslError):
 
 class MeasurementError(RobocslError):
     """Raise this from a measuring function when it cannot get a reading for this case."""
+
+
+class UnfamiliarValueWarning(UserWarning):
+    """A value is unlike any in the training table, so the decision may be wrong."""
 
 
 def describe_unknown(kind: str, name: object, choices: Iterable[str]) -> str:
@@ -55,6 +60,11 @@ def require_non_negative(what: str, value: float) -> None:
     """Refuse a negative, infinite or NaN amount."""
     if not 0 <= value < float("inf"):
         raise InputError(f"{what} must be a finite number, 0 or more, not {value}")
+
+
+def require_extra(what: str, extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise InputError(f"{what} needs an extra: pip install 'robocsl[{extra}]'")
 
 
 def require_unix(what: str) -> None:

@@ -1,29 +1,20 @@
 """A user's own function as the source of readings."""
 
-import math
 import time
 from collections.abc import Callable, Iterable, Mapping
-from typing import SupportsFloat
+from typing import Any
+
+import numpy as np
 
 from robocsl.core.case import Reading, Value
 from robocsl.core.errors import InputError, MeasurementError
+from robocsl.core.labels import fold
 from robocsl.core.loop import Source
 from robocsl.core.task import Measurement
+from robocsl.core.values import is_missing, plain_value
 
 ValueReader = Callable[[str, object], Value]
 """Converts what a user gave for a feature into that feature's value."""
-
-
-def plain_value(feature: str, value: object) -> Value:
-    if value is None or isinstance(value, str):
-        return value and str(value)
-    try:
-        number = float(value) if isinstance(value, SupportsFloat) else math.inf
-    except (TypeError, ValueError, OverflowError):
-        number = math.inf
-    if math.isinf(number):
-        raise InputError(f"{feature} is {value!r:.60}; return a finite number, a text or None")
-    return None if math.isnan(number) else number
 
 
 def function_source(
@@ -54,20 +45,40 @@ def function_source(
     return source
 
 
-def values_of(measurement: Measurement, result: object, read: ValueReader) -> dict[str, Value]:
+def values_of(measurement: Measurement, result: Any, read: ValueReader) -> dict[str, Value]:
     """Split a measuring function's result into one value for each feature."""
     features = measurement.features
-    if result is None:
-        given: list[object] = [None] * len(features)
-    elif isinstance(result, Mapping):
-        given = [result[feature] for feature in features if feature in result]
+    if hasattr(result, "iloc") and result.ndim == 2 and len(result) == 1:
+        result = result.iloc[0]
+    if (named := _by_name(result, features)) is not None:
+        given = named
     elif isinstance(result, Iterable) and not isinstance(result, str | bytes):
         given = list(result) if getattr(result, "ndim", 1) else [result]
     else:
-        given = [result]
+        given = [result] * (len(features) if is_missing(result) else 1)
     if len(given) != len(features):
         raise InputError(
             f"measuring {measurement.name} gave {result!r:.60}; "
             f"return a value for each of: {', '.join(features)}"
         )
     return {name: read(name, value) for name, value in zip(features, given, strict=True)}
+
+
+def _by_name(result: Any, features: tuple[str, ...]) -> list[object] | None:
+    """The features' values that a mapping, a Series or a record holds. None for a sequence."""
+    fields = result.dtype.names if isinstance(result, np.void) else getattr(result, "_fields", None)
+    if fields:
+        entries = dict(zip(fields, result, strict=True))
+    elif hasattr(result, "keys"):
+        entries = dict(result)
+    else:
+        return None
+    folded = {fold(str(key)): key for key in entries}
+    # `pitch` may stand for `tap.pitch`, since a record's field can hold no dot.
+    keys = [
+        name if name in entries else folded.get(fold(name), folded.get(fold(name.split(".")[-1])))
+        for name in features
+    ]
+    found = [entries[key] for key in keys if key is not None]
+    has_names = not fields and len(entries) > 1 and any(isinstance(key, str) for key in entries)
+    return found if found or has_names or isinstance(result, Mapping) else None

@@ -28,6 +28,7 @@ class Appender:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        self._require_in_place()
         self._lock.acquire(_LOCK_TIMEOUT)
         try:
             yield
@@ -45,7 +46,18 @@ class Appender:
     def append(self, *entries: Mapping[str, Any]) -> int:
         """Write and sync the entries, or else leave the file as it was. Returns the new size."""
         self._write(b"".join(map(encode, entries)))
+        self._require_in_place()
         return self._file.seek(0, os.SEEK_END)
+
+    def _require_in_place(self) -> None:
+        """Writing to a file that has been deleted succeeds, and keeps nothing."""
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(self._file.fileno()), self._path.stat()):
+                return
+        raise InputError(
+            f"{self._path} was deleted, moved or replaced during the run, so nothing more can be "
+            "saved; put the state folder back, or start again"
+        )
 
     def _write(self, data: bytes) -> None:
         size = self._file.seek(0, os.SEEK_END)

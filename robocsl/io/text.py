@@ -2,8 +2,9 @@
 
 import os
 import tempfile
-from contextlib import suppress
+from io import BufferedIOBase
 from pathlib import Path
+from typing import IO
 
 import chardet
 
@@ -15,21 +16,47 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 def read_text(path: Path, most_bytes: int) -> str:
     """Read UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ending."""
+    data = read_bytes(path, most_bytes)
+    if data.startswith(_WORKBOOKS):
+        raise InputError(f"{path} is a spreadsheet or an archive, not text")
+    return decode(data, encoding_of(data), str(path))
+
+
+def read_bytes(path: Path, most_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             # The size is asked first to refuse quickly; the read is bounded too, for pipes.
-            too_large = os.fstat(file.fileno()).st_size > most_bytes
-            data = b"" if too_large else file.read(most_bytes + 1)
+            require_within(os.fstat(file.fileno()).st_size, most_bytes, str(path))
+            return read_within(file, most_bytes, str(path))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
-    if too_large or len(data) > most_bytes:
-        raise InputError(f"{path} is larger than the limit of {most_bytes >> 20} MiB")
-    if data.startswith(_WORKBOOKS):
-        raise InputError(f"{path} is a spreadsheet or an archive, not text; export it as CSV")
-    with suppress(UnicodeDecodeError):
-        if "\0" not in (text := data.decode(encoding_of(data))):
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{path} is not a text file; save it as UTF-8 text")
+
+
+def read_within(file: IO[bytes] | BufferedIOBase, most_bytes: int, origin: str) -> bytes:
+    data = file.read(most_bytes + 1)
+    require_within(len(data), most_bytes, origin)
+    return data
+
+
+def require_within(size: int, most_bytes: int, origin: str) -> None:
+    if size > most_bytes:
+        raise InputError(f"{origin} is larger than the limit of {most_bytes >> 20} MiB")
+
+
+def decode(data: bytes, encoding: str, origin: str, errors: str = "strict") -> str:
+    """The text, with every line ending as a newline."""
+    try:
+        text = data.decode(encoding, errors)
+    except UnicodeDecodeError as error:
+        text, line = "\0", data.count(b"\n", 0, error.start) + 1
+        if b"\0" not in data:
+            raise InputError(
+                f"{origin}, line {line}: a byte does not fit the encoding {encoding}; "
+                "save the file as UTF-8 text"
+            ) from None
+    if "\0" in text:
+        raise InputError(f"{origin} is not a text file; save it as UTF-8 text")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def encoding_of(data: bytes) -> str:

@@ -1,7 +1,7 @@
 """Evaluates what a policy costs on the rows of a table, with continuous durations."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from itertools import compress
 
 import numpy as np
@@ -25,6 +25,11 @@ class CaseCosts:
     time: Floats
     taken: Bools
     elapsed: Floats
+
+    @staticmethod
+    def joined(parts: Sequence["CaseCosts"]) -> "CaseCosts":
+        names = [field.name for field in fields(CaseCosts)]
+        return CaseCosts(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
 
     @property
     def total(self) -> Floats:
@@ -54,22 +59,23 @@ def evaluate(
     table: Table,
     seed: int = 0,
     waited: Floats | float = 0.0,
-    step: Callable[[], object] = lambda: None,
+    seconds: Floats | None = None,
 ) -> CaseCosts:
     """Run the policy on every row. A row without a label has no error cost.
 
     If `waited` is a column of seconds, the results have the axes (wait, row).
-    `step` is called after each row, unless the policy runs on all of them at once.
+    `seconds` holds the durations, by row and measurement. By default, they are drawn.
     """
     task, shape = policy.task, (*np.shape(waited)[:1], len(table))
-    seconds = draw_seconds(task, len(table), np.random.default_rng(seed))
+    if seconds is None:
+        seconds = draw_seconds(task, len(table), np.random.default_rng(seed))
     rows = np.broadcast_to(np.arange(len(table)), shape).ravel()
     waits = np.broadcast_to(waited, shape).ravel()
     if isinstance(policy, GraphPolicy):
         codes = discretise(policy.discretisers, table)[rows]
         done = roll_out_graph(policy.graph, policy.grid, codes, seconds[rows], task, waits)
     else:
-        done = roll_out_decider(policy, task, table.take(rows), seconds[rows], waits, step)
+        done = roll_out_decider(policy, task, table.take(rows), seconds[rows], waits)
     decisions, elapsed = done.decisions.reshape(shape), done.elapsed.reshape(shape)
     names, labels = numbered(table.labels)
     loss = task.loss(names) * np.array([name is not None for name in names])[:, None]
@@ -91,6 +97,11 @@ def label_probabilities(policy: AnyPolicy, table: Table, costs: CaseCosts) -> Fl
         readings = tuple(map(source, compress(task.measurements, taken)))
         rows.append(policy.probabilities(Case(task, readings)))
     return np.reshape(rows, (len(table), len(task.labels)))
+
+
+def expected_seconds(task: Task, cases: int) -> Floats:
+    """With these durations, no row's decision depends on its place in the table."""
+    return np.tile([m.duration.expected for m in task.measurements], (cases, 1))
 
 
 def draw_seconds(task: Task, cases: int, rng: np.random.Generator) -> Floats:

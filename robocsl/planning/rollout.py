@@ -1,6 +1,5 @@
 """Runs a policy on many cases: a graph on all of them at once, any other decider one by one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,7 +50,6 @@ def roll_out_decider(
     table: Table,
     seconds: Floats,
     waited: Floats,
-    step: Callable[[], object],
 ) -> Rollout:
     cases, decisions = [], []
     for row, durations in enumerate(seconds.tolist()):
@@ -59,7 +57,6 @@ def roll_out_decider(
         case, decision = decide(decider, source, Case(task, elapsed=float(waited[row])))
         cases.append(case)
         decisions.append(task.labels.index(decision))
-        step()
     return Rollout(
         np.array(decisions),
         np.array([case.elapsed for case in cases]),

@@ -1,7 +1,7 @@
 """Estimates what a policy will cost, from policies that were planned without the rows they meet."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -68,9 +68,10 @@ def held_out(folds: Sequence[Fold], task: Task, limits: SearchLimits) -> HeldOut
         reserve = limits.elapsed - began
     if len(places) < 2:
         return None
-    joined = (np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(CaseCosts))
     labels = np.array([folds[number].test.labels[row] for number, row in places], object)
-    return HeldOut(CaseCosts(*joined), labels, places, not remaining or len(places) >= _MIN_ROWS)
+    return HeldOut(
+        CaseCosts.joined(parts), labels, places, not remaining or len(places) >= _MIN_ROWS
+    )
 
 
 def cost_of_measuring_nothing(task: Task, table: Table) -> float:

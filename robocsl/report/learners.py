@@ -23,6 +23,7 @@ from robocsl.report.wording import (
     feature_text,
     procedure_text,
     step_lines,
+    threshold_text,
     value_text,
 )
 
@@ -79,7 +80,7 @@ def _condition(split: Split, branch: Branch, measurement: Measurement) -> str:
         return value_text(branch, measurement)
     if split.threshold == math.inf:
         return "any number"
-    return f"{'<=' if branch is ThresholdSide.LOW else '>'} {split.threshold:.6g}"
+    return f"{'<=' if branch is ThresholdSide.LOW else '>'} {threshold_text(split.threshold)}"
 
 
 def _explain_stored_examples(learner: Ibl, case: Case) -> list[Block]:

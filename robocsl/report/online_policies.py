@@ -1,7 +1,6 @@
 """Explains a policy that plans at each step: the reasons for its first step, and what follows."""
 
 from dataclasses import replace
-from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -13,7 +12,7 @@ from robocsl.models.discretisation import Bins
 from robocsl.models.ensemble.fitting import FOREST, LATENT_CLASSES
 from robocsl.planning.online.policy import OnlinePolicy
 from robocsl.report.blocks import TRUNCATED, Block, Cell, Grid, TreeNode, show
-from robocsl.report.wording import action_text, step_lines, value_text
+from robocsl.report.wording import action_text, step_lines, threshold_text, value_text
 
 _MAX_ROWS = 12
 _DEFAULT_DEPTH, _MAX_DEPTH = 2, 4
@@ -63,10 +62,15 @@ def _node(policy: OnlinePolicy, case: Case, depth: int) -> TreeNode:
         )
         return _node(policy, case.after(reading), depth - 1)
 
-    text = partial(value_text, measurement=action)
+    def text(value: Value) -> str:
+        if not isinstance(value, float):
+            return value_text(value, action)
+        return threshold_text(value, [each for each in typical if isinstance(each, float)])
+
+    typical = _typical_values(policy, case, action)
     branches = [
         replace(subtree, condition=" or ".join(map(text, values)))
-        for subtree, values in groupby(_typical_values(policy, case, action), after)
+        for subtree, values in groupby(typical, after)
     ]
     return TreeNode(step_lines(case, action), branches)
 

@@ -19,7 +19,13 @@ from robocsl.planning.release_1_scoring import ScoringPolicy
 from robocsl.planning.time.transitions import TimeGrid
 from robocsl.report.blocks import TRUNCATED, Block, Cell, Grid, TreeNode, limited_tree, show
 from robocsl.report.online_policies import explain_online
-from robocsl.report.wording import action_text, after_waiting, step_lines, with_feature
+from robocsl.report.wording import (
+    action_text,
+    after_waiting,
+    step_lines,
+    threshold_text,
+    with_feature,
+)
 
 _QUEUE_LENGTHS = (0, 1, 2, 4, 8, 16)
 """The queue lengths for which the first step is shown."""
@@ -159,12 +165,13 @@ def _bins_text(bins: Bins, numbers: Iterable[int]) -> str:
         runs = (
             list(run) for taken, run in groupby(range(value_bins), chosen.__contains__) if taken
         )
-        parts = [_range_text(edges[run[0]], edges[run[-1] + 1]) for run in runs]
+        parts = [_range_text(edges[run[0]], edges[run[-1] + 1], bins.cuts) for run in runs]
     return " or ".join([*parts, "no value"] if value_bins in chosen else parts)
 
 
-def _range_text(low: float, high: float) -> str:
-    ends = [f"{sign} {end:.6g}" for sign, end in ((">", low), ("<=", high)) if math.isfinite(end)]
+def _range_text(low: float, high: float, cuts: Sequence[float]) -> str:
+    signed = ((">", low), ("<=", high))
+    ends = [f"{sign} {threshold_text(end, cuts)}" for sign, end in signed if math.isfinite(end)]
     return ", ".join(ends) or "any number"
 
 

@@ -1,6 +1,7 @@
 """Short texts for actions, readings and records, which several explanations share."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 
 from robocsl.core.case import Case, Queue, Reading, Value
 from robocsl.core.loop import Decision
@@ -55,6 +56,20 @@ def value_text(value: Value, measurement: Measurement) -> str:
     if value is None:
         return "no echo" if measurement.place else "no value"
     return show(value)
+
+
+def threshold_text(value: float, others: Iterable[float] = ()) -> str:
+    """A short decimal in full. Any other with enough digits to tell it from the `others`.
+
+    >>> threshold_text(1700000010.0), threshold_text(1 / 3), threshold_text(1 / 3, [0.3333334])
+    ('1700000010', '0.333333', '0.33333333')
+    """
+    gap = min((abs(value - other) for other in others if other != value), default=math.inf)
+    is_short = f"{value:.12g}" == f"{value:.15g}"
+    tolerance = min(gap / 10, 0.05, abs(value) * (1e-14 if is_short else 1e-5))
+    texts = (f"{value:.{digits}g}" for digits in range(6, 18))
+    near = float(next(text for text in texts if abs(float(text) - value) <= tolerance))
+    return repr(near).removesuffix(".0")
 
 
 def values_text(values: Mapping[str, Value], measurement: Measurement) -> str:

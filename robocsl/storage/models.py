@@ -7,14 +7,15 @@ from robocsl.core.errors import InputError, describe_unknown, error_context
 from robocsl.core.loop import Example, Learner
 from robocsl.core.task import Task
 from robocsl.io.documents import Schema, validate
-from robocsl.io.tables.layout import TableSchema
+from robocsl.io.tables.layout import FIRST_KEYS, TableSchema
 from robocsl.io.text import read_text, write_text
 from robocsl.io.versioned import MAX_BYTES, from_json, to_json
 from robocsl.learners.registry import make_learner
 from robocsl.storage.schema import Stored, StoredReading
 from robocsl.storage.tasks import StoredTask
 
-VERSION = 1
+VERSION = 2
+"""Version 2 added keys to `layout`. A model that has none of them is written as version 1."""
 
 
 class _StoredExample(Stored[Example], stores=Example):
@@ -54,7 +55,10 @@ def model_to_json(model: TrainedModel) -> str:
     examples = tuple(map(_StoredExample.of, model.examples))
     task = StoredTask.of(model.task)
     file = _ModelFile(learner=model.name, task=task, layout=model.layout, examples=examples)
-    return to_json("model", VERSION, file.model_dump())
+    content = file.model_dump()
+    return to_json(
+        "model", 1 if FIRST_KEYS.issuperset(content["layout"] or ()) else VERSION, content
+    )
 
 
 def model_from_json(text: str, origin: str) -> TrainedModel:

@@ -10,7 +10,7 @@ from robocsl.io.tables.layout import TableSchema
 from robocsl.learners.registry import make_learner
 from robocsl.models.discretisation import Bins, Discretiser
 from robocsl.planning.aostar.graph import PolicyGraph
-from robocsl.planning.policy import GraphPolicy
+from robocsl.planning.policy import AnyPolicy, GraphPolicy
 from robocsl.planning.queueing.dynamics import QueueCells
 from robocsl.planning.queueing.grid import QueueGrid
 from robocsl.planning.release_1_scoring import Input, Scorer, ScoringPolicy
@@ -43,6 +43,19 @@ def model_json(state: dict[str, Any]) -> str:
     return model_to_json(
         TrainedModel(old.name, make_learner(old.name), old.task, old.examples, layout)
     )
+
+
+def classifier_layout(policy: AnyPolicy) -> TableSchema:
+    """Release 1's classifier stored no categories, but its policy holds them."""
+    categories: dict[str, tuple[str, ...]] = {}
+    if isinstance(policy, GraphPolicy):
+        every = (bins for discretiser in policy.discretisers for bins in discretiser.bins)
+        categories = {bins.feature: bins.categories for bins in every if bins.categories}
+    elif isinstance(policy, ScoringPolicy):
+        for each in (each for scorer in policy.scorers for each in scorer.inputs):
+            if each.category is not None:
+                categories[each.feature] = (*categories.get(each.feature, ()), each.category)
+    return TableSchema(label="y", categories=categories)
 
 
 def _converted(old: Any) -> Any:

@@ -54,3 +54,20 @@ def test_columns_with_a_common_prefix_become_one_measurement(tmp_path):
     (tmp_path / "p.yaml").write_text(draft_problem(tmp_path / "t.csv", tmp_path))
     found = {m.name: m.features for m in load_problem(tmp_path / "p.yaml").task.measurements}
     assert found == {"s1": ("s1.f1", "s1.f2"), "age": ("age",), "s2.f1": ("s2.f1",)}
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        (
+            "18, oak, south, sound\n50, ash, north, weak\n66, oak, south, sound\n",
+            3,
+        ),
+        ("oak,sound\nash,weak\noak,weak\nash,sound\n", 4),
+        ("wood,verdict\noak,sound\nash,weak\n" * 2, 4),
+        ("oak,size,sound\noak,1,sound\nash,2,weak\n", 2),
+    ],
+    ids=["few numbers", "no numbers", "joined files", "names like values"],
+)
+def test_a_first_row_that_is_like_the_others_is_data(robocsl, tmp_path, text, rows):
+    assert len(drafted(robocsl, tmp_path, text).table) == rows

@@ -1,5 +1,6 @@
 import errno
 import os
+import shutil
 from contextlib import closing
 from dataclasses import replace
 from unittest.mock import Mock
@@ -94,6 +95,14 @@ def test_a_failed_sync_loses_only_the_example_in_hand(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         add(tmp_path)
     assert (tmp_path / "journal.jsonl").read_text() == before
+
+
+@pytest.mark.parametrize("remove", [shutil.rmtree, lambda path: path.rename(f"{path}-moved")])
+def test_an_example_is_not_written_to_a_folder_that_has_gone(tmp_path, remove):
+    with opened(tmp_path / "state") as journal:
+        remove(tmp_path / "state")
+        with pytest.raises(InputError, match="deleted, moved or replaced"):
+            journal.add_object(RECORD, TRACE, TASK, "tcsc")
 
 
 def test_two_writers_each_see_what_the_other_added(tmp_path):

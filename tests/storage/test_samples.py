@@ -18,7 +18,8 @@ from robocsl.core.case import Case, Queue
 from robocsl.core.errors import InputError
 from robocsl.core.loop import decide
 from robocsl.core.table import PlanSettings
-from robocsl.io.tables.reader import read_cases
+from robocsl.io.tables.cases import read_cases
+from robocsl.io.tables.layout import FIRST_KEYS
 from robocsl.storage import history, models, policies
 from robocsl.storage.journal import Journal
 from robocsl.storage.recording.files import read_recording
@@ -179,7 +180,8 @@ def test_a_first_problem_file_means_what_it_did():
         load_problem(FIRST / "problem.yaml"),
         policies.read_policy(FIRST / "timed.json"),
     )
-    assert (problem.task, problem.layout) == (policy.task, layout)
+    assert problem.task == policy.task
+    assert problem.layout.model_dump(include=FIRST_KEYS) == layout.model_dump()
     assert problem.settings == PlanSettings("counts", 0.5, 2, 2, "down")
     assert (problem.table.value("tap.ring", 0), problem.table.value("weight", 4)) == (1.21, None)
     assert len(set(problem.table.groups)) == 4

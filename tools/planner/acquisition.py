@@ -12,7 +12,7 @@ from robocsl.core.costs import ErrorCost, TimeCost
 from robocsl.core.durations import fixed
 from robocsl.core.table import Problem, Table
 from robocsl.core.task import Measurement, Task
-from robocsl.io.tables.reader import read_cases
+from robocsl.io.tables.cases import read_cases
 from robocsl.planning.aostar.anytime import SearchLimits
 from robocsl.planning.evaluation import evaluate, standard_error
 from robocsl.planning.online.policy import OnlinePolicy

@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 
 from robocsl.config.problem import load_problem
-from robocsl.io.tables.reader import read_cases
+from robocsl.io.tables.cases import read_cases
 from robocsl.learners.online import learn_rows
 from robocsl.learners.registry import make_learner
 from tools.common import print_table, shared_folder

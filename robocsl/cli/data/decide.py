@@ -7,12 +7,24 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from robocsl.cli.data.cases import (
+    EncodingOption,
+    StrictOption,
+    read_checked_cases,
+    report_unfamiliar,
+    run_rows,
+    unfamiliar_key,
+)
+from robocsl.cli.interrupts import exit_if_partial
 from robocsl.cli.options import JsonOption, PolicyArgument
-from robocsl.cli.output import print_figures, print_json, progress
+from robocsl.cli.output import print_figures, print_json
+from robocsl.cli.streams import ask
 from robocsl.core.errors import InputError, require_non_negative
 
 if TYPE_CHECKING:
     from robocsl.core.case import Value
+    from robocsl.io.tables.cases import Cases
+    from robocsl.io.tables.familiar import Unfamiliar
     from robocsl.io.tables.layout import TableSchema
     from robocsl.planning.policy import AnyPolicy
 
@@ -27,6 +39,8 @@ def command(
     waited: Annotated[
         float, Option(metavar="SECONDS", help="How long each case has waited already.")
     ] = 0.0,
+    strict: StrictOption = False,
+    encoding: EncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Apply a policy to one case whose values you type, or to each row of a table."""
@@ -35,21 +49,31 @@ def command(
     require_non_negative("--waited", waited)
     saved, schema = read_policy(policy)
     if table is None:
-        _decide_typed_case(saved, schema, waited, as_json)
+        _decide_typed_case(saved, schema, waited, strict, as_json)
     else:
-        _decide_rows(saved, schema, table, waited, as_json)
+        cases = read_checked_cases(
+            table, saved.task, schema, encoding=encoding, strict=strict, need_labels=False
+        )
+        _decide_rows(saved, cases, waited, as_json)
 
 
 def _decide_typed_case(
-    policy: "AnyPolicy", schema: "TableSchema", waited: float, as_json: bool
+    policy: "AnyPolicy", schema: "TableSchema", waited: float, strict: bool, as_json: bool
 ) -> None:
     """Each measurement is charged its expected time, however long the typing takes."""
     from robocsl.core.case import Case, Reading
     from robocsl.core.loop import decide
     from robocsl.core.task import Measurement
 
+    reports: list[Unfamiliar] = []
+
     def measure(measurement: Measurement) -> Reading:
-        values = {feature: _ask_value(feature, schema) for feature in measurement.features}
+        values = {}
+        for feature in measurement.features:
+            values[feature], report = _ask_value(feature, schema)
+            if report:
+                report_unfamiliar([report], strict)
+                reports.append(report)
         return Reading(measurement.name, values, measurement.duration.expected)
 
     print("Type each value when asked. If it is not available, just press Enter.", file=sys.stderr)
@@ -60,43 +84,32 @@ def _decide_typed_case(
         "price": case.price,
         "seconds": case.elapsed,
     }
-    print_figures(result, as_json)
+    print_figures(result | unfamiliar_key(reports, as_json), as_json)
 
 
-def _ask_value(feature: str, schema: "TableSchema") -> "Value":
-    known = schema.categories.get(feature, ())
+def _ask_value(feature: str, schema: "TableSchema") -> "tuple[Value, Unfamiliar | None]":
+    known = schema.categories.get(feature) or schema.levels.get(feature, ())
     choices = f" ({', '.join(known)})" if 0 < len(known) <= _MAX_CHOICES_SHOWN else ""
     while True:
-        print(f"{feature}{choices}: ", end="", file=sys.stderr, flush=True)
-        answer = sys.stdin.readline()
-        if not answer:
+        if (answer := ask(f"{feature}{choices}: ")) is None:
             raise InputError(f"the input ended before {feature} was given")
         try:
-            value = schema.read(feature, answer.strip())
+            return schema.checked(feature, answer)
         except InputError as error:
             print(error, file=sys.stderr)
-            continue
-        if known and value is not None and value not in known:
-            print(f"{value!r} was not in the table, so it gives no information.", file=sys.stderr)
-        return value
 
 
-def _decide_rows(
-    policy: "AnyPolicy", schema: "TableSchema", path: Path, waited: float, as_json: bool
-) -> None:
-    from robocsl.io.tables.reader import read_cases
+def _decide_rows(policy: "AnyPolicy", cases: "Cases", waited: float, as_json: bool) -> None:
     from robocsl.io.tables.writer import to_csv
-    from robocsl.planning.evaluation import evaluate
+    from robocsl.planning.evaluation import expected_seconds
 
-    with progress("Reading"):
-        cases = read_cases(path, policy.task, schema, need_labels=False)
-    with progress("Deciding", len(cases)) as step:
-        costs = evaluate(policy, cases, waited=waited, step=lambda: step(""))
+    costs = run_rows("Deciding", policy, cases, expected_seconds(policy.task, len(cases)), waited)
+    done = len(costs.decisions)
     names = list(policy.task.by_name)
     taken = [list(compress(names, row)) for row in costs.taken.tolist()]
     header = ("row", "decision", "measurements", "price", "seconds")
     columns = (
-        range(1, len(cases) + 1),
+        range(1, done + 1),
         costs.decisions.tolist(),
         taken if as_json else map("; ".join, taken),
         costs.price.round(6).tolist(),
@@ -104,6 +117,8 @@ def _decide_rows(
     )
     rows = zip(*columns, strict=True)
     if as_json:
-        print_json({"rows": [dict(zip(header, row, strict=True)) for row in rows]})
+        entries = [dict(zip(header, row, strict=True)) for row in rows]
+        print_json({"rows": entries, **unfamiliar_key(cases.unfamiliar, as_json)})
     else:
         print(to_csv(header, rows), end="")
+    exit_if_partial(done, len(cases), "rows")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from robocsl.cli.data.cases import EncodingOption
 from robocsl.cli.options import TableArgument
 from robocsl.cli.output import progress
 from robocsl.core.errors import InputError
@@ -20,15 +21,18 @@ def command(
     out: Annotated[
         Path | None, Option(metavar="PROBLEM", help="Write it here, instead of printing it.")
     ] = None,
+    encoding: EncodingOption = None,
 ) -> None:
     """Draft a problem file for a table, with costs left for you to fill in."""
     from robocsl.config.drafts import draft_problem
+    from robocsl.io.tables.layout import require_encoding
     from robocsl.io.text import write_text
 
     if out is not None and out.is_file():
         raise InputError(f"{out} exists already; remove it, or choose another name")
-    with progress("Reading"):
-        text = draft_problem(table, Path() if out is None else out.parent, label)
+    require_encoding(encoding)
+    with progress("Reading", lines=True):
+        text = draft_problem(table, Path() if out is None else out.parent, label, encoding)
     if out is None:
         print(text, end="")
     else:

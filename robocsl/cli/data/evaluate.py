@@ -1,20 +1,36 @@
 """The `robocsl evaluate` command."""
 
+from robocsl.cli.data.cases import (
+    EncodingOption,
+    StrictOption,
+    read_checked_cases,
+    run_rows,
+    unfamiliar_key,
+)
+from robocsl.cli.interrupts import exit_if_partial
 from robocsl.cli.options import JsonOption, PolicyArgument, SeedOption, TableArgument
-from robocsl.cli.output import print_figures, progress
+from robocsl.cli.output import print_figures
 
 
 def command(
-    policy: PolicyArgument, table: TableArgument, seed: SeedOption = 0, as_json: JsonOption = False
+    policy: PolicyArgument,
+    table: TableArgument,
+    seed: SeedOption = 0,
+    strict: StrictOption = False,
+    encoding: EncodingOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Measure what a saved policy costs on the rows of a table."""
-    from robocsl.io.tables.reader import read_cases
-    from robocsl.planning.evaluation import evaluate
+    import numpy as np
+
+    from robocsl.planning.evaluation import draw_seconds
     from robocsl.storage.policies import read_policy
 
-    with progress("Reading"):
-        saved, schema = read_policy(policy)
-        cases = read_cases(table, saved.task, schema)
-    with progress("Evaluating", len(cases)) as step:
-        costs = evaluate(saved, cases, seed, step=lambda: step(""))
-    print_figures(costs.figures(cases.labels), as_json)
+    saved, schema = read_policy(policy)
+    cases = read_checked_cases(table, saved.task, schema, encoding=encoding, strict=strict)
+    seconds = draw_seconds(saved.task, len(cases), np.random.default_rng(seed))
+    costs = run_rows("Evaluating", saved, cases, seconds)
+    done = len(costs.decisions)
+    figures = costs.figures(cases.labels[:done])
+    print_figures({**figures, **unfamiliar_key(cases.unfamiliar, as_json)}, as_json)
+    exit_if_partial(done, len(cases), "rows")

@@ -100,7 +100,8 @@ def _explain(
     elif number is not None:
         raise InputError(f"--object needs a state folder, and {path} is a {file_format}")
     elif file_format == "policy":
-        return explain_policy(read_policy(path)[0], waited, queue, depth)
+        policy, layout = read_policy(path)
+        return [*explain_policy(policy, waited, queue, depth), *layout.notes()]
     else:
         model = load_model(path)
         learner, case = model.learner, Case(model.task)

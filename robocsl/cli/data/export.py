@@ -1,7 +1,6 @@
 """`robocsl export` writes a run as CSV, Parquet or MCAP."""
 
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,10 +8,12 @@ import typer
 
 from robocsl.cli.data.run_options import FolderArgument, FolderOption, RunRobotOption, chosen_run
 from robocsl.cli.output import progress
-from robocsl.core.errors import InputError
+from robocsl.core.errors import InputError, require_extra
 
 _MODULES = {"parquet": ("pyarrow",), "mcap": ("mcap", "mcap_ros2")}
 """What each format needs. Its suffix is also the name of the extra that installs them."""
+_TEXT_SUFFIXES = ("csv", "txt", "dat", "data", "out", "tmp", "")
+"""These get CSV, since they name no other format."""
 
 
 def command(
@@ -38,8 +39,9 @@ def command(
 
     folder, robot = chosen_run(folder, state, robot)
     kind = out.suffix.lower().removeprefix(".") if out else "csv"
-    if not all(map(find_spec, _MODULES.get(kind, ()))):
-        raise InputError(f"a .{kind} file needs an extra: pip install 'robocsl[{kind}]'")
+    if kind not in (*_MODULES, *_TEXT_SUFFIXES):
+        raise InputError(f"--out {out}: cannot write .{kind}; end it with .csv, .parquet or .mcap")
+    require_extra(f"a .{kind} file", kind, *_MODULES.get(kind, ()))
     if out is not None and kind == "mcap":
         if rows is not None:
             raise InputError("--rows is for a table; leave it out, or name a .csv or .parquet file")
@@ -57,8 +59,6 @@ def command(
         write_bytes(out, to_parquet(table))
         return
     write_text(out, to_csv(*table))
-    if kind not in ("csv", ""):  # release 1 wrote CSV under any name, so this is no error
-        print(f"Wrote CSV. For another format, end {out} with .parquet or .mcap", file=sys.stderr)
 
 
 def _export_messages(folder: Path, robot: str | None, out: Path) -> None:

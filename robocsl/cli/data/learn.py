@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from robocsl.cli.interrupts import exit_if_partial, interruptible
 from robocsl.cli.options import DataOption, JsonOption, LearnerOption, ProblemArgument, SeedOption
 from robocsl.cli.output import print_figures, progress
 
@@ -26,18 +27,26 @@ def command(
     from robocsl.learners.registry import make_learner
     from robocsl.storage.models import TrainedModel, save_model
 
-    with progress("Reading"):
+    with progress("Reading", lines=True):
         loaded = load_problem(problem, data)
     model = make_learner(learner)
     if out is not None:
         require_writable(out, problem, loaded.data)
-    examples, costs, errors, rows = [], [], 0, len(loaded.table)
-    with progress("Learning", rows, lines=True) as step:
+    examples, costs, errors = [], [], 0
+    with (
+        interruptible() as interrupted,
+        progress("Learning", len(loaded.table), lines=True) as step,
+    ):
         for example, cost in learn_rows(model, loaded, seed):
             examples.append(example)
             costs.append(cost)
             errors += example.decision != example.label
             step(f"{errors} wrong of {len(examples)}")
+            if interrupted.is_set():
+                break
+        if out is not None:
+            save_model(out, TrainedModel(learner, model, loaded.task, examples, loaded.layout))
+    rows = len(examples)
     figures = {
         "rows": rows,
         "errors": errors,
@@ -47,6 +56,5 @@ def command(
         "mean_time_cost": sum(cost.time / rows for cost in costs),
         "mean_measurements": sum(len(example.readings) for example in examples) / rows,
     }
-    if out is not None:
-        save_model(out, TrainedModel(learner, model, loaded.task, examples, loaded.layout))
     print_figures(figures, as_json)
+    exit_if_partial(rows, len(loaded.table), "rows")

@@ -1,7 +1,5 @@
 """The `robocsl plan` command."""
 
-import signal
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from robocsl.cli.interrupts import interruptible
 from robocsl.cli.options import DataOption, JsonOption, PolicyOutOption, ProblemArgument
 from robocsl.cli.output import print_figures, print_table, progress
 from robocsl.core.errors import InputError
@@ -49,7 +48,7 @@ def command(
     from robocsl.planning.validation import error_curve
     from robocsl.storage.policies import save_policy
 
-    with progress("Reading"):
+    with progress("Reading", lines=True):
         loaded = load_problem(problem, data)
     if curve is not None and curve.suffix.lower() not in (".svg", ".png"):
         raise InputError(f"--curve must end in .svg or .png, and {curve} does not")
@@ -91,20 +90,10 @@ def interruptible_limits(
     from robocsl.planning.aostar.anytime import SearchLimits, seconds_allowed
 
     seconds = seconds_allowed("--time-limit", seconds)
-    interrupted = threading.Event()
-
-    def interrupt(*_: object) -> None:
-        interrupted.set()
-        signal.signal(signal.SIGINT, previous)
-
-    previous = signal.signal(signal.SIGINT, interrupt)
-    try:
-        with progress("Planning") as step:
-            yield SearchLimits(
-                seconds,
-                megabytes << 20,
-                interrupted=interrupted.is_set,
-                report=lambda low, best: step(f"best {best:.6g}, bound {low:.6g}; Ctrl-C keeps it"),
-            )
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    with interruptible() as interrupted, progress("Planning", lines=True) as step:
+        yield SearchLimits(
+            seconds,
+            megabytes << 20,
+            interrupted=interrupted.is_set,
+            report=lambda low, best: step(f"best {best:.6g}, bound {low:.6g}; Ctrl-C keeps it"),
+        )

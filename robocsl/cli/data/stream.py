@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from robocsl.cli.data.cases import EncodingOption, StrictOption, read_checked_cases, unfamiliar_key
 from robocsl.cli.data.plan import interruptible_limits
+from robocsl.cli.interrupts import exit_if_partial, interruptible
 from robocsl.cli.options import DataOption, JsonOption, PolicyOutOption, ProblemArgument, SeedOption
 from robocsl.cli.output import print_figures, progress
 from robocsl.core.errors import InputError, require_non_negative
@@ -61,11 +63,12 @@ def command(
     ] = None,
     out: PolicyOutOption = None,
     seed: SeedOption = 0,
+    strict: StrictOption = False,
+    encoding: EncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Plan for cases that queue, and simulate a stream of them."""
     from robocsl.config.problem import load_problem
-    from robocsl.io.tables.reader import read_cases
     from robocsl.io.text import require_writable
     from robocsl.planning.planner import make_plan, plan_for_stream
     from robocsl.planning.queueing.planner import QueueResolution
@@ -74,9 +77,11 @@ def command(
 
     times, rate, count, bernoulli = _arrivals(arrival_rate, arrival_times, poisson, arrivals, seed)
     resolution = QueueResolution(length_resolution, wait_resolution, bernoulli)
-    with progress("Reading"):
+    with progress("Reading", lines=True):
         loaded = load_problem(problem, data)
-        rows = loaded.table if test is None else read_cases(test, loaded.task, loaded.layout)
+    cases = test and read_checked_cases(
+        test, loaded.task, loaded.layout, encoding=encoding, strict=strict
+    )
     if out is not None:
         require_writable(out, problem, loaded.data, test, arrival_times)
     with interruptible_limits() as limits:
@@ -85,9 +90,18 @@ def command(
         policy = plan_for_stream(loaded, plan, rate, opportunity, resolution, limits)
     if out is not None:
         save_policy(out, policy, loaded.layout)
-    with progress("Streaming", count) as step:
-        figures = simulate_stream(policy, policy.task, rows, times, count, seed, lambda: step(""))
-    print_figures(figures, as_json)
+    with interruptible() as interrupted, progress("Streaming", count, lines=True) as step:
+
+        def is_stopped() -> bool:
+            step("")
+            return interrupted.is_set()
+
+        rows = cases or loaded.table
+        figures = simulate_stream(policy, policy.task, rows, times, count, seed, is_stopped)
+    print_figures(
+        {**figures, **unfamiliar_key(cases.unfamiliar if cases else (), as_json)}, as_json
+    )
+    exit_if_partial(int(figures["arrivals"]), count, "arrivals")
 
 
 def _arrivals(

@@ -44,8 +44,6 @@ def run_and_print(
                 if not has_bar:
                     text = "\n".join([*lines, formatter.lines(record)])
                     print(text, file=sys.stderr if as_json else sys.stdout, flush=True)
-    except BrokenPipeError:
-        raise
     except BaseException as error:
         _print_summary(session, records, as_json, str(error) or "interrupted")
         raise

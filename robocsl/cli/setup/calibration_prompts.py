@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter, ValidationError
 
 from robocsl.cli.output import print_json, print_table
-from robocsl.cli.prompts import ask
 from robocsl.cli.setup.config import format_setting
+from robocsl.cli.streams import ask
 from robocsl.config.calibration import PARTS, Part
 from robocsl.config.scene import load_scene
 from robocsl.config.settings import Settings, leaves

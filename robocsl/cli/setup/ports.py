@@ -52,7 +52,7 @@ def command(
 
 
 def _find_by_replugging() -> str:
-    from robocsl.cli.prompts import ask
+    from robocsl.cli.streams import ask
     from robocsl.drivers import discovery
 
     if ask("Unplug the cable, then press Enter. ") is None:

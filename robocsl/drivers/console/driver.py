@@ -1,5 +1,6 @@
 """The driver for a robot behind a line-and-prompt console, such as the HERO 2000."""
 
+import logging
 import math
 from functools import partial
 
@@ -14,11 +15,13 @@ from robocsl.hal.interfaces import Joints, SonarError
 from robocsl.hal.port import Port
 
 _TIMEOUT_FACTOR = 2  # A prompt counts as lost after this many times the motion's nominal duration.
+_OVERDUE_FACTOR = 1.1  # The operator is told after this many.
 _TRIES = 3  # Attempts at a statement that is safe to repeat.
 _QUIET_SECONDS = 0.2  # Silence for this long after a prompt shows that no reply is on its way.
 _READ_BACK_ANGLE = math.radians(10)
 """Joints are read back once one has moved this far. After every step would slow a sweep by 10%."""
 _STALL_ANGLE = math.radians(3)  # A joint that ends this far from its goal has stalled.
+_LOG = logging.getLogger(__name__)
 
 
 class ConsoleDriver:
@@ -131,11 +134,22 @@ class ConsoleDriver:
         self._check_for_restart(self._port.discard_input())
         self._is_synchronised = False
         self._port.write(self._codec.request(statement, *values))
-        began = self._clock.now()
+        began, is_overdue = self._clock.now(), False
         while (reply := self._codec.feed(self._port.read())) is None:
             waited = self._clock.now() - began - self._dialect.timeout
             if waited > _TIMEOUT_FACTOR * seconds:
                 raise self._codec.fault("had no prompt in time")
+            if (
+                waited > _OVERDUE_FACTOR * seconds
+                and not is_overdue
+                and seconds > self._dialect.timeout
+            ):
+                is_overdue = True
+                _LOG.warning(
+                    f"Warning: the robot's reply to `{statement}` is overdue: it should take "
+                    f"{seconds:.0f} s. Waiting {_TIMEOUT_FACTOR * seconds - waited:.0f} s more; "
+                    "Ctrl-C stops the robot"
+                )
         if len(reply) != numbers:
             raise self._codec.fault(f"had {len(reply)} numbers, not {numbers}")
         self._is_synchronised = True

@@ -1,1 +1,1 @@
-"""Reading and writing CSV tables."""
+"""Reading tables from files and programs, and writing them as CSV."""

@@ -10,6 +10,7 @@ import numpy as np
 from robocsl.core.arrays import Floats
 from robocsl.core.errors import InputError
 from robocsl.io.tables.columns import ColumnReader
+from robocsl.io.tables.files import open_sheet
 from robocsl.io.tables.layout import TableFormat
 from robocsl.io.tables.sheets import Sheet
 
@@ -21,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 def read_arrival_times(path: Path) -> list[float]:
     """In order, in seconds from the first. A file of one column needs no header."""
-    sheet = Sheet(path, [_COLUMN], [_COLUMN])
+    sheet = open_sheet(path, [_COLUMN], [_COLUMN])
     cells = [cell.strip() for cell in sheet.cells(_COLUMN)]
     if any(":" in cell for cell in cells):
         seconds = np.array([_timestamp(sheet, row, cell) for row, cell in enumerate(cells)])
@@ -38,16 +39,16 @@ def _seconds(sheet: Sheet) -> Floats:
         raise reader.not_a_number(_COLUMN, fix)
     gaps = np.isnan(given)
     if gaps.all():
-        raise InputError(f"{sheet.path} holds no times; {fix}")
+        raise InputError(f"{sheet.origin} holds no times; {fix}")
     if gaps.any():
-        first = sheet.lines[gaps.argmax()]
+        first = sheet.where(int(gaps.argmax()))
         _log.warning(
-            f"{sheet.path}: left out {gaps.sum()} row(s) with no time, the first on line {first}"
+            f"{sheet.origin}: left out {gaps.sum()} row(s) with no time, the first on {first}"
         )
     seconds: Floats = given[~gaps]
     if _SERIAL_DAYS[0] <= seconds.min() and seconds.max() <= _SERIAL_DAYS[1]:
         _log.warning(
-            f"{sheet.path}: the times are read as seconds, but could be a spreadsheet's count of "
+            f"{sheet.origin}: the times are read as seconds, but could be a spreadsheet's count of "
             "days; if so, format them as 2026-01-31 14:05:09 and export again"
         )
     return seconds

@@ -4,8 +4,9 @@ import logging
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -62,9 +63,18 @@ def numbers(cells: Sequence[str], mark: Mark, gaps: Collection[str]) -> Floats |
                 return None
             known[cell] = math.nan if value is None else value
         values = np.array([known[cell] for cell in cells])
-    for stand_in in {number(gap, "point") for gap in gaps} - {None}:  # such as -999
-        values[values == stand_in] = math.nan
-    return values
+    return without_gaps(values, gaps)
+
+
+def without_gaps(values: Floats, gaps: Collection[str]) -> Floats:
+    """The numbers, with NaN for each that stands for a gap, such as -999."""
+    stand_ins = _stand_ins(frozenset(gaps))
+    return np.where(np.isin(values, stand_ins), math.nan, values) if stand_ins else values
+
+
+@cache
+def _stand_ins(gaps: frozenset[str]) -> list[float]:
+    return [value for gap in gaps if (value := number(gap, "point")) is not None]
 
 
 def _plain_numbers(cells: Sequence[str], mark: Mark, gaps: Collection[str]) -> Floats | None:
@@ -81,13 +91,20 @@ def _plain_numbers(cells: Sequence[str], mark: Mark, gaps: Collection[str]) -> F
     return None if np.isinf(values).any() else values
 
 
+@cache
+def gap_texts(given: tuple[str | None, ...] | None, among_numbers: bool) -> frozenset[str]:
+    """The `given` texts for a missing value, or else the usual ones, folded."""
+    usual = GAPS + GAPS_AMONG_NUMBERS * among_numbers
+    return frozenset(fold(gap or "null") for gap in (usual if given is None else given))
+
+
 def is_gap(cell: str, gaps: Collection[str]) -> bool:
     """Whether the cell is empty or one of `gaps`, which must be folded already."""
     return not cell.strip() or fold(cell) in gaps
 
 
 def categories(
-    cells: Sequence[str], known: Iterable[str], gaps: Collection[str], exact: bool, where: str
+    cells: Sequence[str], known: Collection[str], gaps: Collection[str], exact: bool, where: str
 ) -> Column:
     """The cells as text, with None for gaps and one spelling for each category.
 
@@ -95,10 +112,12 @@ def categories(
     """
     key = str.strip if exact else category_key
     spellings = {key(name): name for name in known}
+    as_known = {name.strip(): name for name in known}
     read: dict[str, str | None] = {}
     for cell, _ in Counter(cells).most_common():
-        found = key(cell)
-        if found not in spellings and is_gap(cell, gaps):
+        if cell.strip() in as_known:
+            read[cell] = as_known[cell.strip()]
+        elif (found := key(cell)) not in spellings and is_gap(cell, gaps):
             read[cell] = None
         else:
             read[cell] = spellings.setdefault(found, _usual_spelling(cell, found))

@@ -1,5 +1,7 @@
 """Reads a sheet's columns as numbers, categories, labels or groups. An error names its line."""
 
+import logging
+import math
 import re
 from collections.abc import Sequence
 
@@ -9,16 +11,19 @@ from robocsl.core.arrays import Floats
 from robocsl.core.errors import InputError, describe_unknown
 from robocsl.core.labels import fold, match_label
 from robocsl.core.table import Column, distinct
+from robocsl.core.values import as_number, as_text, is_missing
 from robocsl.io.tables import cells
 from robocsl.io.tables.cells import MARKS, Mark
 from robocsl.io.tables.layout import TableFormat
-from robocsl.io.tables.sheets import Sheet
+from robocsl.io.tables.sheets import Sheet, TypedColumn
 
 MAX_MIXED_NUMBERS = 10
 """A text column with more distinct numbers than this is taken for a numeric one with a typo."""
 
 _SPREADSHEET_ERROR = re.compile(r"[-+]?inf(inity)?|#[a-z/0]+[!?]|#+")
 _QUANTITY = re.compile(r"[^\w\s]{0,2}\s?-?\d[\d.,']*(e[-+]?\d+)?\s?[^\d\s]{0,6}")
+_THOUSANDS = {"point": ",", "comma": "."}
+_log = logging.getLogger(__name__)
 
 
 class ColumnReader:
@@ -28,64 +33,122 @@ class ColumnReader:
         self._sheet = sheet
         self._format = table_format
         self._number_gaps = table_format.gap_texts(among_numbers=True)
-        if sheet.is_headerless:
+        self._parsed: dict[str, dict[Mark, Floats]] = {}
+        if sheet.rows_without_header:
             self._refuse_a_header()
 
     def _refuse_a_header(self) -> None:
         """Refuse a first row of only words above a row with numbers: it is an unexpected header."""
         first, *second = (
             [cells.number(cell, mark) is not None for cell in row for mark in MARKS]
-            for row in self._sheet.first_rows
+            for row in self._sheet.rows_without_header
         )
         filled = not any(
-            cells.is_gap(cell, self._number_gaps) for cell in self._sheet.first_rows[0]
+            cells.is_gap(cell, self._number_gaps) for cell in self._sheet.rows_without_header[0]
         )
         if filled and not any(first) and any(map(any, second)):
             raise InputError(
-                f"{self._sheet.path}, line {self._sheet.lines[0]} looks like a header, but not "
+                f"{self._sheet.origin}, {self._sheet.where(0)} looks like a header, but not "
                 "the one under `columns` in the problem file; delete it, or use its names"
             )
 
     def numeric(self, names: Sequence[str]) -> dict[str, Floats]:
         """Those of the columns that hold only numbers and gaps."""
-        by_column = {name: self._parses(name) for name in names}
-        certain = _certain_marks(by_column)
-        return {
-            name: self._disambiguate(name, parses, certain)
-            for name, parses in by_column.items()
-            if parses
-        }
+        certain = self._certain_marks(names)
+        return {name: self._disambiguate(name, certain) for name in names if self._parses(name)}
+
+    def decimal_mark(self, names: Sequence[str]) -> Mark | None:
+        """The mark that these columns show, unless they show both or neither."""
+        certain = set() if self._format.decimal else self._certain_marks(names)
+        return certain.pop() if len(certain) == 1 else self._format.decimal
+
+    def ungrouped_numbers(self, name: str, mark: Mark) -> Floats | None:
+        """The column, if it holds only numbers that need no choice of a thousands separator."""
+        numbers = self._parses(name).get(mark)
+        texts = [] if numbers is None else self._number_cells(name)[0]
+        return None if _THOUSANDS[mark] in "".join(texts) else numbers
+
+    def warn_of_thousands(self, names: Sequence[str], mark: Mark) -> None:
+        """Point out a cell such as `1.234` that is over a thousand only because of other cells."""
+        pattern = re.compile(rf"\s*-?[1-9]\d{{0,2}}[{_THOUSANDS[mark]}]\d{{3}}\s*")
+        for name in names:
+            for row, cell in enumerate(self._number_cells(name)[0]):
+                if pattern.fullmatch(cell):
+                    _log.warning(
+                        f"{self._sheet.origin}, {self._sheet.where(row)}, column {name}: "
+                        f"{cell.strip()!r} is read as {cells.number(cell, mark):g}, since other "
+                        f"numbers have a decimal {mark}, unlike those in training"
+                    )
+                    return
 
     def kinds(self, names: Sequence[str]) -> dict[str, type | InputError]:
         """For each column, `float` or `str` as it would be read, or why it would be refused."""
-        by_column = {name: self._parses(name) for name in names}
-        certain = _certain_marks(by_column)
         kinds: dict[str, type | InputError] = {}
-        for name, parses in by_column.items():
+        for name in names:
             try:
-                if parses:
-                    self._disambiguate(name, parses, certain)
-                else:
+                kinds[name] = (
+                    str if self.is_declared_text(name) or not self._parses(name) else float
+                )
+            except InputError as error:
+                kinds[name] = error
+        certain = self._certain_marks([name for name in names if kinds[name] is float])
+        for name in names:
+            try:
+                if kinds[name] is float:
+                    self._disambiguate(name, certain)
+                elif kinds[name] is str and not self.is_declared_text(name):
                     self.refuse_mistyped_numbers(name)
-                kinds[name] = float if parses else str
             except InputError as error:
                 kinds[name] = error
         return kinds
 
+    def is_declared_text(self, name: str) -> bool:
+        """Whether the column's type says so. Ordered numbers stay numbers, in their own order."""
+        typed = self._sheet.typed(name)
+        if typed is None or typed.categories is None:
+            return False
+        numbers = np.array([as_number(each) for each in typed.categories], float)
+        is_rising = np.isfinite(numbers).all() and (np.diff(numbers) > 0).all()
+        return not (typed.is_ordered and is_rising)
+
+    def _certain_marks(self, names: Sequence[str]) -> set[Mark]:
+        return {next(iter(parses)) for parses in map(self._parses, names) if len(parses) == 1}
+
     def _parses(self, name: str) -> dict[Mark, Floats]:
         """The column's values under each decimal mark with which it can be parsed."""
-        texts = self._sheet.cells(name)
+        if name not in self._parsed:
+            texts, typed = self._number_cells(name)
+            parses = self._parse_texts(texts)
+            if typed is not None:
+                typed = cells.without_gaps(typed, self._number_gaps)
+                parses = {m: np.where(np.isnan(typed), v, typed) for m, v in parses.items()}
+            self._parsed[name] = parses
+        return self._parsed[name]
+
+    def _number_cells(self, name: str) -> tuple[list[str], Floats | None]:
+        """The texts to parse, and the cells that are numbers already, whose texts are empty."""
+        typed = self._sheet.typed(name)
+        if typed is None:
+            return self._sheet.cells(name), None
+        numbers = _typed_numbers(typed)
+        texts = [""] * len(numbers)
+        for row in np.flatnonzero(~np.isfinite(numbers)).tolist():
+            texts[row] = "inf" if np.isinf(numbers[row]) else as_text(typed.values[row])
+        return texts, numbers
+
+    def _parse_texts(self, texts: list[str]) -> dict[Mark, Floats]:
         gaps, joined = self._number_gaps, "".join(texts)
         if "." not in joined and "," not in joined:
-            values = cells.numbers(texts, "point", gaps)
+            values = cells.numbers(texts, "point", gaps) if joined else np.full(len(texts), np.nan)
             return {} if values is None else dict.fromkeys(self._format.marks, values)
         # The first few cells usually rule one mark out, which saves a pass over the rest.
         likely = [m for m in self._format.marks if cells.numbers(texts[:20], m, gaps) is not None]
         parses = {mark: cells.numbers(texts, mark, gaps) for mark in likely}
         return {mark: values for mark, values in parses.items() if values is not None}
 
-    def _disambiguate(self, name: str, parses: dict[Mark, Floats], certain: set[Mark]) -> Floats:
+    def _disambiguate(self, name: str, certain: set[Mark]) -> Floats:
         """Choose between the two readings of a cell such as `1,234`, or refuse it."""
+        parses = self._parses(name)
         if len(parses) == 1 or np.array_equal(parses["point"], parses["comma"], equal_nan=True):
             return next(iter(parses.values()))
         if len(certain) == 1:
@@ -107,12 +170,24 @@ class ColumnReader:
         alike = sum(bool(_QUANTITY.fullmatch(text)) for text in texts)
         words = (t for t in texts if all(cells.number(t, mark) is None for mark in MARKS))
         only_numbers = all(map(_SPREADSHEET_ERROR.fullmatch, words))
-        if only_numbers or alike > max(MAX_MIXED_NUMBERS, len(texts) / 2):
+        is_file = self._sheet.delimiter is not None
+        if only_numbers or (is_file and alike > max(MAX_MIXED_NUMBERS, len(texts) / 2)):
             fix = "correct it, or list it under `gaps` or the column under `categorical`"
-            raise self.not_a_number(name, f"{fix} in the problem file")
+            raise self.not_a_number(name, f"{fix} in the problem file" if is_file else "use NaN")
+
+    def warn_of_numbers_as_text(self, name: str) -> None:
+        """One stray `?` makes pandas read a whole column as text. Codes are whole numbers."""
+        texts = set(self._sheet.cells(name)) - {""}
+        numbers = [n for text in texts if (n := cells.number(text, "point")) is not None]
+        are_codes = len(numbers) == len(texts) and all(n.is_integer() for n in numbers)
+        if len(numbers) > max(MAX_MIXED_NUMBERS, len(texts) / 2) and not are_codes:
+            _log.warning(
+                f"{self._sheet.origin}, column {name}: it holds text, so each of its "
+                f"{len(numbers):,} numbers is a category; give it a numeric or a categorical type"
+            )
 
     def not_a_number(self, name: str, fix: str) -> InputError:
-        texts = self._sheet.cells(name)
+        texts = self._number_cells(name)[0]
         filled = [t for t in dict.fromkeys(texts) if not cells.is_gap(t, self._number_gaps)]
         faults = {m: [t for t in filled if cells.number(t, m) is None] for m in self._format.marks}
         mark = min(faults, key=lambda mark: len(faults[mark]))
@@ -121,7 +196,7 @@ class ColumnReader:
         return self._sheet.refusal(texts.index(cell), name, problem)
 
     def text(self, name: str, known: Sequence[str] = ()) -> Column:
-        where = f"{self._sheet.path}, column {name}"
+        where = f"{self._sheet.origin}, column {name}"
         texts = self._sheet.cells(name)
         return cells.categories(
             texts, known, self._format.gap_texts(), self._format.exact_text, where
@@ -130,8 +205,8 @@ class ColumnReader:
     def groups(self, name: str) -> Column:
         """A row with a gap is a group of its own."""
         groups = self.text(name)
-        for row in np.flatnonzero(np.equal(groups, np.array(None))):
-            groups[row] = f"(line {self._sheet.lines[row]})"
+        for row in np.flatnonzero(np.equal(groups, np.array(None))).tolist():
+            groups[row] = f"({self._sheet.where(row)})"
         return groups
 
     def labels(self, known: Sequence[str], closed: bool) -> Column:
@@ -149,5 +224,8 @@ class ColumnReader:
         return labels
 
 
-def _certain_marks(by_column: dict[str, dict[Mark, Floats]]) -> set[Mark]:
-    return {next(iter(parses)) for parses in by_column.values() if len(parses) == 1}
+def _typed_numbers(column: TypedColumn) -> Floats:
+    """NaN for each cell that is not a number by its type."""
+    if column.values.dtype.kind in "biuf":
+        return column.values.astype(float)
+    return np.array([math.nan if is_missing(v) else as_number(v) for v in column.values], float)

@@ -25,7 +25,10 @@ def simulate_stream(
     seed: int,
     step: Callable[[], object] = lambda: None,
 ) -> dict[str, float]:
-    """Return the mean costs and waits. The seed alone fixes each arrival's row and durations."""
+    """Return the mean costs and waits. The seed alone fixes each arrival's row and durations.
+
+    `step` is called after each case. A true result ends the stream there.
+    """
     queue, now = ArrivalQueue(arrivals), -math.inf
     sums, served, longest = np.zeros(6), 0, 0.0
 
@@ -49,7 +52,8 @@ def simulate_stream(
         paid = cost_at_decision(case, decision, label)
         sums += paid.error, paid.price, paid.time, decision != label, wait, case.elapsed - wait
         served, longest = served + 1, max(longest, wait)
-        step()
+        if step():
+            break
     error, price, time, error_rate, wait, service = (sums / served).tolist()
     return {
         "arrivals": served,

@@ -1,4 +1,7 @@
 import json
+import re
+import signal
+import time
 
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ from robocsl.config.problem import load_problem
 from robocsl.core.case import Case
 from robocsl.core.errors import InputError
 from robocsl.core.loop import decide
+from robocsl.learners.online import learn_rows
 from robocsl.learners.registry import LEARNERS, make_learner
 from robocsl.storage.models import load_model
 from tests.paths import CONFIGS
@@ -34,10 +38,31 @@ def test_the_bill_by_hand(robocsl, tmp_path):
 
 
 def test_progress_is_shown_without_a_terminal(robocsl, few, monkeypatch):
-    monkeypatch.setattr("robocsl.cli.output._LINE_SECONDS", 0)
+    def slowly(*arguments):
+        for result in learn_rows(*arguments):
+            yield result
+            time.sleep(0.02)
+
+    monkeypatch.setattr("robocsl.cli.output._LINE_SECONDS", 0.005)
+    monkeypatch.setattr("robocsl.learners.online.learn_rows", slowly)
     result = robocsl("learn", PARTS, "--data", few, "--learner", "ibl", "--json")
-    last = result.err.strip().splitlines()[-1]  # old versions of rich add an empty line
-    assert last == f"Learning: {result.json['errors']} wrong of 10"
+    assert re.search(r"^Learning: \d+ wrong of \d+$", result.err, re.M)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_the_model_so_far(robocsl, few, tmp_path, monkeypatch, number):
+    def interrupted(*arguments):
+        for row, result in enumerate(learn_rows(*arguments), 1):
+            if row == 4:
+                signal.raise_signal(number)
+            yield result
+
+    monkeypatch.setattr("robocsl.learners.online.learn_rows", interrupted)
+    out = tmp_path / "model.json"
+    result = robocsl("learn", PARTS, "--data", few, "--learner", "ibl", "--out", out, "--json")
+    assert (result.status, json.loads(result.out)["rows"]) == (130, 4)
+    assert "4 of the 10 rows" in result.err
+    assert len(load_model(out).examples) == 4
 
 
 def test_the_seed_fixes_the_result(robocsl, few):

@@ -108,6 +108,15 @@ def test_a_wrong_reply_is_named(reply, message):
         ConsoleDriver(InProcessPort(wire, clock), PLAIN, SPEC, clock)
 
 
+def test_a_long_motion_that_falls_silent_is_reported_as_overdue(caplog):
+    emulator, console = emulated_console()
+    console.turn(3.0)
+    assert not caplog.text
+    emulator.faults.add("drop")
+    console.turn(3.0)
+    assert caplog.text.count("reply to `turn` is overdue") == 1
+
+
 @pytest.mark.parametrize("dialect", ["plain", "terse"])
 def test_a_drive_whose_prompt_is_lost_is_made_once(dialect):
     emulator, console = emulated_console(dialect)

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from robocsl.config.problem import load_problem
 from robocsl.core.errors import InputError
-from robocsl.io.tables import cells, sheets
-from robocsl.io.tables.reader import read_cases
+from robocsl.io.tables import cells, delimited
+from robocsl.io.tables.cases import read_cases
 
 CLEAN = "weight,shade,grade\n1.5,café,good\n1250,dark,no\n,,good\n0.25,dark,good\n"
 EXPECTED = {
@@ -153,7 +153,7 @@ def test_the_cleveland_table(shared, tmp_path):
 
 def test_too_many_columns(load):
     with pytest.raises(InputError, match="limit of 10,000 columns"):
-        load("weight,shade,grade" + ",x" * sheets.MAX_COLUMNS)
+        load("weight,shade,grade" + ",x" * delimited.MAX_COLUMNS)
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False))
@@ -196,7 +196,7 @@ class TestFurtherCases:
         assert read("weight,shade,grade\n1,7,2\n")["shade"] == ["7"]
 
     def test_a_numeric_column_stays_numeric(self, read):
-        with pytest.raises(InputError, match="line 2, column weight: 'heavy'"):
+        with pytest.raises(InputError, match=r"line 2, column weight: .*'heavy'"):
             read("weight,shade,grade\nheavy,7,2\n")
 
     def test_labels_may_be_absent_when_not_needed(self, read):

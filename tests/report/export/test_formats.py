@@ -47,6 +47,7 @@ def test_a_missing_extra_is_named(robocsl, tmp_path, monkeypatch, module, extra)
     ("options", "message"),
     [
         ("--out no/run.mcap", "folder is missing"),
+        ("--out run.xlsx", "cannot write .xlsx"),
         ("--out no/run.parquet", "folder is missing"),
         ("--out run.mcap --rows pings", "--rows is for a table"),
     ],
@@ -57,7 +58,7 @@ def test_bad_options_write_nothing(robocsl, tmp_path, monkeypatch, options, mess
     assert (result.status, message in result.err, list(tmp_path.iterdir())) == (2, True, [])
 
 
-def test_any_other_suffix_is_csv_as_in_release_1(robocsl, tmp_path):
+def test_a_plain_text_suffix_is_csv_as_in_release_1(robocsl, tmp_path):
     result = robocsl("export", RELEASE_1, "--out", tmp_path / "run.txt")
-    assert (result.status, "Wrote CSV" in result.err) == (0, True)
+    assert result.status == 0
     assert (tmp_path / "run.txt").read_text() == robocsl("export", RELEASE_1).out

@@ -1,0 +1,100 @@
+"""Reads further cases of a known task, each cell by the schema that training fixed."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from robocsl.core.arrays import Bools
+from robocsl.core.errors import InputError, describe_unknown
+from robocsl.core.table import Column, Table
+from robocsl.core.task import Task
+from robocsl.io.tables.cells import Mark
+from robocsl.io.tables.columns import ColumnReader
+from robocsl.io.tables.familiar import Unfamiliar
+from robocsl.io.tables.files import open_sheet
+from robocsl.io.tables.layout import TableSchema
+from robocsl.io.tables.reader import labelled_rows
+from robocsl.io.tables.sheets import Sheet
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Cases(Table):
+    unfamiliar: Sequence[Unfamiliar] = ()
+
+
+def read_cases(path: Path, task: Task, layout: TableSchema, need_labels: bool = True) -> Cases:
+    """With `need_labels`, rows without a label are left out. Otherwise no label is read."""
+    sheet = open_sheet(path, [*task.by_feature, layout.label], layout.columns, layout.encoding)
+    if not need_labels:
+        if sheet.empty_lines:
+            _log.warning(
+                f"{sheet.origin}: {len(sheet.empty_lines)} empty row(s) get no decision and no "
+                f"number, the first on {sheet.unit} {sheet.empty_lines[0]}"
+            )
+        return read_features(sheet, list(task.by_feature), layout)
+    labels = ColumnReader(sheet, layout).labels(task.labels, closed=bool(task.error_cost.matrix))
+    rows = labelled_rows(labels, sheet, layout.label)
+    if set(task.labels).isdisjoint(labels[rows]):
+        problem = describe_unknown("label", labels[rows][0], task.labels)
+        raise InputError(f"{sheet.origin}, column {layout.label}: {problem}")
+    cases = read_features(sheet, list(task.by_feature), layout, rows)
+    new = unknown_labels(labels, task.labels, layout.label, sheet.where)
+    return replace(cases, labels=labels[rows], unfamiliar=[*cases.unfamiliar, *new])
+
+
+def read_features(
+    sheet: Sheet, features: Sequence[str], layout: TableSchema, rows: Bools | None = None
+) -> Cases:
+    """The chosen `rows`, or else all, without labels."""
+    kept = np.arange(len(sheet.lines)) if rows is None else np.flatnonzero(rows)
+    reader = ColumnReader(sheet, layout)
+    numeric = [name for name in features if name not in layout.categories | layout.levels]
+    # A file may be written another way than training's was. A program's values have no such style.
+    mark = reader.decimal_mark(numeric) if sheet.delimiter else None
+    if mark and mark != (layout.usual_decimal or "point"):
+        reader.warn_of_thousands(numeric, mark)
+    columns, reports = {}, []
+    for name in features:
+        column = _read_column(sheet, reader, name, layout, mark)[kept]
+        if len(odd := kept[layout.unfamiliar(name, column)]):
+            example = sheet.cells(name)[odd[0]]
+            reports.append(layout.report(name, len(odd), example, sheet.where(odd[0])))
+        columns[name] = (
+            np.where(np.isinf(column), np.nan, column) if name in layout.levels else column
+        )
+    return Cases(columns, np.full(len(kept), None, object), unfamiliar=reports)
+
+
+def unknown_labels(
+    labels: Column, known: Sequence[str], name: str, where: Callable[[int], str]
+) -> list[Unfamiliar]:
+    """The report on labels that training did not have, if there are any."""
+    schema = TableSchema(label=name, categories={name: tuple(known)})
+    odd = np.flatnonzero(schema.unfamiliar(name, labels))
+    return [schema.report(name, len(odd), labels[odd[0]], where(odd[0]))] if len(odd) else []
+
+
+def _read_column(
+    sheet: Sheet, reader: ColumnReader, name: str, layout: TableSchema, mark: Mark | None
+) -> Column:
+    if name in layout.categories:
+        return reader.text(name, layout.categories[name])
+    if name not in layout.levels:
+        if sheet.delimiter == ";" and not (mark or layout.usual_decimal):
+            reader.numeric([name])  # refuses `1.234`, which is often over a thousand in such a file
+        # This gives what `convert` would, many times faster.
+        numbers = reader.ungrouped_numbers(name, mark or layout.usual_decimal or "point")
+        if numbers is not None:
+            return numbers
+    typed, values = sheet.typed(name), []
+    for row, cell in enumerate(sheet.cells(name) if typed is None else typed.values):
+        try:
+            values.append(layout.convert(name, cell, mark))
+        except InputError as error:
+            raise sheet.refusal(row, name, str(error).removeprefix(name).lstrip(": ")) from None
+    return np.array(values, float)
