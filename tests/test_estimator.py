@@ -139,7 +139,31 @@ def test_categories_that_differ_in_case_stay_apart():
 
 
 ODD_CELLS = st.sampled_from(
-    [None, "", "?", "a", " A", "1", "1,234", "\ud800", "\0", b"\xff", True, 0, -0.0, 2.5, 10**400, np.inf, -1.7e308, 1.7e308, 5e-324, pd.NA, pd.Timestamp(0), Decimal("NaN"), 1j]
+    [
+        None,
+        "",
+        "?",
+        "a",
+        " A",
+        "1",
+        "1,234",
+        "\ud800",
+        "\0",
+        b"\xff",
+        True,
+        0,
+        -0.0,
+        2.5,
+        10**400,
+        np.inf,
+        -1.7e308,
+        1.7e308,
+        5e-324,
+        pd.NA,
+        pd.Timestamp(0),
+        Decimal("NaN"),
+        1j,
+    ]
 )
 
 
