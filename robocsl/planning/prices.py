@@ -16,9 +16,10 @@ class Prices:
         groups = np.array([m.group for m in measurements], object)
         grouped = np.array([m.group is not None for m in measurements], bool)
         self.same_group: Bools = (groups[:, None] == groups) & grouped
+        self._same_group = self.same_group.astype(np.float32)
 
     def discounted(self, taken: Bools) -> Bools:
-        return taken.astype(np.float32) @ self.same_group.astype(np.float32) > 0
+        return taken.astype(np.float32) @ self._same_group > 0
 
     def __call__(self, taken: Bools) -> Floats:
         """Return each measurement's price after those `taken`. Axes: case, measurement."""

@@ -31,32 +31,40 @@ def forecast(belief: "EnsembleBelief", measurements: Ints) -> Forecast:
     first = np.searchsorted(model.measurement_of, measurements)
     widths = np.searchsorted(model.measurement_of, measurements, "right") - first
     single, count = widths == 1, len(students)
-    columns = first[single]
-    smooth = belief.students.bin_probabilities(students, columns, model.edges[columns])
-    binned = np.concatenate([smooth, model.histograms.probabilities[histograms[:, None], columns]])
     if single.all():
-        return Forecast(weights, members, binned)
+        return Forecast(weights, members, _binned(belief, students, histograms, first))
 
-    likelihood = np.zeros(
-        (len(weights), len(widths), max(binned.shape[2], _READINGS)), binned.dtype
-    )
-    likelihood[:, single, : binned.shape[2]] = binned
+    bins = model.edges.shape[1] - 1
+    likelihood = np.zeros((len(weights), len(widths), max(bins, _READINGS)), np.float32)
+    if single.any():
+        likelihood[:, single, :bins] = _binned(belief, students, histograms, first[single])
     likelihood[:, widths == 0, 0] = 1
     # P(Student-t component | label). A histogram component borrows its label's predictions.
     within = normalised(members[:count].T * (weights[:count] + 1e-25))
     own = normalised(belief.probabilities @ within)
     proposal = normalised(np.sqrt(belief.probabilities) @ within)
     sources = np.searchsorted(proposal.cumsum(), (np.arange(_READINGS) + 0.5) / _READINGS)
-    for index in np.flatnonzero(widths > 1).tolist():
-        span = slice(first[index], first[index] + widths[index])
-        logs = belief.students.simulate(students, span, sources, _noise(widths[index]))
-        table = _importance_weights(logs, own, proposal, model.blend.student_exponent)
-        by_label = within @ table
+    for width in sorted(set(widths[widths > 1].tolist())):
+        alike = np.flatnonzero(widths == width)
+        columns = first[alike, None] + np.arange(width)
+        logs = belief.students.simulate(students, columns, sources, _noise(width))
+        tables = _importance_weights(logs, own, proposal, model.blend.student_exponent)
+        by_label = within @ tables
         # Sorting by the chance of the likeliest label puts alike readings side by side.
-        leading = by_label[belief.probabilities.argmax()] / (own @ table)
-        table = np.vstack([table, normalised(by_label + 1e-12)[labels[count:]]])
-        likelihood[:, index, :_READINGS] = table[:, np.argsort(leading, kind="stable")]
+        leading = by_label[:, belief.probabilities.argmax()] / (own @ tables)
+        tables = np.concatenate([tables, normalised(by_label + 1e-12)], axis=1).swapaxes(0, 1)
+        tables = tables[:, np.arange(len(alike))[:, None], np.argsort(leading, kind="stable")]
+        likelihood[:count, alike, :_READINGS] = tables[:count]
+        likelihood[count:, alike, :_READINGS] = tables[count + labels[count:]]
     return Forecast(weights, members, likelihood)
+
+
+def _binned(belief: "EnsembleBelief", students: Ints, histograms: Ints, columns: Ints) -> Floats:
+    """P(bin | component). Axes: component, column, bin."""
+    model = belief.model
+    smooth = belief.students.bin_probabilities(students, columns, model.edges[columns])
+    counted = model.histograms.probabilities.take(histograms, axis=0).take(columns, axis=1)
+    return np.concatenate([smooth, counted])
 
 
 def _likely_components(belief: "EnsembleBelief") -> tuple[Ints, Ints, Floats]:
@@ -77,7 +85,8 @@ def _likely_components(belief: "EnsembleBelief") -> tuple[Ints, Ints, Floats]:
         share = normalised(within * np.sqrt(belief.probabilities[labels[part]]))
         size += model.labels
         chance = np.minimum(share * (size if len(share) > size else 1e4), 1)
-        kept.append(np.flatnonzero(np.diff((chance.cumsum() + 0.5) // 1, prepend=0)))
+        reached = chance.cumsum() + 0.5
+        kept.append(np.flatnonzero(np.floor(reached) > reached - chance))
         chances.append(chance[kept[-1]])
     both = np.concatenate([kept[0], kept[1] + count])
     weights = belief.weights[both] / np.concatenate(chances)
@@ -87,15 +96,18 @@ def _likely_components(belief: "EnsembleBelief") -> tuple[Ints, Ints, Floats]:
 
 
 def _importance_weights(logs: Floats, belief: Floats, proposal: Floats, exponent: float) -> Floats:
-    """P(reading | component) over readings that were drawn from the mixture `proposal`."""
-    logs = logs - logs.max(axis=0)
+    """P(reading | component), over readings that were drawn from the mixture `proposal`.
+
+    Axes of `logs` and of the result: measurement, component, reading.
+    """
+    logs = logs - logs.max(axis=1, keepdims=True)
     density, tempered = np.exp(logs), np.exp(exponent * logs)
     chance = (belief @ density) / (proposal @ density + 1e-300)
-    return normalised((tempered / (belief @ tempered + 1e-300) + 1e-9) * chance)
+    return normalised((tempered / (belief @ tempered + 1e-300)[:, None] + 1e-9) * chance[:, None])
 
 
 @cache
 def _noise(width: int) -> Floats:
     """A Latin hypercube of standard normal points. Axes: reading, column."""
-    quantiles = ndtri((np.arange(_READINGS) + 0.5) / _READINGS)
+    quantiles = ndtri((np.arange(_READINGS) + 0.5) / _READINGS).astype(np.float32)
     return np.random.default_rng(0).permuted(np.tile(quantiles[:, None], width), axis=0)

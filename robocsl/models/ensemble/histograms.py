@@ -29,14 +29,18 @@ class Histograms:
         return Histograms(self.components.take(kept), self.probabilities[kept])
 
     def evidence(self, columns: Ints, codes: Ints) -> Floats:
-        """The log likelihood of bins, whose last axis goes with `columns`, for each component."""
-        return np.asarray(self._logs[columns, codes].sum(axis=-2), float)
+        """Each component's log likelihood of one case, whose `columns` fell in these bins."""
+        known = codes != UNKNOWN
+        return _log(self.probabilities[:, columns[known], codes[known]]).sum(axis=1, dtype=float)
 
-    @cached_property
-    def _logs(self) -> Floats:
-        """Axes: column, bin, component. A last bin of zeros serves UNKNOWN."""
-        logs = np.log(self.probabilities.transpose(1, 2, 0) + np.float32(1e-9))
-        return np.ascontiguousarray(np.pad(logs, ((0, 0), (0, 1), (0, 0))))
+    def column_evidence(self, column: int, codes: Ints) -> Floats:
+        """The log likelihoods of many rows' bins in one column. Axes: row, component."""
+        logs = _log(self.probabilities[:, column].T)
+        return np.asarray(np.vstack([logs, 0 * logs[0]])[codes])  # the last row serves UNKNOWN
+
+
+def _log(probabilities: Floats) -> Floats:
+    return np.log(probabilities + np.float32(1e-9))
 
 
 @dataclass(frozen=True, eq=False)

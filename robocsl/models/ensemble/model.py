@@ -79,8 +79,8 @@ class Ensemble:
             filled = np.nan_to_num(scores[rows][:, known])
             students[rows] = self.students.evidence(columns[known], filled)
         histograms = np.zeros((len(codes), len(self.histograms.components)))
-        for column in columns[:, None]:
-            histograms += self.histograms.evidence(column, codes[:, column])
+        for column in columns.tolist():
+            histograms += self.histograms.column_evidence(column, codes[:, column])
         return students, histograms
 
     def weights(self, students: Floats, histograms: Floats) -> Floats:

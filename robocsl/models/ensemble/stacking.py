@@ -1,7 +1,6 @@
 """Stacking: fits the experts' weights and tempering exponents to held-out rows, by log loss."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import product
 
 import numpy as np
 
@@ -57,15 +56,14 @@ class Stacking:
         """The best blend of the experts. What was added counts as `rows` independent rows."""
         if not self._scores:
             return model.blend
-        (students, histograms), fits = np.concatenate(self._scores, axis=2), []
-        for first, second in product(range(len(_EXPONENTS)), repeat=2):
-            scores = students[first] + histograms[second] + _MIN_PROBABILITY
-            weights = _mixture_weights(scores, rows, model.blend.weights, _ITERATIONS // 4)
-            fit = rows * np.log(scores @ weights).mean() - _STEP_PENALTY * (first + second)
-            fits.append((fit, first, second))
-        _, first, second = max(fits)
-        scores = students[first] + histograms[second] + _MIN_PROBABILITY
-        weights = _pruned_weights(model, scores, rows)
+        students, histograms = np.concatenate(self._scores, axis=2)
+        scores = students[:, None] + histograms + _MIN_PROBABILITY
+        weights = _mixture_weights(scores, rows, model.blend.weights, _ITERATIONS // 4)
+        steps = np.arange(len(_EXPONENTS))
+        fits = rows * np.log(scores @ weights[..., None]).mean(axis=(2, 3))
+        fits -= _STEP_PENALTY * (steps[:, None] + steps)
+        first, second = np.unravel_index(fits.argmax(), fits.shape)
+        weights = _pruned_weights(model, scores[first, second], rows)
         return Blend(weights, float(_EXPONENTS[first]), float(_EXPONENTS[second]))
 
 
@@ -92,9 +90,9 @@ def _of_truth(components: Components, evidence: Floats, labels: Ints, experts: i
 
 
 def _mixture_weights(scores: Floats, rows: int, prior: Floats, iterations: int) -> Floats:
-    """EM for the weights of a mixture, from each row's likelihood under each part."""
-    weights = prior
+    """EM for the weights of a mixture, from likelihoods whose last axes are row and part."""
+    weights, scale = prior[:, None], rows / scores.shape[-2] / (rows + _PRIOR_ROWS)
+    floor = weights * _PRIOR_ROWS / (rows + _PRIOR_ROWS)
     for _ in range(iterations):
-        counts = weights * ((1 / (scores @ weights)) @ scores) * rows / len(scores)
-        weights = (counts + _PRIOR_ROWS * prior) / (rows + _PRIOR_ROWS)
-    return weights
+        weights = weights * (scores.mT @ (scale / (scores @ weights))) + floor
+    return weights[..., 0]

@@ -7,12 +7,14 @@ Gaussian conditional mean, and the conditional covariance times (dof + d) / (dof
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import get_lapack_funcs
 
 from robocsl.core.arrays import Bools, Floats, Ints
 from robocsl.models.ensemble.components import Components
 
 _DEGREES_OF_FREEDOM = 6.0
 _MIN_VARIANCE = 1e-4  # well above the rounding errors of single precision
+_MAX_ELIMINATED = 12  # up to this width, many matrices are factored sooner together than by LAPACK
 _LOGISTIC_SCALE = 0.8  # tanh(0.8 z) is close to 2 F(z) - 1 for this Student-t, and much quicker
 
 
@@ -82,15 +84,21 @@ class ConditionedStudents:
         if not len(columns):
             return self
         matrix = self.prior.covariance_of
-        cross = self.prior.covariances[:, columns] - self.factor[:, :, columns].mT @ self.factor
-        whitening, log_scale = _whitening(cross[:, :, columns])
-        rows = whitening @ cross
-        offset = (scores - self.means[:, columns]).astype(rows.dtype)
-        residual = offset[:, None] @ whitening[matrix].mT
+        # Unlike indexing, `take` gives the contiguous arrays that a quick product needs.
+        explained = self.factor.take(columns, axis=2).mT @ self.factor
+        cross = self.prior.covariances.take(columns, axis=1) - explained
+        whitening, log_scale = _whitening(cross.take(columns, axis=2))
+        offset = (scores - self.means[:, columns]).astype(cross.dtype)
+        if len(columns) == 1:  # products of so many tiny matrices would be slow
+            rows, residual = whitening * cross, offset * whitening[matrix, 0]
+            shift = residual * rows[matrix, 0]
+        else:
+            rows, residual = whitening @ cross, np.einsum("kij,kj->ki", whitening[matrix], offset)
+            shift = (residual[:, None] @ rows[matrix])[:, 0]
         return ConditionedStudents(
             self.prior,
-            self.means + (residual @ rows[matrix])[:, 0],
-            self.distance + (residual[:, 0] ** 2).sum(axis=1),
+            self.means + shift,
+            self.distance + np.vecdot(residual, residual),
             self.variances - np.einsum("mrc,mrc->mc", rows, rows),
             np.concatenate([self.factor, rows], axis=1),
             self.log_scale + log_scale,
@@ -106,23 +114,27 @@ class ConditionedStudents:
         np.tanh(z, out=z)
         return np.asarray((z[:, :, 1:] - z[:, :, :-1]) / 2)
 
-    def simulate(self, chosen: Ints, columns: slice, sources: Ints, noise: Floats) -> Floats:
-        """Draw a reading of `columns` from each of `sources`, which index `chosen`.
+    def simulate(self, chosen: Ints, columns: Ints, sources: Ints, noise: Floats) -> Floats:
+        """Draw readings of equally wide measurements, one from each of `sources`.
 
-        Returns the readings' log likelihoods. Axes: component, reading.
+        `columns` has a row for each measurement, and `sources` index `chosen`. Returns the
+        readings' log likelihoods. Axes: measurement, component, reading.
         """
         used, matrix = np.unique(self.prior.covariance_of[chosen], return_inverse=True)
-        factor = self.factor[used, :, columns]
-        block = self.prior.covariances[used, columns, columns] - factor.mT @ factor
-        whitening, log_scale = _whitening(block)
-        scale, means = np.sqrt(self._inflation(chosen))[:, None], self.means[chosen, columns]
-        roots = (block @ whitening.mT)[matrix[sources]]
-        points = means[sources] + scale[sources] * (roots @ noise[:, :, None])[:, :, 0]
-        offsets = points.astype(block.dtype) - means[:, None].astype(block.dtype)
-        white = offsets @ whitening[matrix].mT
-        freedom, width = _DEGREES_OF_FREEDOM + self.factor.shape[1], noise.shape[1]
-        logs = -(freedom + width) / 2 * np.log1p(np.vecdot(white, white) / (freedom * scale**2))
-        return np.asarray(logs - log_scale[matrix, None] - width * np.log(scale))
+        (count, width), known = columns.shape, self.factor.shape[1]
+        factor = np.ascontiguousarray(self.factor[used][:, :, columns].transpose(2, 0, 1, 3))
+        rows = columns[:, None, :, None]
+        block = self.prior.covariances[used[:, None, None], rows, rows.mT] - factor.mT @ factor
+        whitening, log_scale = _whitening(block.reshape(-1, width, width))
+        whitening, log_scale = whitening.reshape(block.shape), log_scale.reshape(count, -1, 1)
+        scale = np.sqrt(self._inflation(chosen), dtype=np.float32)[:, None]
+        means = self.means[chosen[:, None], columns[:, None]].astype(np.float32)
+        roots = (block @ whitening.mT)[:, matrix[sources]]
+        points = means[:, sources] + scale[sources] * np.einsum("msij,sj->msi", roots, noise)
+        white = whitening[:, matrix] @ (np.ascontiguousarray(points.mT)[:, None] - means[..., None])
+        freedom, distance = _DEGREES_OF_FREEDOM + known, np.einsum("mkis,mkis->mks", white, white)
+        logs = -(freedom + width) / 2 * np.log1p(distance / (freedom * scale**2))
+        return np.asarray(logs - log_scale[:, matrix] - width * np.log(scale), float)
 
     def _inflation(self, chosen: Ints) -> Floats:
         known = self.factor.shape[1]
@@ -138,9 +150,23 @@ def _log_density(distance: Floats, log_scale: Floats, width: int) -> Floats:
 
 def _whitening(covariances: Floats) -> tuple[Floats, Floats]:
     """The inverse of each matrix's Cholesky factor, and that factor's log determinant."""
-    if covariances.shape[1] == 1:
+    count, width, _ = covariances.shape
+    if width == 1:
         roots = np.sqrt(np.maximum(covariances, _MIN_VARIANCE))
         return 1 / roots, np.log(roots[:, 0, 0])
-    roots = np.linalg.cholesky(covariances + _MIN_VARIANCE * np.eye(covariances.shape[1]))
-    inverses = np.linalg.inv(roots).astype(covariances.dtype)
-    return inverses, np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
+    identity = np.eye(width, dtype=covariances.dtype)
+    covariances = covariances + _MIN_VARIANCE * identity
+    if count < 2 * width or width > _MAX_ELIMINATED:
+        roots = np.linalg.cholesky(covariances)
+        invert = get_lapack_funcs("trtri", (roots,))
+        inverses = np.array([invert(root.T)[0].T for root in roots])
+        return inverses, np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
+    # Gaussian elimination turns [A, I] into [L', inverse of L], for all the matrices at once.
+    rows = np.empty((width, 2 * width, count), covariances.dtype)
+    rows[:, :width], rows[:, width:] = covariances.transpose(1, 2, 0), identity[:, :, None]
+    for i in range(width):
+        changing = slice(i, width + i + 1)
+        rows[i, changing] /= np.sqrt(np.maximum(rows[i, i], _MIN_VARIANCE))
+        rows[i + 1 :, changing] -= rows[i, i + 1 : width, None] * rows[i, changing]
+    inverses = np.ascontiguousarray(rows[:, width:].transpose(2, 0, 1))
+    return inverses, -np.log(inverses.diagonal(axis1=1, axis2=2)).sum(axis=1)

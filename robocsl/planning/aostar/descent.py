@@ -32,13 +32,13 @@ class Descent:
         Children are ranked by visits * (upper - lower) / effort, and taken until the width is used.
         """
         edges, visits = self._children(expansion, visits, below)
-        bounds = expansion.initial_bounds[edges]
-        priority = visits.sum(axis=1) * (bounds[:, UPPER] - bounds[:, LOWER])
-        slots = below.find(expansion.key[edges])
-        known = np.flatnonzero(slots != UNKNOWN)
-        values = below.values[slots[known], :, self.sampled.cells]
-        gap = values[:, UPPER] - values[:, LOWER]
-        priority[known] = np.vecdot(visits[known], gap * (gap > self.tolerance))
+        priority = visits.sum(axis=1) * (expansion.upper[edges] - expansion.lower[edges])
+        if len(below):
+            slots = below.find(expansion.key[edges])
+            known = np.flatnonzero(slots != UNKNOWN)
+            values = below.values[slots[known], :, self.sampled.cells]
+            gap = values[:, UPPER] - values[:, LOWER]
+            priority[known] = np.vecdot(visits[known], gap * (gap > self.tolerance))
 
         effort = expansion.branches.effort[expansion.parent[edges], expansion.outcome[edges]]
         effort = effort + self.state_effort

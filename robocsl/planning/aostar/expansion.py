@@ -9,6 +9,9 @@ from robocsl.planning.aostar.mdp import DecisionProcess, States
 from robocsl.planning.time.transitions import SampledTransitions
 
 DECIDE = -1
+_MAX_DENSE_PRODUCT = (
+    5e5  # multiplications; up to here, a dense product is quicker than a sparse one
+)
 
 
 class Expansion:
@@ -16,7 +19,7 @@ class Expansion:
 
     An arc is a measurement that may pay in a state. Arrays of arcs have the axes (arc, state), and
     a state with fewer arcs is padded with DECIDE. An edge is one outcome of an arc: `parent`,
-    `outcome`, `arc` (a flat index), `probability`, `key` and `initial_bounds` list the edges.
+    `outcome`, `arc` (a flat index), `probability`, `key`, `lower` and `upper` list the edges.
 
     Until a child is expanded, its upper bound is the risk of deciding there. Its lower bound is the
     paper's equation 2: decide, or pay for the cheapest measurement. `tight_bound` adds to that
@@ -57,7 +60,9 @@ class Expansion:
         self.arc: Ints = edge_position * len(states) + self.parent
         self.probability: Floats = branches.probability[is_open]
         self.key = process.keys_after(states, self.parent, self.outcome)
-        self.initial_bounds: Floats = np.stack([lower[is_open], upper[is_open]], axis=1)
+        self.lower: Floats = lower[is_open]
+        self.upper: Floats = upper[is_open]
+        self._gaps = self.probability * (self.upper - self.lower)
 
     def arc_bounds(self, known: Bounds, sampled: SampledTransitions) -> Floats:
         """Bound each arc's cost, given the next layer's bounds. Axes: arc, state, bound, cell.
@@ -65,16 +70,16 @@ class Expansion:
         These arrays are the largest of the search, so they are written only once: by one sparse
         product that adds up the constant part, the time cost and the expanded children.
         """
+        if not len(known):
+            return self._initial_arc_bounds(sampled)
         slots = known.find(self.key)
         edges = np.flatnonzero(slots != UNKNOWN)
         arcs, probability, size = self.arc[edges], self.probability[edges], self.duration_id.size
-        unknown = np.flatnonzero(slots == UNKNOWN)
-        gaps = np.diff(self.initial_bounds[unknown])[:, 0] * self.probability[unknown]
-        gap = np.bincount(self.arc[unknown], gaps, size)
-        replaced = np.bincount(arcs, probability * self.initial_bounds[edges, UPPER], size)
+        gap = np.bincount(self.arc, self._gaps * (slots == UNKNOWN), size)
+        replaced = np.bincount(arcs, probability * self.upper[edges], size)
         duration_ids = self.duration_id.ravel()
         pairs, pair = np.unique(duration_ids[arcs] * len(known) + slots[edges], return_inverse=True)
-        pair_duration, pair_slot = np.divmod(pairs, max(len(known), 1))
+        pair_duration, pair_slot = np.divmod(pairs, len(known))
 
         # The rows: one for both bounds, one for the lower alone, the time costs, and the children.
         first_pair = 2 + len(sampled.cost)
@@ -92,6 +97,15 @@ class Expansion:
         weights, term, total = map(np.concatenate, zip(*parts, strict=True))
         costs = weighted_sums(terms.reshape(len(terms), -1), weights, term, total, size)
         return costs.reshape(*self.duration_id.shape, 2, sampled.count)
+
+    def _initial_arc_bounds(self, sampled: SampledTransitions) -> Floats:
+        """The same when no child has been expanded, which takes far fewer operations."""
+        gap = np.bincount(self.arc, self._gaps, self.duration_id.size)
+        costs = np.empty((*self.duration_id.shape, 2, sampled.count))
+        time = sampled.cost[self.duration_id] * (self.measurement != DECIDE)[:, :, None]
+        costs[:, :, UPPER] = self._unexpanded[:, :, None] + time
+        costs[:, :, LOWER] = costs[:, :, UPPER] - gap.reshape(*self.duration_id.shape, 1)
+        return costs
 
     def state_bounds(self, costs: Floats) -> Floats:
         """Take the least of each state's arc bounds and its risk. Axes: state, bound, cell."""
@@ -118,7 +132,13 @@ def weighted_sums(terms: Floats, weights: Floats, term: Ints, total: Ints, total
     """Add `weights[i] * terms[term[i]]` to row `total[i]` of a result with `totals` rows."""
     if terms.shape[1] <= 2:  # too little work to repay building a matrix
         return np.stack([np.bincount(total, weights * c[term], totals) for c in terms.T], axis=1)
-    sums: Floats = sparse.coo_array((weights, (total, term)), shape=(totals, len(terms))) @ terms
+    shape = totals, len(terms)
+    if totals * terms.size <= _MAX_DENSE_PRODUCT:
+        matrix = np.bincount(total * len(terms) + term, weights, totals * len(terms)).reshape(shape)
+    else:
+        order, starts = np.argsort(total, kind="stable"), np.bincount(total + 1, None, totals + 1)
+        matrix = sparse.csr_array((weights[order], term[order], starts.cumsum()), shape)
+    sums: Floats = matrix @ terms
     return sums
 
 

@@ -1,6 +1,7 @@
 """The Markov decision process: the measurements that a state allows, and where they lead."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,12 @@ class Actions:
     """The least that any measurement after this one could cost."""
 
 
+@lru_cache(maxsize=64)
+def _random_keys(count: int) -> StateKeys:
+    """Two states share a key by chance about once in 2^64 pairs."""
+    return np.random.default_rng(0).integers(2**64, size=count, dtype=np.uint64)
+
+
 class DecisionProcess:
     """A task's states and actions under a probability model. No measurement is taken twice."""
 
@@ -75,10 +82,8 @@ class DecisionProcess:
         discounted = np.where(others, prices.reduced + self._min_time_cost_of, np.inf)
         self._cheapest_discounted = discounted.min(axis=1, initial=np.inf)
 
-        # Two states share a key by chance about once in 2^64 pairs.
-        rng = np.random.default_rng(0)
-        self._outcome_hash = rng.integers(2**64, size=len(self.measurement_of), dtype=np.uint64)
-        self._place_hash = rng.integers(2**64, size=len(durations.ids), dtype=np.uint64)
+        hashes = _random_keys(len(self.measurement_of) + len(durations.ids))
+        self._outcome_hash, self._place_hash = np.split(hashes, [len(self.measurement_of)])
 
     def start(self) -> States:
         beliefs, risks = self.model.start()

@@ -36,6 +36,7 @@ Guessing costs 50 on average here, while a measurement that costs 3 reveals the 
 import math
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -88,6 +89,13 @@ class AOStarSearch:
         return sum(layer.bytes for layer in self.layers.values())
 
     def expand(self, states: States) -> Expansion:
+        return self._start_expansion if states is self.start else self._expand(states)
+
+    @cached_property
+    def _start_expansion(self) -> Expansion:
+        return self._expand(self.start)
+
+    def _expand(self, states: States) -> Expansion:
         return Expansion(self.process, states, self.tolerance, self._tight_bound)
 
     def sweep(

@@ -77,7 +77,8 @@ def merged(likelihood: Floats, joint: Floats, count: int, by_mass: bool = False)
         return np.pad(likelihood, ((0, 0), (0, 0), (0, count - likelihood.shape[2])))
     mass = joint.sum(axis=0)
     mass /= mass.sum(axis=1, keepdims=True) + 1e-300
-    length = (mass + np.pad(mass, ((0, 0), (1, 0)))[:, :-1]) / 2
+    length = mass / 2
+    length[:, 1:] += mass[:, :-1] / 2
     if not by_mass:
         posterior = np.sqrt(joint / (joint.sum(axis=0) + 1e-300))
         change = np.abs(np.diff(posterior)).sum(axis=0) * (

@@ -114,8 +114,8 @@ class SampledTransitions:
 
 def _runs(duration_ids: Ints) -> list[tuple[int, slice]]:
     """Find the slice that each id takes up in a sorted array."""
-    starts = np.flatnonzero(np.diff(duration_ids, prepend=-1)).tolist()
-    return [(duration_ids.item(a), slice(a, b)) for a, b in pairwise([*starts, len(duration_ids)])]
+    ends = enumerate(pairwise([0, *np.bincount(duration_ids).cumsum().tolist()]))
+    return [(duration_id, slice(a, b)) for duration_id, (a, b) in ends if a < b]
 
 
 def constant_transitions(costs: Floats) -> TimeTransitions:
