@@ -1,7 +1,8 @@
 """The interfaces between the planner and the probability models.
 
-A `Belief` is what a model knows of one case, and its `Forecast` is what it expects to read next.
-Every decider that plans afresh at each step uses these two.
+A `Model` gives a `Belief`, which is what it knows of one case, and a belief's `Forecast` is what it
+expects to read next. Every decider that plans afresh at each step uses only these three. There are
+two models: `ensemble` for tables, and `mixture` for robots.
 
 A `ProbabilityModel` is the discrete form that AO* searches. Its beliefs come in batches, so that
 numpy can process them together. All measurements' outcomes share one axis: the first's, then the
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from robocsl.core.arrays import Floats, Ints
+from robocsl.core.case import Case
 
 Beliefs = TypeVar("Beliefs")
 
@@ -25,7 +27,9 @@ class Forecast:
     labels: Floats
     """P(label | component). Axes: component, label."""
     likelihood: Floats
-    """P(outcome | component); alike outcomes adjoin. Axes: component, measurement, outcome."""
+    """P(outcome | component). Axes: component, measurement, outcome."""
+    is_ordered: bool = True
+    """Whether adjacent outcomes are alike, so that merging them loses little."""
 
 
 class Belief(Protocol):
@@ -37,6 +41,12 @@ class Belief(Protocol):
 
     def forecast(self, measurements: Ints) -> Forecast:
         """Predict the readings of these measurements, given by their indices in the task."""
+
+
+class Model(Protocol):
+    """P(label, next reading | any readings so far)."""
+
+    def belief(self, case: Case) -> Belief: ...
 
 
 @dataclass(frozen=True)

@@ -80,4 +80,4 @@ class GraphPolicy:
         return [Decision(label) for label in self.task.labels]
 
 
-AnyPolicy = GraphPolicy | OnlinePolicy | ScoringPolicy
+AnyPolicy = GraphPolicy | OnlinePolicy[Ensemble] | ScoringPolicy

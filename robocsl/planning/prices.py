@@ -19,7 +19,7 @@ class Prices:
         self._same_group = self.same_group.astype(np.float32)
 
     def discounted(self, taken: Bools) -> Bools:
-        return taken.astype(np.float32) @ self._same_group > 0
+        return np.asarray(taken.astype(np.float32) @ self._same_group > 0)
 
     def __call__(self, taken: Bools) -> Floats:
         """Return each measurement's price after those `taken`. Axes: case, measurement."""

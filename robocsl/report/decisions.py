@@ -69,7 +69,10 @@ def explain_object(history: History, number: int) -> list[Block]:
 
 def _method_text(learner: Learner, name: str) -> str:
     if isinstance(learner, Tcsc):
-        return "It takes the step with the least expected cost from there on."
+        return (
+            "It compares deciding now with the best short plan that starts with each promising "
+            "measurement, and counts the errors that a plan leaves at 110%."
+        )
     source = "in its part of the tree" if isinstance(learner, CsId3) else "that are nearest"
     return (
         f"{name} keeps no probabilities and does not weigh errors against time. The beliefs here "
@@ -84,9 +87,8 @@ def _assess(learner: Tcsc | CsId3 | Ibl, case: Case) -> _Assessment:
     if not isinstance(learner, Tcsc):
         costs = {m.name: case.cost(m) for m in task.measurements if m.name not in case.taken}
         measurements = {name: cost for name, cost in costs.items() if cost < math.inf}
-    elif learner.mixture.examples:
-        expected = learner.expected_costs(case)
-        return _Assessment(beliefs, expected.decisions, expected.measurements)
+    elif policy := learner.policy(case):
+        measurements = policy.plan(case).costs_to_go
     risks = np.array(list(beliefs.values())) @ task.loss(list(beliefs))
     decisions: dict[str | None, float] = dict(zip(task.labels, risks.tolist(), strict=True))
     if task.ask_cost is not None:

@@ -15,6 +15,7 @@ from robocsl.learners.id3 import Id3
 from robocsl.learners.splits import Branch, Split, ThresholdSide
 from robocsl.learners.tcsc import Tcsc
 from robocsl.learners.trees import Tree
+from robocsl.models.ensemble.model import Ensemble
 from robocsl.report.blocks import TRUNCATED, Block, Cell, Grid, TreeNode, count, limited_tree
 from robocsl.report.online_policies import explain_online
 from robocsl.report.wording import (
@@ -36,7 +37,7 @@ def explain_learner(learner: Learner, case: Case, depth: int | None = None) -> l
         return _explain_stored_examples(learner, case)
     assert isinstance(learner, Tcsc)
     changes: list[Block] = [drift.text() for drift in learner.drifts]
-    if policy := learner.table_policy(case.task):
+    if (policy := learner.policy(case)) and isinstance(policy.model, Ensemble):
         return changes + explain_online(policy, case, depth)
     return changes + _explain_clusters(learner, case, depth)
 
@@ -117,7 +118,7 @@ def _explain_clusters(learner: Tcsc, case: Case, depth: int | None) -> list[Bloc
         rows += _value_rows([each.name, each.label, str(each.examples)], each.typical, case.task)
     columns = ["cluster", "label", "examples", "measurement", "typical values"]
     cases = [(cluster, case) for cluster in clusters]
-    new_kind = learner.expected_costs(case).new_cluster_probability
+    new_kind = learner.mixture.belief(case).weights[-1]
     return [
         Grid("Clusters: the kinds that it has told apart", columns, rows),
         f"It gives the next case a {new_kind:.0%} chance of being a new kind. "

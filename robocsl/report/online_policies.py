@@ -10,6 +10,7 @@ from robocsl.core.loop import Decision
 from robocsl.core.task import Measurement
 from robocsl.models.discretisation import Bins
 from robocsl.models.ensemble.fitting import FOREST, LATENT_CLASSES
+from robocsl.models.ensemble.model import Ensemble
 from robocsl.planning.online.policy import OnlinePolicy
 from robocsl.report.blocks import TRUNCATED, Block, Cell, Grid, TreeNode, show
 from robocsl.report.wording import action_text, step_lines, threshold_text, value_text
@@ -20,7 +21,7 @@ _QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 """The tree tries the readings at these quantiles of what the model expects."""
 
 
-def explain_online(policy: OnlinePolicy, case: Case, depth: int | None) -> list[Block]:
+def explain_online(policy: OnlinePolicy[Ensemble], case: Case, depth: int | None) -> list[Block]:
     step, costs = policy.plan(case), policy.costs(case)
     cost_of = dict(zip(policy.task.by_name, costs.tolist(), strict=True))
     ranked = sorted(step.worth, key=lambda name: -step.worth[name] / (cost_of[name] + 1e-12))
@@ -46,7 +47,7 @@ def explain_online(policy: OnlinePolicy, case: Case, depth: int | None) -> list[
     ]
 
 
-def _node(policy: OnlinePolicy, case: Case, depth: int) -> TreeNode:
+def _node(policy: OnlinePolicy[Ensemble], case: Case, depth: int) -> TreeNode:
     action = policy.act(case)
     if isinstance(action, Decision):
         label = str(action.label)
@@ -75,11 +76,13 @@ def _node(policy: OnlinePolicy, case: Case, depth: int) -> TreeNode:
     return TreeNode(step_lines(case, action), branches)
 
 
-def _typical_values(policy: OnlinePolicy, case: Case, measurement: Measurement) -> list[Value]:
+def _typical_values(
+    policy: OnlinePolicy[Ensemble], case: Case, measurement: Measurement
+) -> list[Value]:
     model, feature = policy.model, measurement.features[0]
     if feature not in model.column_of:
         return [None]
-    forecast = model.belief(case.readings).forecast(policy.task.measurement_indices([feature]))
+    forecast = model.belief(case).forecast(policy.task.measurement_indices([feature]))
     below = (forecast.weights @ forecast.likelihood[:, 0]).cumsum()
     encoder = model.encoders[model.column_of[feature]]
     bins = np.unique(np.searchsorted(below, _QUANTILES)).tolist()

@@ -1,13 +1,13 @@
 """tcsc, the default learner: time and cost sensitive classification (Arnt and Zilberstein 2005).
 
 The paper plans from a fully measured table. This learner instead fits a model to whatever was
-measured: the planner's ensemble on a table (`tables`), and on a robot a mixture of clusters, which
-knows sides, repeats and new kinds (`robocsl.models.mixture`). There, before each step, AO* solves
+measured: the planner's ensemble on a table (`tables`), and on a robot the mixture (`robots`). With
+either, it follows an online policy (`robocsl.planning.online`), which at each step approximates
 
     V(b) = min( min_d Σ_k b_k L(k, d),  min_m [ C(m) + Σ_o P(o | b, m) V(b after o) ] )
 
-where b is the belief over clusters k, L is the loss of decision d, C is the cost of measurement m
-in price and time, and o is its outcome. `extra_readings` chooses what to measure in order to learn.
+where b is the belief over components k, L is the loss of decision d, C is the cost of measurement m
+in price and time, and o is its outcome. Given the label, it may measure more in order to learn.
 
 >>> from robocsl import new_model
 >>> prices = {"height": {"price": 1}, "weight": {"price": 20}}

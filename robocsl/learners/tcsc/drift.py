@@ -10,15 +10,17 @@ they are taken among the earlier cases that had the most similar such readings.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
 from scipy.special import ndtri
 
 from robocsl.core.arrays import Floats
+from robocsl.core.case import Reading
 from robocsl.core.loop import Example
+from robocsl.models.mixture.fitted import ExampleOrMiss
 from robocsl.models.mixture.samples import keyed_values
 from robocsl.models.mixture.sides import MeasurementKey
 
@@ -32,6 +34,9 @@ _MAX_CONTEXT = 8
 _MIN_LABELS, _MIN_LABEL_SUM = 2, 1.5
 """The sum must have risen this much in each of this many labels. A shift in one alone is more
 likely a new kind of case than a change in the measurement."""
+_SECOND_THRESHOLD, _SECOND_WINDOW = 5.0, 40
+"""A robot's measurements see the same objects, so once one has drifted, the others are suspect.
+If another's sum passes this lower threshold within this many examples, all count as changed."""
 
 _Feature = tuple[MeasurementKey, str]
 
@@ -41,12 +46,13 @@ class Drift:
     feature: str
     """The name of the feature that showed it."""
     measurement: str
+    """On a robot, the series, since a procedure is the same from every side."""
     rose: bool
     since: int
     """The index of the first example that had changed, as well as that can be told."""
     noticed: int
     affects_all: bool
-    """A robot's measurements share a sensor and see the same sizes, so they change together."""
+    """Whether a robot's other measurements have changed too, as when its objects have."""
 
     def text(self) -> str:
         forgotten = "examples" if self.affects_all else f"readings of {self.measurement}"
@@ -56,6 +62,26 @@ class Drift:
             f"{self.noticed + 1}. The sensor, its settings or the cases have changed, so earlier "
             f"{forgotten} are no longer used."
         )
+
+
+def still_valid(
+    example: ExampleOrMiss, index: int, drifts: Sequence[Drift]
+) -> ExampleOrMiss | None:
+    """The example without the readings that have drifted since, or None if it has lost them all."""
+    later = [drift for drift in drifts if index < drift.since]
+    if any(drift.affects_all for drift in later):
+        return None
+    drifted = {drift.measurement for drift in later}
+    readings = tuple(r for r in example.readings if _series(r) not in drifted)
+    if len(readings) == len(example.readings):
+        return example
+    # On a table, the label alone still tells how common it is.
+    is_empty = not readings and any(r.side for r in example.readings)
+    return None if is_empty else replace(example, readings=readings)
+
+
+def _series(reading: Reading) -> str:
+    return reading.side.series if reading.side else reading.measurement
 
 
 @dataclass
@@ -106,30 +132,42 @@ class DriftDetector:
         )
         self._recent: deque[Example] = deque()
         self._sums: dict[tuple[_Feature, int], _Sum] = {}
+        self._latest: Drift | None = None
 
     def observe(self, example: Example, index: int) -> Drift | None:
         """Test and remember the example. After a drift is returned, call `restart`."""
         context: dict[_Feature, float] = {}
-        for key, (name, own) in _numbers(example).items():
+        for key, (reading, own) in _numbers(example).items():
             scores = self._references[key, example.label].scores(own, context)
+            first = self._drift_of_another(reading, index)
             for feature, score in zip(own, scores, strict=True):
                 for sign in (1, -1) if score == score else ():
-                    if run := self._add((feature, sign), sign * score, example.label, index):
-                        has_side = not isinstance(key, str)
-                        full_name = name * has_side + feature[1]
-                        return Drift(full_name, name, sign > 0, run.since, index, has_side)
+                    run = self._add((feature, sign), sign * score, example.label, index)
+                    if run and run.total > (_SECOND_THRESHOLD if first else _THRESHOLD):
+                        name = reading.measurement * bool(reading.side) + feature[1]
+                        since = first.since if first else run.since
+                        return Drift(name, _series(reading), sign > 0, since, index, bool(first))
             context |= dict(list(own.items())[: _MAX_CONTEXT - len(context)])
         self._remember(example)
         return None
 
     def restart(self, drift: Drift, examples: Iterable[Example]) -> None:
         """Go on from the examples that are left. Other measurements may be drifting too."""
-        sums = {} if drift.affects_all else self._sums
-        self._sums = {key: run for key, run in sums.items() if key[0][0] != drift.measurement}
+        self._latest, sums, self._sums = drift, self._sums, {}
+        for (feature, sign), run in () if drift.affects_all else sums.items():
+            if getattr(feature[0], "series", feature[0]) != drift.measurement:
+                self._sums[feature, sign] = run
         self._references.clear()
         self._recent.clear()
         for example in examples:
             self._remember(example)
+
+    def _drift_of_another(self, reading: Reading, index: int) -> Drift | None:
+        """A recent drift of one of the robot's other measurements."""
+        latest = self._latest
+        if latest is None or latest.affects_all or index > latest.noticed + _SECOND_WINDOW:
+            return None
+        return latest if reading.side and _series(reading) != latest.measurement else None
 
     def _remember(self, example: Example) -> None:
         self._recent.append(example)
@@ -143,7 +181,7 @@ class DriftDetector:
             self._references[key, example.label].add(first | own)
 
     def _add(self, key: tuple[_Feature, int], score: float, label: str, index: int) -> _Sum | None:
-        """Returns the sum, if it now shows a drift."""
+        """Returns the sum, if enough labels share in it."""
         if key not in self._sums and score <= _SLACK:
             return None
         run = self._sums.setdefault(key, _Sum(index))
@@ -152,14 +190,14 @@ class DriftDetector:
         if run.total <= 0:
             del self._sums[key]
         labels = sum(total >= _MIN_LABEL_SUM for total in run.by_label.values())
-        return run if run.total > _THRESHOLD and labels >= _MIN_LABELS else None
+        return run if labels >= _MIN_LABELS else None
 
 
-def _numbers(example: Example) -> dict[MeasurementKey, tuple[str, dict[_Feature, float]]]:
-    """The name of each measurement that gave numbers, and those of its first reading."""
-    read: dict[MeasurementKey, tuple[str, dict[_Feature, float]]] = {}
-    names = (reading.measurement for reading in example.readings if reading.values)
-    for name, (key, values) in zip(names, keyed_values(example.readings), strict=True):
+def _numbers(example: Example) -> dict[MeasurementKey, tuple[Reading, dict[_Feature, float]]]:
+    """The first reading of each measurement that gave numbers, and those numbers."""
+    read: dict[MeasurementKey, tuple[Reading, dict[_Feature, float]]] = {}
+    readings = (reading for reading in example.readings if reading.values)
+    for reading, (key, values) in zip(readings, keyed_values(example.readings), strict=True):
         if own := {(key, f): float(v) for f, v in values.items() if isinstance(v, float | int)}:
-            read.setdefault(key, (name, own))
+            read.setdefault(key, (reading, own))
     return read

@@ -25,8 +25,11 @@ class LearnedDurations:
         self._readings: defaultdict[str, deque[Reading]] = defaultdict(
             lambda: deque(maxlen=_WINDOW)
         )
+        self._corrected: tuple[Task, Task] | None = None
+        """The latest task and its correction, which every step of a case needs."""
 
     def observe(self, readings: Sequence[Reading]) -> None:
+        self._corrected = None
         for reading in readings:
             if reading.failure is None:
                 self._readings[reading.measurement].append(reading)
@@ -41,13 +44,17 @@ class LearnedDurations:
         prior = _PRIOR_READINGS * planned / max(len(self._trips), 1)
         return (actual + prior) / (planned + prior) if planned else 1.0
 
-    def corrected(self, task: Task, measurements: Sequence[Measurement]) -> Task:
-        """The task with only these measurements, and with the estimated durations."""
-        travel_scale = self.travel_scale
-        timed = tuple(replace(m, duration=self._duration(m, travel_scale)) for m in measurements)
-        places = {m.place for m in measurements}
-        travel = {route: travel_scale * s for route, s in task.travel.items() if route[1] in places}
-        return replace(task, measurements=timed, travel=travel)
+    def corrected(self, task: Task) -> Task:
+        """The task with the estimated durations."""
+        if self._corrected is None or self._corrected[0] is not task:
+            scale = self.travel_scale
+            timed = tuple(
+                replace(m, duration=self._duration(m, scale)) if m.name in self._readings else m
+                for m in task.measurements
+            )
+            travel = {route: scale * seconds for route, seconds in task.travel.items()}
+            self._corrected = task, replace(task, measurements=timed, travel=travel)
+        return self._corrected[1]
 
     def _duration(self, measurement: Measurement, travel_scale: float) -> Duration:
         """Includes the variance of the travel, because the planner treats travel as certain."""

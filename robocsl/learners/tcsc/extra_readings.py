@@ -44,7 +44,9 @@ def value_of_extra_readings(
     unknown_loss = task.decision_loss.mean(axis=0).min()
     saving = unknown_loss * (costs < unknown_loss)  # no plan would take a costlier measurement
 
-    predicted = before.belief(case)[:-1] @ [label == example.label for label in before.labels]
+    predicted = before.belief(case).weights[:-1] @ [
+        label == example.label for label in before.labels
+    ]
     effective_counts = counts * np.clip(predicted / _SURPRISE_THRESHOLD, _MIN_SURPRISE_WEIGHT, 1)
     need = _probability_of_need(mixture, case, costs)
     # The cheapest measurement could save most, and would look poor merely for lack of data.

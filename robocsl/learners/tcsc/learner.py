@@ -1,9 +1,7 @@
-"""The `tcsc` learner, which joins a model, the learned durations, drift and the planner."""
+"""The `tcsc` learner, which keeps the examples, watches for drift and follows an online policy."""
 
 import logging
-from collections import Counter
-from dataclasses import dataclass, replace
-from operator import itemgetter
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,168 +9,107 @@ from robocsl.core.arrays import Floats
 from robocsl.core.case import Case
 from robocsl.core.loop import ASK, Decision, Example, Miss
 from robocsl.core.task import Measurement, Task
-from robocsl.learners.tcsc.drift import Drift, DriftDetector
+from robocsl.learners.tcsc.drift import Drift, DriftDetector, still_valid
 from robocsl.learners.tcsc.durations import LearnedDurations
-from robocsl.learners.tcsc.extra_readings import value_of_extra_readings
-from robocsl.learners.tcsc.planning import costs_to_go
+from robocsl.learners.tcsc.robots import RobotLearner
 from robocsl.learners.tcsc.tables import TableLearner, is_table_task
-from robocsl.models.mixture import sides
-from robocsl.models.mixture.belief import MixtureBelief
-from robocsl.models.mixture.fitted import ExampleOrMiss, FittedMixture, last_reclustering
+from robocsl.models.mixture.fitted import ExampleOrMiss, FittedMixture
 from robocsl.planning.online.costs import StepCosts
 from robocsl.planning.online.policy import OnlinePolicy
 
 _LOG = logging.getLogger(__name__)
 
-_MAX_READINGS = 3
-"""The most readings of one measurement in one case."""
-_MAX_VALUATIONS = 2
-"""The most times that extra readings are valued for one case."""
-_VALUATIONS_PER_CLUSTER = 4
-"""A cluster of n examples that is decided correctly is valued at every (n / 4)th example."""
 
+class ModelLearner(Protocol):
+    """Fits one kind of model to a growing list of examples."""
 
-@dataclass(frozen=True)
-class ExpectedCosts:
-    """The expected cost of each action that the learner could take next."""
+    def prepare(self) -> None:
+        """Fit now, between cases, so that the next decision is quick."""
 
-    new_cluster_probability: float
-    """The probability that the case belongs to no known cluster."""
-    decisions: dict[str | None, float]
-    """The expected cost of each label, and of asking (None)."""
-    measurements: dict[str, float]
-    """The expected cost to go if this measurement is next, for each that might pay."""
+    def policy(self, case: Case) -> OnlinePolicy[Any] | None:
+        """The policy for this step, or None while there is nothing to learn from."""
+
+    def reading_values(self, case: Case, example: Example, task: Task, costs: Floats) -> Floats:
+        """What one more reading of each measurement would save on later cases of `task`."""
 
 
 class Tcsc:
     """Takes whichever action has the least expected cost, and plans again after each reading."""
 
     def __init__(self) -> None:
-        self._examples: list[ExampleOrMiss] = []
-        self._durations = LearnedDurations()
-        self._mixture = FittedMixture.of([])
-        self._task: Task | None = None
-        """The current case's task, with the deadline that `extra_measurement` is not shown."""
-        self._valuations: list[tuple[int, Floats]] = []
-        """For the current case: a number of readings, and each extra reading's value by then."""
         self.drifts: list[Drift] = []
         """The changes that have been noticed. Their indices count every example ever given."""
-        self._detector, self._forgotten = DriftDetector(), 0
+        self._given: list[ExampleOrMiss] = []
+        self._examples: list[ExampleOrMiss] = []
+        """Those that were given, without the readings from before a drift."""
+        self._detector, self._durations = DriftDetector(), LearnedDurations()
+        self._robot = RobotLearner(self._examples, self._durations)
         self._table: TableLearner | None = None
+        self._task: Task | None = None
+        """The current case's task, with the deadline that `extra_measurement` is not shown."""
+        self._costs: StepCosts | None = None
+
+    @property
+    def mixture(self) -> FittedMixture:
+        """The model of a robot's task."""
+        return self._robot.mixture
+
+    def policy(self, case: Case) -> OnlinePolicy[Any] | None:
+        """The policy that `act` follows. Using it does not affect the learner."""
+        return self._model_learner(case.task).policy(case)
 
     def act(self, case: Case) -> Measurement | Decision:
-        self._task, self._valuations = case.task, []
-        if not self._examples:
-            return ASK
-        if policy := self.table_policy(case.task):
-            return policy.act(case)
-        expected = self.expected_costs(case)
-        decision, risk = min(expected.decisions.items(), key=itemgetter(1))
-        step, cost = min(expected.measurements.items(), key=itemgetter(1), default=("", risk))
-        return case.task.by_name[step] if cost < risk * (1 - 1e-9) else Decision(decision)
+        self._task = case.task
+        self._robot.begin_case()
+        policy = self.policy(case)
+        return policy.act(case) if policy else ASK
 
-    def table_policy(self, task: Task) -> OnlinePolicy | None:
-        """The policy that is followed on a table's task. Any other task uses `mixture`."""
-        table = self._table_learner(task)
-        return table.policy if table else None
-
-    def _table_learner(self, task: Task) -> TableLearner | None:
-        if self._table is None or (self._table.task is not task and self._table.task != task):
-            since = self.drifts[-1].since - self._forgotten if self.drifts else 0
-            self._table = TableLearner(task, self._examples, since) if is_table_task(task) else None
-        return self._table
-
-    def expected_costs(self, case: Case) -> ExpectedCosts:
-        """The expected costs that `act` compares. Calling this does not affect the learner."""
-        task, belief = case.task, MixtureBelief(self.mixture, case)
-        risks, costs = belief.probabilities @ task.decision_loss, _costs(case, _MAX_READINGS)
-        costs[costs >= risks.min()] = np.inf
-        steps = (
-            costs_to_go(case, costs, belief, self._durations) if np.isfinite(costs).any() else {}
-        )
-        decisions = dict(zip([*task.labels, None], risks.tolist(), strict=False))
-        return ExpectedCosts(float(belief.weights[-1]), decisions, steps)
+    def beliefs(self, case: Case) -> dict[str, float]:
+        labels, policy = case.task.labels, self.policy(case)
+        if policy is None:
+            return dict.fromkeys(labels, 1 / len(labels))
+        return dict(zip(labels, policy.probabilities(case).tolist(), strict=True))
 
     def extra_measurement(self, case: Case, example: Example) -> Measurement | None:
         """The cheapest measurement whose value for learning exceeds its cost."""
-        if table := self._table_learner(self._task or case.task):
-            return table.extra_measurement(case, example.label)
-        task, costs = case.task, _costs(case, max_readings=1)
-        barred = sides.barred_as_first(case)
-        costs[[name in barred for name in task.by_name]] = np.inf
-        if not np.isfinite(costs).any():
-            return None
-        # Value the readings again only after taking all those whose value exceeded their cost.
-        if not self._valuations or not (self._valuations[-1][1] > costs).any():
-            has_new_readings = not self._valuations or self._valuations[-1][0] < len(case.readings)
-            if not has_new_readings or len(self._valuations) == _MAX_VALUATIONS:
-                return None
-            self._valuations.append((len(case.readings), self._reading_values(case, example)))
-        costs[self._valuations[-1][1] <= costs] = np.inf
-        return task.measurements[int(costs.argmin())] if np.isfinite(costs).any() else None
-
-    def _reading_values(self, case: Case, example: Example) -> Floats:
-        mixture = self.mixture.including(example)
-        # Valuing takes processor time, so it is mostly skipped where decisions are right.
-        size = int(mixture.counts[mixture.cluster_of[-1]])
-        if example.decision == example.label and size % max(1, size // _VALUATIONS_PER_CLUSTER):
-            return np.zeros(len(case.task.measurements))
-        return value_of_extra_readings(self.mixture, example, case, self._task or case.task)
+        if self._costs is None or self._costs.task != case.task:
+            self._costs = StepCosts(case.task)
+        task, costs = self._task or case.task, self._costs(case)
+        costs[[name in case.taken for name in task.by_name]] = np.inf
+        if np.isfinite(costs).any():
+            values = self._model_learner(task).reading_values(case, example, task, costs)
+            costs[values <= costs] = np.inf
+        return case.task.measurements[int(costs.argmin())] if np.isfinite(costs).any() else None
 
     def learn(self, example: ExampleOrMiss) -> None:
+        self._given.append(example)
         self._examples.append(example)
         self._durations.observe(example.readings)
-        index = self._forgotten + len(self._examples) - 1
+        self._robot.begin_case()
+        index = len(self._given) - 1
         if isinstance(example, Example) and (drift := self._detector.observe(example, index)):
             self._forget_before(drift)
             if self._task is not None:  # a replay has said it already
                 _LOG.warning("Warning: %s", drift.text())
-        # Between live cases, fit now so that the next decision is quick. A replay fits once.
-        if self._task is not None and not self.table_policy(self._task):
-            _ = self.mixture.observation_model
-        self._task, self._valuations = None, []
-
-    def _forget_before(self, drift: Drift) -> None:
-        first = drift.since - self._forgotten
-        earlier, later = self._examples[:first], self._examples[first:]
-        if drift.affects_all:
-            earlier, self._forgotten = [], drift.since
-        self._examples = [
-            replace(x, readings=tuple(r for r in x.readings if r.measurement != drift.measurement))
-            for x in earlier
-        ] + later
-        self.drifts.append(drift)
-        self._mixture, self._table = FittedMixture.of([]), None
-        self._detector.restart(drift, (x for x in self._examples if isinstance(x, Example)))
+        if self._task is not None:  # a replay fits only once, at its end
+            self._model_learner(self._task).prepare()
+        self._task = None
 
     def learn_miss(self, miss: Miss) -> None:
         self.learn(miss)
 
-    def beliefs(self, case: Case) -> dict[str, float]:
-        labels = case.task.labels
-        if not self._examples:
-            return dict.fromkeys(labels, 1 / len(labels))
-        policy = self.table_policy(case.task)
-        probabilities = (
-            policy.probabilities(case)
-            if policy
-            else MixtureBelief(self.mixture, case).probabilities
-        )
-        return dict(zip(labels, probabilities.tolist(), strict=True))
+    def _model_learner(self, task: Task) -> ModelLearner:
+        if self._table and (self._table.task is task or self._table.task == task):
+            return self._table
+        if not is_table_task(task):
+            return self._robot
+        recent = len(self._given) - self.drifts[-1].since if self.drifts else len(self._examples)
+        self._table = TableLearner(task, self._examples, max(len(self._examples) - recent, 0))
+        return self._table
 
-    @property
-    def mixture(self) -> FittedMixture:
-        """The model of all the examples so far, fitted on demand."""
-        checkpoint = last_reclustering(len(self._examples))
-        if len(self._mixture.examples) < checkpoint:
-            self._mixture = FittedMixture.of(self._examples[:checkpoint])
-        for example in self._examples[len(self._mixture.examples) :]:
-            self._mixture = self._mixture.including(example)
-        return self._mixture
-
-
-def _costs(case: Case, max_readings: int) -> Floats:
-    """The cost of taking each measurement now, including the delay to waiting cases."""
-    counts = Counter(reading.measurement for reading in case.readings)
-    is_spent = [counts[name] >= max_readings for name in case.task.by_name]
-    return np.where(is_spent, np.inf, StepCosts(case.task)(case))
+    def _forget_before(self, drift: Drift) -> None:
+        self.drifts.append(drift)
+        kept = (still_valid(x, index, self.drifts) for index, x in enumerate(self._given))
+        self._examples = [example for example in kept if example is not None]
+        self._robot, self._table = RobotLearner(self._examples, self._durations), None
+        self._detector.restart(drift, (x for x in self._examples if isinstance(x, Example)))

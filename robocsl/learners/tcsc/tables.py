@@ -20,7 +20,7 @@ from robocsl.core.arrays import Floats
 from robocsl.core.case import Case
 from robocsl.core.loop import Example
 from robocsl.core.table import Column, Table
-from robocsl.core.task import Measurement, Task
+from robocsl.core.task import Task
 from robocsl.models.ensemble.fitting import Size, fit_ensemble
 from robocsl.models.ensemble.model import Ensemble
 from robocsl.models.ensemble.stacking import Stacking
@@ -88,24 +88,20 @@ class TableLearner:
         self._scores: dict[int, Stacking] = {}
         self._current: _Fit | None = None
         self._counts = np.zeros((len(task.labels), len(task.measurements)))
-        self._counted, self._costs = 0, StepCosts(task)
+        self._counted = 0
         self._values: tuple[tuple[int, str], Floats] | None = None
 
-    @property
-    def policy(self) -> OnlinePolicy | None:
-        """None until there is an example of one of the task's labels."""
+    def prepare(self) -> None:
+        self._fit()
+
+    def policy(self, case: Case) -> OnlinePolicy[Ensemble] | None:
         fit = self._fit()
         return fit.policy if fit else None
 
-    def extra_measurement(self, case: Case, label: str) -> Measurement | None:
-        """The cheapest measurement whose value for learning exceeds its cost."""
-        if self._values is None or self._values[0] != (len(self._examples), label):
-            self._values = (len(self._examples), label), self._reading_values(label)
-        if self._costs.task.time_cost != case.task.time_cost:  # the deadline no longer applies
-            self._costs = StepCosts(case.task)
-        costs = self._costs(case)
-        costs[self._values[1] <= costs] = np.inf
-        return self.task.measurements[int(costs.argmin())] if np.isfinite(costs).any() else None
+    def reading_values(self, case: Case, example: Example, task: Task, costs: Floats) -> Floats:
+        if self._values is None or self._values[0] != (len(self._examples), example.label):
+            self._values = (len(self._examples), example.label), self._reading_values(example.label)
+        return self._values[1]
 
     def _reading_values(self, label: str) -> Floats:
         """What one more reading of each measurement is worth, for a case with this label."""
@@ -169,7 +165,7 @@ class TableLearner:
 @dataclass(frozen=True)
 class _Fit:
     examples: int
-    policy: OnlinePolicy
+    policy: OnlinePolicy[Ensemble]
     fitted_to: list[Example]
 
     @cached_property
@@ -185,7 +181,7 @@ class _Fit:
     def information(self) -> Floats:
         every = np.arange(len(self.policy.task.measurements))
         return information.entropy_removed(
-            information.joint_of(self.policy.model.belief(()).forecast(every))
+            information.joint_of(self.policy.model.given(()).forecast(every))
         )
 
 

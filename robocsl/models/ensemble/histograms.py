@@ -31,7 +31,8 @@ class Histograms:
     def evidence(self, columns: Ints, codes: Ints) -> Floats:
         """Each component's log likelihood of one case, whose `columns` fell in these bins."""
         known = codes != UNKNOWN
-        return _log(self.probabilities[:, columns[known], codes[known]]).sum(axis=1, dtype=float)
+        logs = _log(self.probabilities[:, columns[known], codes[known]])
+        return np.asarray(logs.sum(axis=1), float)
 
     def column_evidence(self, column: int, codes: Ints) -> Floats:
         """The log likelihoods of many rows' bins in one column. Axes: row, component."""

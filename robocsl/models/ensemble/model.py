@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from robocsl.core.arrays import Floats, Ints
-from robocsl.core.case import Reading
+from robocsl.core.case import Case, Reading
 from robocsl.core.table import Table
 from robocsl.models.ensemble.encoding import Encoder, encode, padded_edges
 from robocsl.models.ensemble.forecasts import forecast
@@ -43,7 +43,10 @@ class Ensemble:
         default_factory=list, init=False
     )
 
-    def belief(self, readings: tuple[Reading, ...]) -> "EnsembleBelief":
+    def belief(self, case: Case) -> "EnsembleBelief":
+        return self.given(case.readings)
+
+    def given(self, readings: tuple[Reading, ...]) -> "EnsembleBelief":
         """The latest belief is kept, since the next call usually adds one reading to it."""
         known, belief = next(iter(self._latest), ((), self._prior))
         if readings[: len(known)] != known:
@@ -53,7 +56,7 @@ class Ensemble:
         return belief
 
     def probabilities(self, readings: tuple[Reading, ...]) -> Floats:
-        return self.belief(readings).probabilities
+        return self.given(readings).probabilities
 
     def table_probabilities(self, table: Table) -> Floats:
         """Each label's probability with every column read. Axes: row, label."""

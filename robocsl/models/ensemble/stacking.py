@@ -37,7 +37,7 @@ class Stacking:
         self, model: Ensemble, cases: Sequence[Mapping[str, Value]], labels: Ints
     ) -> None:
         """Add cases that `model` was not fitted to, each with the values that were read."""
-        if beliefs := [model.belief((Reading("", values),)) for values in cases]:
+        if beliefs := [model.given((Reading("", values),)) for values in cases]:
             students = np.array([belief.students.evidence for belief in beliefs])
             self._add(model, (students, np.array([b.histogram_evidence for b in beliefs])), labels)
 

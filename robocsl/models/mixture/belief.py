@@ -2,23 +2,31 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from robocsl.core.arrays import Floats, Ints
 from robocsl.core.case import Case
 from robocsl.models.interface import Forecast
-from robocsl.models.mixture.fitted import FittedMixture
 from robocsl.models.mixture.observations import ObservationModel
+
+if TYPE_CHECKING:
+    from robocsl.models.mixture.fitted import FittedMixture
 
 
 @dataclass(frozen=True, eq=False)
 class MixtureBelief:
-    mixture: FittedMixture
+    mixture: "FittedMixture"
     case: Case
 
     @cached_property
     def weights(self) -> Floats:
         """The probability of each cluster. The last is a new one."""
-        return self.mixture.belief(self.case)
+        mixture, case = self.mixture, self.case
+        evidence = mixture.tempering_exponent * mixture.evidence(case.readings)
+        joint = mixture.prior(case.task.labels) * np.exp(evidence - evidence.max())
+        return np.asarray(joint / joint.sum())
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -26,7 +34,7 @@ class MixtureBelief:
 
     def forecast(self, measurements: Ints) -> Forecast:
         likelihood = self._observations.probabilities[measurements].transpose(2, 0, 1)
-        return Forecast(self.weights, self._labels, likelihood)
+        return Forecast(self.weights, self._labels, likelihood, is_ordered=False)
 
     @cached_property
     def _labels(self) -> Floats:

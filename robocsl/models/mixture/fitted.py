@@ -10,6 +10,7 @@ from robocsl.core.arrays import Floats, Ints
 from robocsl.core.case import Case, Reading
 from robocsl.core.loop import Example, Miss
 from robocsl.models.mixture import clustering, sides, tempering
+from robocsl.models.mixture.belief import MixtureBelief
 from robocsl.models.mixture.clusters import Clusters
 from robocsl.models.mixture.fitting import fit
 from robocsl.models.mixture.observations import ObservationModel, observation_model_of
@@ -142,12 +143,8 @@ class FittedMixture:
         evidence: Floats = self.clusters.evidence(self.encoder.encode([readings])).sum(axis=0)
         return evidence
 
-    def belief(self, case: Case) -> Floats:
-        """The posterior probability of each cluster."""
-        evidence = self.tempering_exponent * self.evidence(case.readings)
-        joint = self.prior(case.task.labels) * np.exp(evidence - evidence.max())
-        belief: Floats = joint / joint.sum()
-        return belief
+    def belief(self, case: Case) -> MixtureBelief:
+        return MixtureBelief(self, case)
 
 
 def _label(example: ExampleOrMiss) -> Label:

@@ -102,8 +102,9 @@ class Expansion:
         """The same when no child has been expanded, which takes far fewer operations."""
         gap = np.bincount(self.arc, self._gaps, self.duration_id.size)
         costs = np.empty((*self.duration_id.shape, 2, sampled.count))
-        time = sampled.cost[self.duration_id] * (self.measurement != DECIDE)[:, :, None]
-        costs[:, :, UPPER] = self._unexpanded[:, :, None] + time
+        measuring = self.measurement != DECIDE
+        costs[:, :, UPPER] = self._unexpanded[:, :, None]
+        costs[measuring, UPPER] += sampled.cost[self.duration_id[measuring]]
         costs[:, :, LOWER] = costs[:, :, UPPER] - gap.reshape(*self.duration_id.shape, 1)
         return costs
 

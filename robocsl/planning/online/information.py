@@ -39,19 +39,6 @@ def entropy_removed(joint: Floats) -> Floats:
     return np.asarray(np.maximum(removed / (before + 1e-12) - 1e-5, 0))
 
 
-def impurity_removed(forecast: Forecast, loss: Floats) -> Floats:
-    """Each measurement's expected fall in cost-weighted Gini impurity.
-
-    That is the expected loss of deciding for a component drawn from the belief. Unlike entropy,
-    it allows for a decision that is no label, such as asking.
-    """
-    losses, weights = forecast.labels @ loss, forecast.weights
-    confusion = losses[:, losses.argmin(axis=1)]
-    joint = forecast.likelihood.transpose(1, 2, 0) * weights
-    after = np.vecdot(joint @ confusion, joint) / np.maximum(joint.sum(axis=2), 1e-300)
-    return np.asarray(weights @ confusion @ weights - after.sum(axis=1))
-
-
 def best_pair(forecast: Forecast, joint: Floats, costs: Floats) -> tuple[Ints, float]:
     """The two measurements that together remove most entropy for their cost, and that share."""
     coarse = merged(forecast.likelihood, joint, _PAIR_OUTCOMES, by_mass=True)

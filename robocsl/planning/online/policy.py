@@ -1,24 +1,28 @@
 """A policy that stores a probability model, and plans afresh at each step."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Generic, TypeVar
 
 from robocsl.core.arrays import Floats
 from robocsl.core.case import Case
 from robocsl.core.loop import Decision
 from robocsl.core.task import Measurement, Task
-from robocsl.models.ensemble.model import Ensemble
+from robocsl.models.interface import Model
 from robocsl.planning.online.costs import StepCosts
 from robocsl.planning.online.step import Step, plan_step
+
+_Model = TypeVar("_Model", bound=Model, covariant=True)
 
 _REMEMBERED_READINGS, _MAX_REMEMBERED = 3, 4096
 """Cases often begin alike, so this many steps that follow at most this many readings are kept."""
 
 
 @dataclass(frozen=True, eq=False)
-class OnlinePolicy:
+class OnlinePolicy(Generic[_Model]):
     task: Task
-    model: Ensemble
+    """It plans with these costs, whatever a case's own task says."""
+    model: _Model
     search_ratio: float = 1.0
     """A higher one searches less often. At infinity the policy is greedy."""
 
@@ -35,12 +39,12 @@ class OnlinePolicy:
         return action
 
     def plan(self, case: Case) -> Step:
-        belief = self.model.belief(case.readings)
-        return plan_step(case, belief, self.task.decision_loss, self.costs(case), self.search_ratio)
+        case = case if case.task is self.task else replace(case, task=self.task)
+        return plan_step(case, self.model.belief(case), self.costs(case), self.search_ratio)
 
     def probabilities(self, case: Case) -> Floats:
         """The probability of each of the task's labels."""
-        return self.model.probabilities(case.readings)
+        return self.model.belief(case).probabilities
 
     @cached_property
     def costs(self) -> StepCosts:
@@ -49,8 +53,8 @@ class OnlinePolicy:
     def _action(self, case: Case) -> Measurement | Decision:
         step = self.plan(case)
         if step.measurement is None:
-            return Decision(self.task.labels[int(step.risks.argmin())])
-        return case.steps_to(self.task.by_name[step.measurement])[0]
+            return Decision((*self.task.labels, None)[int(step.risks.argmin())])
+        return case.task.by_name[step.measurement]
 
     @cached_property
     def _actions(self) -> dict[object, Measurement | Decision]:

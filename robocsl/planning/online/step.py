@@ -3,11 +3,11 @@
 Each measurement is first given a worth: the risk times the share of the label's entropy that it
 would remove, or its one-step value of information if that is more. If the best worth for cost is
 high, that measurement is taken. Such greed is quick, and it sees the start of a long series, which
-a shallow search cannot. It fails where measurements pay only together, share a price or compete for
-the time before a deadline, and it cannot tell when to stop. There AO* decides, over a shortlist.
+a shallow search cannot. It fails where measurements pay only together, share a price or a journey,
+or compete for the time before a deadline, and it cannot tell when to stop. There AO* decides, over
+a shortlist.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from robocsl.core.arrays import Floats, Ints
 from robocsl.core.case import Case
-from robocsl.core.task import Measurement, Task
+from robocsl.core.task import Measurement
 from robocsl.models.interface import Belief, Forecast
 from robocsl.models.latent_class import LatentClassModel
 from robocsl.planning.lookahead import Lookahead
@@ -23,10 +23,12 @@ from robocsl.planning.online import information
 
 _CLEAR_RATIO = 2.0
 """A measurement that is worth this many times its cost is taken without a search."""
-_SHORTLIST, _OUTCOMES, _DECISIONS = 3, 5, 6
-"""How many of the best measurements, outcomes of each, and decisions a search considers."""
+_SHORTLIST, _OUTCOMES = 3, 5
+"""How many of the best measurements, and outcomes of each, a search considers."""
+_MIN_DECISIONS, _MAX_LOSSES = 6, 1000
+"""It considers the best decisions: this many, or more while they times the components are few."""
 _SHARERS = 3
-"""A group's price or a prerequisite may be repaid by this many measurements together."""
+"""A group's price, a prerequisite or a journey may be repaid by this many measurements together."""
 _OPTIMISM = 1.1
 """A search picks the plan that the model flatters most, so the risk that it leaves is raised."""
 
@@ -36,7 +38,7 @@ class Step:
     """What to do next, and why."""
 
     risks: Floats
-    """The expected error cost of each decision."""
+    """The expected error cost of each decision: the task's labels, and then any asking."""
     measurement: str | None = None
     """What to measure, or None to take the decision of least risk."""
     worth: dict[str, float] = field(default_factory=dict)
@@ -45,13 +47,12 @@ class Step:
     """If there was a search, the expected cost of the best plan that starts with each."""
 
 
-def plan_step(
-    case: Case, belief: Belief, loss: Floats, costs: Floats, search_ratio: float = 1.0
-) -> Step:
-    """`loss` is by (label, decision). `costs` has each measurement's, infinite if ruled out.
+def plan_step(case: Case, belief: Belief, costs: Floats, search_ratio: float = 1.0) -> Step:
+    """`costs` has each measurement's, infinite if it is ruled out.
 
     There is a search only if a measurement, or a pair, is worth `search_ratio` times its cost.
     """
+    loss = case.task.decision_loss
     risks = belief.probabilities @ loss
     risk = float(risks.min())
     candidates = np.flatnonzero(costs < risk)
@@ -59,7 +60,8 @@ def plan_step(
         return Step(risks)
     measurements = [case.task.measurements[index] for index in candidates.tolist()]
     forecast, costs = belief.forecast(candidates), costs[candidates] + 1e-9 * risk
-    likely_loss = loss[:, np.argsort(risks, kind="stable")[:_DECISIONS]]
+    decisions = max(_MIN_DECISIONS, _MAX_LOSSES // len(forecast.weights))
+    likely_loss = loss[:, np.argsort(risks, kind="stable")[:decisions]]
     joint = information.joint_of(forecast)
     saved = information.risk_removed(joint, likely_loss) - 1e-5 * risk  # less its rounding error
     joint *= information.stakes(loss)[:, None, None]
@@ -67,25 +69,28 @@ def plan_step(
     names, best = [m.name for m in measurements], int((worth / costs).argmax())
     is_clear = bool(worth[best] > _CLEAR_RATIO * costs[best])
     gains = _OPTIMISM * saved - (_OPTIMISM - 1) * risk - costs
-    greedy = names[best] if is_clear else names[gains.argmax()] if gains.max() > 0 else None
+    best = best if is_clear else int(gains.argmax())
+    greedy = case.steps_to(measurements[best])[0].name if is_clear or gains[best] > 0 else None
     step = Step(risks, greedy, dict(zip(names, worth.tolist(), strict=True)))
-    if is_clear and not _is_before_deadline(case):
+    if is_clear and not _is_before_deadline(case) and not any(m.place for m in measurements):
         return step
 
-    chosen = _shortlist(case, measurements, worth, costs)
-    shared = np.array([_SHARERS if m.group or m.requires else 1 for m in measurements])
-    may_pay = (worth * shared > search_ratio * costs).any()
+    shared = np.array([_SHARERS if m.group or m.requires or m.place else 1 for m in measurements])
+    may_pay, chosen = (worth * shared > search_ratio * costs).any(), []
     if not is_clear and len(candidates) > 1:
         pair, removed = information.best_pair(forecast, joint, costs)
         if risk * removed > search_ratio * costs[pair].sum():
-            chosen, may_pay = list(dict.fromkeys(chosen + pair.tolist())), True
+            chosen, may_pay = pair.tolist(), True
     if not may_pay:
         return step
+    chosen += _shortlist(case, measurements, worth, costs)
     needed = {before.name for index in chosen for before in case.steps_to(measurements[index])}
     kept = np.array([index for index, name in enumerate(names) if name in needed])
-    likelihood = information.merged(forecast.likelihood[:, kept], joint[:, kept], _OUTCOMES)
+    likelihood = forecast.likelihood[:, kept]
+    if forecast.is_ordered:
+        likelihood = information.merged(likelihood, joint[:, kept], _OUTCOMES)
     forecast = replace(forecast, likelihood=likelihood)
-    costs_to_go = search_ahead(case, candidates[kept], forecast, _OPTIMISM * likely_loss)
+    costs_to_go = _search_ahead(case, candidates[kept], forecast, _OPTIMISM * likely_loss)
     name, cost = min(costs_to_go.items(), key=itemgetter(1), default=("", np.inf))
     # The forecast is a sample of the components, so its own risk is the one to beat.
     risk = float((forecast.weights @ forecast.labels @ likely_loss).min())
@@ -93,16 +98,10 @@ def plan_step(
     return replace(step, measurement=name if pays else greedy, costs_to_go=costs_to_go)
 
 
-def search_ahead(
-    case: Case,
-    chosen: Ints,
-    forecast: Forecast,
-    loss: Floats,
-    corrected: Callable[[Task], Task] = lambda task: task,
-) -> dict[str, float]:
+def _search_ahead(case: Case, chosen: Ints, forecast: Forecast, loss: Floats) -> dict[str, float]:
     """The expected cost of the best plan that starts with each of the `chosen` measurements.
 
-    They must include their prerequisites. `corrected` may change their durations and routes.
+    They must include their prerequisites.
     """
     occurs = forecast.likelihood.any(axis=0)
     likelihood = forecast.likelihood[:, occurs].astype(float) + 1e-30
@@ -110,7 +109,7 @@ def search_ahead(
         forecast.weights, likelihood, occurs.sum(axis=1), forecast.labels @ loss
     )
     measurements = tuple(_as_of_now(case.task.measurements[index], case) for index in chosen)
-    task = corrected(replace(case.task, measurements=measurements))
+    task = replace(case.task, measurements=measurements)
     return Lookahead(replace(case, task=task, readings=()), model).first_steps()
 
 
@@ -130,7 +129,7 @@ def _shortlist(
     if _is_before_deadline(case):
         seconds = np.array([m.duration.expected for m in measurements])
         chosen += np.argsort(-worth / (seconds + 1e-9), kind="stable")[:2].tolist()
-    return list(dict.fromkeys(chosen))
+    return chosen
 
 
 def _as_of_now(measurement: Measurement, case: Case) -> Measurement:

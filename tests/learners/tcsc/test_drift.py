@@ -14,11 +14,14 @@ def rng():
     return np.random.default_rng(0)
 
 
-def taught(cases, side=None):
+def taught(cases, on_robot=False):
     """A learner that has been given each (label, values by measurement)."""
     learner = Tcsc()
     for label, values in cases:
-        readings = tuple(Reading(name, {name: v}, side=side) for name, v in values.items())
+        readings = tuple(
+            Reading(name, {name: v}, side=Side(name, 0) if on_robot else None)
+            for name, v in values.items()
+        )
         learner.learn(Example(readings, label, label))
     return learner
 
@@ -38,14 +41,31 @@ def test_a_gauge_that_drifts_is_reported_once_and_learned_again(rng, caplog, tmp
     assert "gauge has read higher" in warning
 
 
+HEIGHTS = {"cup": 10, "can": 12.5, "box": 20}
+
+
+def shrunk(rng, *names):
+    """A robot's learner, for which these of `m` and `n` read a fifth less after 60 examples."""
+    cases = [
+        (y, {m: (scale if m in names else 1) * height + 0.2 * rng.normal() for m in "mn"})
+        for scale in [1.0] * 20 + [0.8] * 12
+        for y, height in HEIGHTS.items()
+    ]
+    return taught(cases, on_robot=True)
+
+
 def test_objects_that_shrink_are_learned_again_from_their_new_sizes(rng):
-    heights, side = {"cup": 10, "can": 12.5, "box": 20}, Side("sweep", 0)
-    scales = [1.0] * 20 + [0.8] * 12
-    cases = [(y, {"m": s * h + 0.2 * rng.normal()}) for s in scales for y, h in heights.items()]
-    learner = taught(cases, side)
-    assert [(drift.rose, round(drift.since, -1)) for drift in learner.drifts] == [(False, 60)]
-    task = Task((Measurement("m", side=side),), tuple(heights), ErrorCost(1000), ask_cost=400)
-    assert learner.act(Case(task).after(Reading("m", {"m": 10.0}))) == Decision("can")
+    learner = shrunk(rng, "m", "n")
+    found = [(drift.rose, round(drift.since, -1), drift.affects_all) for drift in learner.drifts]
+    assert found == [(False, 60, False), (False, 60, True)]
+    measurement = Measurement("n", side=Side("n", 0))
+    task = Task((measurement,), tuple(HEIGHTS), ErrorCost(1000), ask_cost=400)
+    assert learner.act(Case(task).after(Reading("n", {"n": 10.0}))) == Decision("can")
+
+
+def test_a_robot_keeps_the_readings_of_a_measurement_that_has_not_drifted(rng):
+    examples = shrunk(rng, "m").mixture.examples
+    assert [sorted(examples[n].values) for n in (0, 50, 70)] == [["n"], ["n"], ["m", "n"]]
 
 
 def test_measurements_that_drift_together_are_noticed_together(rng):

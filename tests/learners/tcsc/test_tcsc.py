@@ -64,6 +64,10 @@ def teach_in_turn(learner, task, kinds, count, source_of):
     return examples
 
 
+def costs_to_go(learner, task):
+    return learner.policy(Case(task)).plan(Case(task)).costs_to_go
+
+
 @cache
 def from_nothing():
     learner = Tcsc()
@@ -86,7 +90,7 @@ def test_a_replay_gives_the_same_reasons():
     again = Tcsc()
     for example, _ in examples:
         again.learn(example)
-    assert again.expected_costs(Case(TASK)) == learner.expected_costs(Case(TASK))
+    assert costs_to_go(again, TASK) == costs_to_go(learner, TASK) != {}
 
 
 def test_it_travels_only_when_the_quick_measurement_is_ambiguous():
@@ -105,7 +109,7 @@ def test_it_asks_about_an_object_unlike_any_other():
     learner, rng = informed(), np.random.default_rng(0)
     case, decision = decide(learner, source_of(("ball", 45, 20), rng), Case(TASK))
     assert decision is None
-    assert learner.expected_costs(case).new_cluster_probability > 0.5
+    assert learner.mixture.belief(case).weights[-1] > 0.5
 
 
 def test_a_new_class_is_learned_at_any_time():
@@ -176,7 +180,7 @@ def test_durations_and_their_spread_come_from_the_clock():
     durations, rng = LearnedDurations(), np.random.default_rng(0)
     for _ in range(100):
         durations.observe([Reading("slow", {}, 40 + rng.normal(60, 5), 40, planned_travel=20)])
-    task = durations.corrected(TASK, [QUICK, SLOW])
+    task = durations.corrected(replace(TASK, measurements=(QUICK, SLOW)))
     assert task.measurements[0] == QUICK
     assert task.measurements[1].duration.mean == pytest.approx(60, rel=0.05)
     assert task.measurements[1].duration.sd == pytest.approx(5, rel=0.3)
@@ -227,8 +231,8 @@ def test_a_new_kind_is_given_the_readings_that_earlier_examples_favoured():
 def test_it_is_more_cautious_while_some_labels_are_unseen():
     learner, more = informed(8), replace(TASK, labels=(*TASK.labels, "ball", "bowl", "jug"))
     assert (
-        learner.expected_costs(Case(more)).new_cluster_probability
-        > learner.expected_costs(Case(TASK)).new_cluster_probability + 0.2
+        learner.mixture.belief(Case(more)).weights[-1]
+        > learner.mixture.belief(Case(TASK)).weights[-1] + 0.2
     )
 
 
@@ -304,7 +308,7 @@ def test_it_avoids_travel_that_takes_longer_than_planned():
 def test_old_durations_are_forgotten():
     durations = LearnedDurations()
     durations.observe([Reading("slow", {}, seconds) for seconds in [200] * 100 + [30] * 50])
-    assert durations.corrected(TASK, [SLOW]).measurements == (SLOW,)
+    assert durations.corrected(TASK) == TASK
 
 
 def test_the_plan_uses_a_group_price_that_has_been_earned():
@@ -350,4 +354,5 @@ def test_cheap_weak_measurements_do_not_crowd_out_a_costly_decisive_one():
         values = [*rng.normal(0.5 * mean, size=8), rng.normal(20 * mean)]
         learner.learn(Example(tuple(map(read, [*weak, decisive], values)), None, label))
     task = replace(TASK, measurements=(*weak, decisive), labels=("cup", "can"))
-    assert "decisive" in learner.expected_costs(Case(task)).measurements
+    case, _ = decide(learner, lambda m: read(m, 0.25), Case(task))
+    assert "decisive" in case.taken

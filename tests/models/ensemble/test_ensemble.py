@@ -119,7 +119,7 @@ def test_a_forecast_is_a_distribution_that_agrees_with_the_belief(rng, columns):
     table, labels = shared_noise(rng)
     measurements = [Measurement("first", columns), Measurement("z")]
     model = fitted(table | {"z": labels + rng.normal(size=400)}, labels, None, measurements)
-    belief = model.belief((Reading("z", {"z": 1.5}),))
+    belief = model.given((Reading("z", {"z": 1.5}),))
     forecast = belief.forecast(np.array([0]))
     assert forecast.weights @ forecast.labels == pytest.approx(belief.probabilities)
     assert forecast.likelihood.sum(axis=2) == pytest.approx(1, abs=1e-4)
@@ -130,4 +130,4 @@ def test_of_too_many_columns_the_informative_ones_are_kept(rng, monkeypatch):
     values = rng.normal(size=(6, 200))
     model = fitted(dict(zip("abcdef", values, strict=True)), values[2] + values[4] > 0)
     assert list(model.column_of) == ["c", "e"]
-    assert model.belief(()).forecast(np.arange(6)).likelihood[:, 0, 0].min() == 1
+    assert model.given(()).forecast(np.arange(6)).likelihood[:, 0, 0].min() == 1

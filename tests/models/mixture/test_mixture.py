@@ -31,12 +31,11 @@ def fitted(draw, count=30, more=()):
 
 
 def probability(mixture, label, seen):
-    labels = mixture.label_probabilities(TASK.labels)
-    return (mixture.belief(Case(TASK, seen)) @ labels)[TASK.labels.index(label)]
+    return mixture.belief(Case(TASK, seen)).probabilities[TASK.labels.index(label)]
 
 
 def new_cluster_probability(mixture, seen):
-    return mixture.belief(Case(TASK, seen))[-1]
+    return mixture.belief(Case(TASK, seen)).weights[-1]
 
 
 def test_copies_of_one_measurement_do_not_make_it_overconfident(rng):
@@ -108,6 +107,8 @@ def test_after_a_split_on_one_feature_examples_move_to_their_likeliest_cluster(r
     for _ in range(4):
         more = [Example(draw(3), None, "a") for _ in range(40)]
         mixture = fitted(lambda i: draw(-10 * i), 40, more)
-        likeliest = [mixture.belief(Case(TASK, x.readings)).argmax() for x in mixture.examples]
+        likeliest = [
+            mixture.belief(Case(TASK, x.readings)).weights.argmax() for x in mixture.examples
+        ]
         misplaced += np.sum(likeliest != mixture.cluster_of)
     assert misplaced <= 5

@@ -36,7 +36,7 @@ def first_steps(belief, measurements, **options):
     """The first measurement with the search, and without it."""
     labels = tuple(map(str, range(len(belief.probabilities))))
     task = Task(tuple(measurements), labels, ErrorCost(100), **options)
-    arguments = Case(task), belief, task.loss(labels), StepCosts(task)(Case(task))
+    arguments = Case(task), belief, StepCosts(task)(Case(task))
     return [plan_step(*arguments, ratio).measurement for ratio in (1, np.inf)]
 
 
