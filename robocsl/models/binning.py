@@ -145,9 +145,30 @@ def mixed_cuts(values: Floats, labels: Ints, bins: int, supervised: bool = True)
     if not supervised or has_every_cut or labels.max() >= _MAX_SUPERVISED_LABELS:
         return cuts
     sharp = min_entropy_cuts(values, labels, _MAX_THRESHOLDS + 1, 1, _THRESHOLD_CANDIDATES)
-    ordered = np.sort(values)
+    ordered, sharp = np.sort(values), _refined(sharp, values, labels)
     apart = np.abs(ordered.searchsorted(cuts)[:, None] - ordered.searchsorted(sharp))
     return np.union1d(cuts[(apart > len(values) / bins / 2).all(axis=1)], sharp)
+
+
+def _refined(cuts: Floats, values: Floats, labels: Ints) -> Floats:
+    """Move each cut to the best place between its neighbours, which may have been no candidate."""
+    levels, level = np.unique(values, return_inverse=True)
+    classes = labels.max() + 1
+    counts = np.bincount((level + 1) * classes + labels, None, (len(levels) + 1) * classes)
+    below = counts.reshape(-1, classes).cumsum(axis=0).T
+    edges = [0, *levels.searchsorted(cuts, "right").tolist(), len(levels)]
+    for index in range(1, len(edges) - 1):
+        low, high = edges[index - 1], edges[index + 1]
+        inner = below[:, low + 1 : high]
+        entropy = total_entropy(inner - below[:, [low]]) + total_entropy(below[:, [high]] - inner)
+        edges[index] = low + 1 + int(entropy.argmin())
+    return _midpoints(levels)[np.array(edges[1:-1], int) - 1]
+
+
+def total_entropy(counts: Floats | Ints) -> Floats:
+    """The entropy of the labels on the first axis, times their number."""
+    total = counts.sum(axis=0)
+    return np.asarray(xlogy(total, total) - xlogy(counts, counts).sum(axis=0))
 
 
 def _midpoints(levels: Floats) -> Floats:

@@ -12,6 +12,7 @@ they are taken among the earlier cases that had the most similar such readings.
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -108,21 +109,31 @@ class _Reference:
 
     def scores(self, own: dict[_Feature, float], context: dict[_Feature, float]) -> list[float]:
         """The normal score of each of `own` numbers, or NaN if there is too little to go by."""
-        gaps = self._differences(own)
-        if context and self._count > _NEIGHBOURS:
-            apart = np.abs(self._differences(context))
+        if self._count < _MIN_REFERENCE:
+            return [np.nan] * len(own)
+        is_matched = context and self._count > _NEIGHBOURS
+        gaps = self._differences(own | context if is_matched else own)
+        if is_matched:
+            gaps, apart = gaps[: len(own)], np.abs(gaps[len(own) :])
             # Ranks put all columns on one scale. A number that was not read counts as far.
-            ranks = np.where(np.isnan(apart), self._count, apart.argsort(axis=1).argsort(axis=1))
-            gaps = gaps[:, np.argsort(ranks.sum(axis=0), kind="stable")[:_NEIGHBOURS]]
-        count = (~np.isnan(gaps)).sum(axis=1)
-        rank = (gaps > 0).sum(axis=1) + (gaps == 0).sum(axis=1) / 2
-        scores = np.where(count >= _MIN_REFERENCE, ndtri((rank + 0.5) / (count + 1)), np.nan)
-        return list(scores.clip(-2, 2).tolist())
+            ranks = apart.argsort().argsort()
+            ranks[np.isnan(apart)] = self._count
+            gaps = gaps[:, ranks.sum(axis=0).argsort(kind="stable")[:_NEIGHBOURS]]
+        above, below = (gaps > 0).sum(axis=1).tolist(), (gaps < 0).sum(axis=1).tolist()
+        return list(map(_normal_score, above, below, (gaps == gaps).sum(axis=1).tolist()))
 
     def _differences(self, numbers: dict[_Feature, float]) -> Floats:
         """Halved, so that the largest floats do not overflow. Axes: feature, earlier case."""
         earlier = np.array([self._columns[feature][: self._count] for feature in numbers])
         return np.asarray(np.array(list(numbers.values()))[:, None] / 2 - earlier / 2)
+
+
+@cache
+def _normal_score(above: int, below: int, count: int) -> float:
+    """For a number that is above and below so many of `count` others."""
+    if count < _MIN_REFERENCE:
+        return np.nan
+    return float(np.clip(ndtri((count + above - below + 1) / (2 * count + 2)), -2, 2))
 
 
 class DriftDetector:

@@ -35,6 +35,8 @@ _SIZE = Size(
     latent_classes=(1, 2),
     shapes=(MixtureShape(1, np.inf, 0.2), MixtureShape(1, 15, 0.05), MixtureShape(4, 15, 0.05)),
     supervised_bins=False,
+    histogram_cells=1e5,
+    covariance_cells=2e5,
 )
 _SEARCH_RATIO = 2.0
 """A learner searches less than a planned policy, to keep up with a table's rows."""

@@ -25,8 +25,6 @@ from robocsl.models.ensemble.student_fit import MixtureShape, fit_students
 FOREST, LATENT_CLASSES, FIRST_STUDENT = range(3)
 """The experts' numbers. Each of `Size.shapes` is one more."""
 
-_MAX_HISTOGRAM_CELLS, _MAX_COVARIANCE_CELLS = 3e6, 2e6
-"""For each expert. They bound the memory, the policy file and the time of a step."""
 _MAX_MIXTURE_COMPONENTS = 400
 _MAX_COLUMNS, _MAX_MEASUREMENT_COLUMNS = 300, 64
 
@@ -41,6 +39,9 @@ class Size:
     """For each latent class model, its components for each label."""
     shapes: tuple[MixtureShape | None, ...]
     supervised_bins: bool = True
+    histogram_cells: float = 3e6
+    covariance_cells: float = 2e6
+    """The most numbers in an expert. They bound the memory, the file and the time of a step."""
 
     def only(self, experts: Bools) -> "Size":
         shapes = zip(self.shapes, experts[FIRST_STUDENT:], strict=True)
@@ -94,7 +95,9 @@ def fit_ensemble(
 
     completed, students = complete(scores, labels), list[Students]()
     for expert, shape in enumerate(size.shapes, FIRST_STUDENT):
-        if shape and (not students or (_has_room(shape, labels, len(features)) and not hurry())):
+        if shape and (
+            not students or (_has_room(shape, labels, len(features), size) and not hurry())
+        ):
             students.append(fit_students(completed, shape, expert, rng))
     rows, costs = _binned_rows(encoders, codes, labels), first_costs(task)[measurement_of]
     histograms = fit_histograms(rows, costs, measurement_of, size, hurry)
@@ -107,11 +110,11 @@ def fit_ensemble(
     return Ensemble(len(task.labels), encoders, measurement_of, joined, histograms, blend)
 
 
-def _has_room(shape: MixtureShape, labels: Ints, columns: int) -> bool:
+def _has_room(shape: MixtureShape, labels: Ints, columns: int, size: Size) -> bool:
     classes = len(np.unique(labels))
     count = classes * shape.size
     cells = count * columns**2 if np.isfinite(shape.pooled_rows) else 0
-    return cells <= _MAX_COVARIANCE_CELLS and count <= max(classes, _MAX_MIXTURE_COMPONENTS)
+    return cells <= size.covariance_cells and count <= max(classes, _MAX_MIXTURE_COMPONENTS)
 
 
 def _screened(task: Task, table: Table, known: Mapping[str, Bools], labels: Ints) -> list[str]:
@@ -140,7 +143,7 @@ def fit_histograms(
 ) -> Histograms:
     """The forest and the latent class models, as far as there is room for them."""
     rng, classes = np.random.default_rng(0), len(np.unique(rows.labels))
-    room = int(_MAX_HISTOGRAM_CELLS / rows.by_label[0].size)
+    room = int(size.histogram_cells / rows.by_label[0].size)
     sizes = size.latent_classes
     while len(sizes) > 1 and classes * sum(sizes) > min(room, _MAX_MIXTURE_COMPONENTS):
         sizes = sizes[::2]

@@ -8,9 +8,9 @@ import heapq
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import xlogy
 
 from robocsl.core.arrays import Bools, Floats, Ints
+from robocsl.models.binning import total_entropy
 from robocsl.models.ensemble.components import Components
 from robocsl.models.ensemble.encoding import UNKNOWN
 from robocsl.models.ensemble.histograms import BinnedRows, Histograms, normalised, shrunk
@@ -89,17 +89,12 @@ def _best_split(
     columns = rng.permutation(len(costs))[:tried]
     below = data.counts(rows, groups, count, columns).cumsum(axis=2)
     above = below[:, :, -1:] - below
-    entropy = _entropy(below)
-    gains = entropy[:, -1:] - entropy - _entropy(above)
+    entropy = total_entropy(below)
+    gains = entropy[:, -1:] - entropy - total_entropy(above)
     gains[np.minimum(below.sum(axis=0), above.sum(axis=0)) < _MIN_LEAF_ROWS] = 0
     scores = np.where(gains > _MIN_GAIN, gains / costs[columns, None], 0)
     column, last = np.unravel_index(scores.argmax(), scores.shape)
     return float(gains[column, last]), (int(columns[column]), int(last))
-
-
-def _entropy(counts: Floats) -> Floats:
-    total = counts.sum(axis=0)
-    return np.asarray(xlogy(total, total) - xlogy(counts, counts).sum(axis=0))
 
 
 def _goes_below(data: BinnedRows, parent: _Node, rng: np.random.Generator) -> Bools:

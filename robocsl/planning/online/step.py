@@ -75,8 +75,7 @@ def plan_step(case: Case, belief: Belief, costs: Floats, search_ratio: float = 1
     if is_clear and not _is_before_deadline(case) and not any(m.place for m in measurements):
         return step
 
-    shared = np.array([_SHARERS if m.group or m.requires or m.place else 1 for m in measurements])
-    may_pay, chosen = (worth * shared > search_ratio * costs).any(), []
+    may_pay, chosen = (worth > search_ratio * _shared_costs(case, measurements, costs)).any(), []
     if not is_clear and len(candidates) > 1:
         pair, removed = information.best_pair(forecast, joint, costs)
         if risk * removed > search_ratio * costs[pair].sum():
@@ -111,6 +110,17 @@ def _search_ahead(case: Case, chosen: Ints, forecast: Forecast, loss: Floats) ->
     measurements = tuple(_as_of_now(case.task.measurements[index], case) for index in chosen)
     task = replace(case.task, measurements=measurements)
     return Lookahead(replace(case, task=task, readings=()), model).first_steps()
+
+
+def _shared_costs(case: Case, measurements: list[Measurement], costs: Floats) -> Floats:
+    """The costs, if what several measurements could share were divided among them."""
+    entered, shareable = {case.task.by_name[name].group for name in case.taken}, 0 * costs
+    for index, m in enumerate(measurements):
+        if m.requires or m.place:
+            shareable[index] = costs[index]
+        elif m.group is not None and m.group not in entered:
+            shareable[index] = case.task.weights.price * max(m.price - m.price_after([m]), 0)
+    return costs - shareable * (1 - 1 / _SHARERS)
 
 
 def _is_before_deadline(case: Case) -> bool:
