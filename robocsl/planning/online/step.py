@@ -75,7 +75,8 @@ def plan_step(case: Case, belief: Belief, costs: Floats, search_ratio: float = 1
     if is_clear and not _is_before_deadline(case) and not any(m.place for m in measurements):
         return step
 
-    may_pay, chosen = (worth > search_ratio * _shared_costs(case, measurements, costs)).any(), []
+    may_pay = bool((worth > search_ratio * _shared_costs(case, measurements, costs)).any())
+    chosen: list[int] = []
     if not is_clear and len(candidates) > 1:
         pair, removed = information.best_pair(forecast, joint, costs)
         if risk * removed > search_ratio * costs[pair].sum():
