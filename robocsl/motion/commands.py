@@ -1,6 +1,7 @@
 """Carries out what a procedure asks for besides pings: reading sensors, and using the hand."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from statistics import median
 
 from robocsl.config.robot import RobotSpec
@@ -20,6 +21,7 @@ class RobotCommands:
     """Serves one run of one procedure. `View` says what each command does.
 
     `started` holds readings that began in the background, and `known` the object's features.
+    `find_width` measures the object, in case those do not say whether it fits the jaw.
     """
 
     def __init__(
@@ -32,12 +34,13 @@ class RobotCommands:
         bearing: float,
         started: dict[str, PendingReading],
         known: Mapping[str, Value],
+        find_width: Callable[[], float | None],
     ) -> None:
         self.robot, self.bearing = spec, bearing
         self.sensed: list[tuple[str, object]] = []
         """Each sensor that was read, and what it gave."""
         self._scene, self._limiter, self._handling = scene, limiter, handling
-        self._started, self._known = started, known
+        self._started, self._known, self._find_width = started, known, find_width
         self._chosen: GraspSpec | None = None
         self._grasp: Grasp | None = None  # while the hand is round the object
         self._is_holding = False
@@ -61,8 +64,7 @@ class RobotCommands:
 
     def approach(self) -> float | None:
         if self._chosen is None:
-            size = (measured_length(self._known, name) for name in ("height", "width"))
-            if (name := suitable_grasp(self.robot, self._scene, *size)) is None:
+            if (name := self._suitable_grasp) is None:
                 return None
             if (side := self._handling.nearest_side(name)) is None:
                 raise MeasurementError("the way to the object is blocked")
@@ -102,6 +104,14 @@ class RobotCommands:
             self._grasp.put_back(self._limiter)
         self._handling.withdraw(self._chosen)
 
+    @cached_property
+    def _suitable_grasp(self) -> str | None:
+        width = measured_length(self._known, "width")
+        width = self._find_width() if width is None else width
+        return suitable_grasp(
+            self.robot, self._scene, measured_length(self._known, "height"), width
+        )
+
 
 def measured_length(known: Mapping[str, Value], dimension: str) -> float | None:
     """Return the median, in metres, of the features that are named for a dimension and a unit.
@@ -113,6 +123,6 @@ def measured_length(known: Mapping[str, Value], dimension: str) -> float | None:
     lengths = [
         value * units[name]
         for feature, value in known.items()
-        if (name := feature.rpartition(".")[2]) in units and isinstance(value, float)
+        if (name := feature.rpartition(".")[2]) in units and isinstance(value, float) and value > 0
     ]
     return median(lengths) if lengths else None

@@ -110,7 +110,7 @@ def suitable_grasp(
     """
 
     def misfit(grasp: GraspSpec) -> float:
-        is_too_wide = (width or 0) > (grasp.opening or spec.gripper.opening) - _FINGER_GAP
+        is_too_wide = (width or 0) > (grasp.opening or spec.gripper.opening) - 2 * _FINGER_GAP
         if is_too_wide or grasp.height > _HIGHEST_GRIP * (height or math.inf):
             return math.inf
         across = abs(2 * grasp.near_side - width) if width and grasp.near_side else 0.0

@@ -4,6 +4,8 @@ import logging
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 
 from robocsl.config.robot import RobotSpec
@@ -223,6 +225,22 @@ class Manipulator:
         self.scanner.rest(offset)
         return arrival._replace(bearing=bearing, is_centred=True)
 
+    def _find_width(self, arrival: _Arrival) -> float | None:
+        """Measure the object by sonar, with the hand drawn back. None if there is no sonar."""
+        if not self.spec.has_sonar:
+            return None
+        back, offset = self.spec.sonar.draw_back, arrival.offset
+        drawn_back = offset._replace(reach=offset.reach - back)
+        distance = arrival.viewpoint.distance + back
+        view = self.scanner.view(distance, self.scene.object_radius, drawn_back)
+        edges = centring.find_edges(view, centring.THOROUGH_HALVINGS)
+        near = edges and centring.find_range(view, fmean(edges))
+        self.scanner.rest(drawn_back)
+        if not edges or not near:
+            self.scanner.check_not_deaf(drawn_back)
+            raise ObjectGoneError(f"nothing echoes from {arrival.viewpoint.name}")
+        return centring.width_between(view, edges, near)
+
     def _run_procedure(
         self, procedure: BoundProcedure, arrival: _Arrival
     ) -> tuple[dict[str, Value], str | None]:
@@ -240,6 +258,7 @@ class Manipulator:
             bearing=offset.yaw + (arrival.bearing or 0.0),
             started=arrival.started,
             known=self._known,
+            find_width=partial(self._find_width, arrival),
         )
         self.sensed[-1] = commands.sensed
 

@@ -91,9 +91,7 @@ class RoomTravel(Travel):
         near = edges and centring.find_range(view, fmean(edges))
         if not edges or not near:
             raise ObjectGoneError("nothing echoes where the map has an object")
-        # At each edge, the object just touches the side of the beam.
-        half, beam = (edges[0] - edges[1]) / 2, self._spec.sonar.half_angle
-        half_width = view.rest.reach * math.sin(half) + near * math.sin(half - beam)
+        half_width = centring.width_between(view, edges, near) / 2
         item.radius = min(max(half_width, _MIN_RADIUS_SHARE * radius), radius)
         ahead = math.hypot(view.rest.reach + near + item.radius, view.sonar.pose.beam_left(near))
         offset = self._spec.arm.torso_ahead + cmath.rect(ahead, yaw + fmean(edges))

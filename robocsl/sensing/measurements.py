@@ -30,12 +30,15 @@ from robocsl.hal.limiter import LimitError, SafetyLimiter
 from robocsl.io.documents import Schema, validate
 from robocsl.kinematics.arm import Aim, rest_joints, sonar_joints
 from robocsl.kinematics.frames import Viewpoint
+from robocsl.sensing.camera import camera
 from robocsl.sensing.centring import typical_pings
+from robocsl.sensing.contact import heft, touch
 from robocsl.sensing.dry_run import DryRun, Needs
 from robocsl.sensing.procedures import BUILT_IN
 from robocsl.sensing.view import Commands, View, as_commanded, extended_by
 
 _DECIMALS = 3  # Features are rounded to this many decimal places.
+_BEYOND_THE_SONAR = {"camera": camera, "touch": touch, "heft": heft}
 _LOG = logging.getLogger(__name__)
 
 _Procedure = Callable[[View], Mapping[str, object]]
@@ -94,8 +97,10 @@ class _Rehearsal(NamedTuple):
         side = Side(f"{bound.procedure_name}@{at.inches:g}in", at.degrees)
         features = tuple(f"{name}.{feature}" for feature in self.features)
         price, duration = bound.terms.price, self.duration
+        # With nothing moved, a second frame would share the first one's light and its errors.
+        is_repeatable = self.needs.is_centred or self.needs.hand
         return Measurement(
-            name, features, price, duration, place=bound.place, repeatable=True, side=side
+            name, features, price, duration, place=bound.place, repeatable=is_repeatable, side=side
         )
 
 
@@ -209,7 +214,7 @@ def _load_procedure(name: str, entry: ProcedureSpec) -> tuple[_Procedure, Proced
 
 def _find_function(reference: str) -> Callable[..., Mapping[str, object]]:
     source, _, name = reference.rpartition(":")
-    found: dict[str, Any] = dict(BUILT_IN)
+    found: dict[str, Any] = dict(BUILT_IN) | _BEYOND_THE_SONAR
     if source.endswith(".py"):
         found = runpy.run_path(source)
     elif source:

@@ -21,7 +21,7 @@ from robocsl.sim.surroundings import Body
 WIDTH, HEIGHT = 320, 240
 
 _GREY, _MOTTLE = 128.0, 14.0  # The background's mean and standard deviation, out of 255.
-_PATCH = 0.03  # Metres across one patch of the floor.
+_FLOOR_PATCH, _WALL_PATCH = 0.03, 0.15  # Metres across one patch of the mottling.
 _WALL_DISTANCE = 3.0  # Metres.
 _AMBIENT = 0.65  # The share of the light that falls equally on all faces.
 _TO_LAMP = np.array([-0.6, 0.48, 0.64])  # Behind the robot's left shoulder.
@@ -88,13 +88,13 @@ def _entry(gaps: Floats, slopes: Floats) -> tuple[Floats, np.ndarray]:
 
 def _background(origin: Floats, rays: Floats, base: Pose) -> Floats:
     to_floor = origin[2] / np.maximum(-rays[:, :, 2], 1e-9)
-    reach = np.minimum(to_floor, _WALL_DISTANCE)[:, :, None]
-    x, y, z = np.moveaxis((origin + reach * rays) @ _about_z(base.heading).T, 2, 0)
+    is_floor = to_floor < _WALL_DISTANCE
+    points = origin + np.minimum(to_floor, _WALL_DISTANCE)[:, :, None] * rays
+    x, y, _ = np.moveaxis(points @ _about_z(base.heading).T, 2, 0)
+    on_wall = np.moveaxis(points[:, :, 1:], 2, 0) / _WALL_PATCH
+    patches = np.where(is_floor, np.array([x + base.x, y + base.y]) / _FLOOR_PATCH, on_wall)
     pattern = _pattern()
-    fineness = len(pattern) / 32 / _PATCH
-    rows, columns = (
-        (v * fineness).astype(int) % len(pattern) for v in (x + base.x + z, y + base.y + z / 3)
-    )
+    rows, columns = np.floor(patches * len(pattern) / 32).astype(int) % len(pattern)
     return np.asarray(_GREY + _MOTTLE * pattern[rows, columns])
 
 

@@ -10,7 +10,7 @@ from robocsl.hal.clock import Clock
 from robocsl.hal.interfaces import Joints
 
 _KILOGRAM_CENTIMETRE = 0.0980665  # Newton metres.
-_STALL_TORQUE_12_V, _STALL_TORQUE_7_V = 30 / 12, 19.5 / 7.4
+_STALL_TORQUE_12_V, _STALL_TORQUE_7_V = 30 / 12, 19 / 7.4
 """Of the two builds of the STS3215, in kilogram centimetres for each volt of the supply."""
 _SAMPLES, _SAMPLE_SECONDS = 5, 0.02
 

@@ -11,7 +11,7 @@ from robocsl.sim.devices.servo_protection import Protection, current_at
 _MAX_SPEED = 3140  # Ticks per second, which is 46 rpm.
 _MIN_SPEED = 50  # Ticks per second. The servo reports anything slower as still.
 _LOAD_PER_TICK = 5 / 32  # Thousandths of full torque, per tick of error and unit of P gain.
-_STALL_TORQUES = 1.912 / 7.4, 2.942 / 12  # Newton metres a volt, of the 7.4 V and 12 V builds.
+_STALL_TORQUES = 1.863 / 7.4, 2.942 / 12  # Newton metres a volt, of the 7.4 V and 12 V builds.
 _ACCELERATION_UNIT = 100  # Ticks per second squared.
 _RAMP_STEP_SECONDS = 0.01
 _RECENTRE = 128  # Writing this to TORQUE makes the present position read 2048.

@@ -1,0 +1,28 @@
+# Containers that no single sensor can tell apart, for LeKiwi. Empty ones go, and full ones stay.
+extends: jars
+replace: [objects, procedures]
+viewpoints: {distances: [16 in], orientations: [270 deg]}
+
+objects:
+  # Only their weight differs.
+  empty-jar: {shape: cylinder, diameter: 44 mm, height: 120 mm, colour: firebrick, mass: 50 g,
+              label: mid-wrap}
+  full-jar: {shape: cylinder, diameter: 44 mm, height: 120 mm, colour: firebrick, mass: 250 g,
+             label: ignore}
+  # In each of these pairs, only the colour differs.
+  pill-bottle: {shape: cylinder, diameter: 36 mm, height: 90 mm, colour: orange, label: low-wrap}
+  herb-pot: {shape: cylinder, diameter: 36 mm, height: 90 mm, colour: forestgreen, label: ignore}
+  tube: {shape: cylinder, diameter: 28 mm, height: 155 mm, colour: royalblue, label: high-wrap}
+  candle: {shape: cylinder, diameter: 28 mm, height: 155 mm, colour: gold, label: ignore}
+  # These are too like the grey floor for the camera to pick them out.
+  steel-shaker: {shape: cylinder, diameter: 36 mm, height: 90 mm, colour: gray, label: low-wrap}
+  steel-tube: {shape: cylinder, diameter: 28 mm, height: 155 mm, colour: gray, label: high-wrap}
+  tea-box: {shape: box, width: 120 mm, depth: 80 mm, height: 100 mm, colour: teal, label: ignore}
+
+procedures:
+  v-sweep: {function: v_sweep, pings: 35, tallest: 180 mm}
+  h-sweep: {function: h_sweep, pings: 35, margin: 30 mm}
+  h-scan: {function: h_scan, pings: 35, lowest: 80 mm, tallest: 180 mm}
+  camera: {function: camera, tallest: 180 mm, background: true}
+  touch: {function: touch}
+  heft: {function: heft}
