@@ -1,5 +1,6 @@
 """Trains a learner from a journal's records."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -13,6 +14,8 @@ from robocsl.storage.records import Record
 
 L = TypeVar("L", bound=Learner)
 
+_LOG = logging.getLogger(__name__)
+
 
 class Training:
     """Keeps a learner in step with a journal, whose labels another process may change."""
@@ -25,6 +28,7 @@ class Training:
         self._new_learner, self._journal = new_learner, journal
         self._revision: tuple[int, int] | None = None
         self.catch_up()
+        _warn_of_changed_procedures(journal.records, task)
 
     def catch_up(self) -> None:
         """If any earlier label has changed, train a new learner on all the examples."""
@@ -43,15 +47,17 @@ class Training:
 def usable(records: Sequence[Record], task: Task) -> list[Record]:
     """The records from which a learner on this task is trained.
 
-    Readings of measurements that the task lacks are left out. So is a trial's label, if a person
-    has given a similar object another one.
+    Readings are left out if the task lacks their measurement, or defines it differently. So is a
+    trial's label, if a person has given a similar object another one.
     """
     features = {m.name: set(m.features) for m in task.measurements}
     by_people = [record for record in records if record.is_taught_by_person]
 
     def fits(reading: Reading) -> bool:
         wanted = features.get(reading.measurement)
-        return wanted is not None and bool(reading.failure or set(reading.values) == wanted)
+        if wanted is None or _changed_parameters(reading, task):
+            return False
+        return bool(reading.failure or set(reading.values) == wanted)
 
     def is_overruled(record: Record) -> bool:
         is_trials = record.taught is not None and not record.is_taught_by_person
@@ -62,6 +68,28 @@ def usable(records: Sequence[Record], task: Task) -> list[Record]:
         for record in records
         if not is_overruled(record)
     ]
+
+
+def _changed_parameters(reading: Reading, task: Task) -> list[str]:
+    """Those that had another value when the reading was taken. One that is new does not count."""
+    measurement = task.by_name.get(reading.measurement)
+    now = dict(measurement.parameters if measurement else ())
+    return [name for name, value in reading.parameters if now.get(name, value) != value]
+
+
+def _warn_of_changed_procedures(records: Sequence[Record], task: Task) -> None:
+    """Warn of each, until an object has been measured under its new definition."""
+    changes: dict[str, list[str]] = {}
+    for reading in (reading for record in records for reading in record.readings):
+        changes[reading.measurement.partition("@")[0]] = _changed_parameters(reading, task)
+    for procedure, names in changes.items():
+        if names:
+            _LOG.warning(
+                "Warning: procedure %s has a new %s, so its earlier readings are not used. To use "
+                "them, change it back, or keep the old procedure and give the new one another name",
+                procedure,
+                " and ".join(f"`{name}`" for name in names),
+            )
 
 
 def trained(learner: L, records: Iterable[Record]) -> L:

@@ -30,6 +30,8 @@ class Reading:
     """The travel time that the task predicted. The decision loop fills this in."""
     side: Side | None = field(default=None, compare=False)
     """Copied from the measurement, since a learner is given examples without their task."""
+    parameters: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """Copied likewise, since the measurement may be defined differently later."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Case:
         arrived = reading.failure is None or reading.travel_seconds > 0
         return replace(
             self,
-            readings=self.readings + with_sides([reading], self.task),
+            readings=self.readings + with_definitions([reading], self.task),
             place=place if place is not None and arrived else self.place,
             elapsed=self.elapsed + reading.seconds,
         )
@@ -138,7 +140,10 @@ class Case:
         return task.weights.price * price + task.weights.time * rise
 
 
-def with_sides(readings: Iterable[Reading], task: Task) -> tuple[Reading, ...]:
-    """The readings, each with the `side` of its measurement."""
+def with_definitions(readings: Iterable[Reading], task: Task) -> tuple[Reading, ...]:
+    """The readings, each with the `side` and the `parameters` of its measurement."""
     pairs = ((reading, task.by_name.get(reading.measurement)) for reading in readings)
-    return tuple(replace(r, side=m.side) if m and m.side != r.side else r for r, m in pairs)
+    return tuple(
+        replace(r, side=m.side, parameters=m.parameters) if m and (m.side or m.parameters) else r
+        for r, m in pairs
+    )

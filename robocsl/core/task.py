@@ -44,6 +44,8 @@ class Measurement:
     repeatable: bool = False
     """Whether a second reading has fresh noise, and so may be worth taking."""
     side: Side | None = None
+    parameters: tuple[tuple[str, str], ...] = ()
+    """The names and values of its procedure's parameters, on which its readings depend."""
 
     def __post_init__(self) -> None:
         if not self.features:

@@ -41,7 +41,7 @@ _DECIMALS = 3  # Features are rounded to this many decimal places.
 _BEYOND_THE_SONAR = {"camera": camera, "touch": touch, "heft": heft}
 _LOG = logging.getLogger(__name__)
 
-_Procedure = Callable[[View], Mapping[str, object]]
+_Procedure = partial[Mapping[str, object]]
 
 
 @dataclass(frozen=True)
@@ -100,8 +100,29 @@ class _Rehearsal(NamedTuple):
         # With nothing moved, a second frame would share the first one's light and its errors.
         is_repeatable = self.needs.is_centred or self.needs.hand
         return Measurement(
-            name, features, price, duration, place=bound.place, repeatable=is_repeatable, side=side
+            name,
+            features,
+            price,
+            duration,
+            place=bound.place,
+            repeatable=is_repeatable,
+            side=side,
+            parameters=_parameters(bound.procedure),
         )
+
+
+def _parameters(procedure: _Procedure) -> tuple[tuple[str, str], ...]:
+    """The function's name and its parameters, as texts that are the same in every run."""
+
+    def text(value: object) -> str:
+        if isinstance(value, list | tuple):
+            return ", ".join(map(text, value))
+        if isinstance(value, float | int):
+            return f"{value:.6g}"
+        return value if isinstance(value, str) else type(value).__name__
+
+    given = {"function": getattr(procedure.func, "__name__", ""), **procedure.keywords}
+    return tuple((name, text(value)) for name, value in given.items())
 
 
 def bind_procedures(

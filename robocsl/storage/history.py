@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from robocsl.core.case import with_sides
+from robocsl.core.case import with_definitions
 from robocsl.core.errors import InputError
 from robocsl.core.task import Task
 from robocsl.io.documents import validate
@@ -116,7 +116,7 @@ class History:
             case "object" | "retry":
                 record = StoredRecord.model_validate(entry).build()
                 if self.task is not None:
-                    record = replace(record, readings=with_sides(record.readings, self.task))
+                    record = replace(record, readings=with_definitions(record.readings, self.task))
                 if "consulted" not in entry:
                     record = _from_release_1(record)
                 if entry["event"] == "object":

@@ -4,7 +4,12 @@ import math
 import re
 from typing import Self
 
-from pydantic import NonNegativeFloat, model_validator
+from pydantic import (
+    NonNegativeFloat,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from robocsl.core.costs import ErrorCost, TimeCost, Weights
 from robocsl.core.durations import Discrete, Normal
@@ -36,6 +41,11 @@ class _StoredMeasurement(Stored[Measurement], stores=Measurement):
     requires: tuple[str, ...] = ()
     place: str | None = None
     repeatable: bool = False
+    parameters: tuple[tuple[str, str], ...] = ()
+
+    @model_serializer(mode="wrap")
+    def _without_empty_parameters(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
+        return {key: v for key, v in dump(self).items() if v or key != "parameters"}
 
     def build(self, **more: object) -> Measurement:
         found = _VIEWPOINT.fullmatch(self.place or "")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import robocsl
-from robocsl.core.case import Case, Queue, Reading, with_sides
+from robocsl.core.case import Case, Queue, Reading, with_definitions
 from robocsl.core.costs import ErrorCost, TimeCost
 from robocsl.core.durations import fixed
 from robocsl.core.loop import ASK, Decision, Example, Miss, decide, teach
@@ -196,7 +196,7 @@ def test_what_is_learned_from_one_side_serves_for_another():
     task, learner = replace(TASK, measurements=(*measurements,), travel=travel), Tcsc()
     for label, height, _ in KINDS[:3] * 10:
         learner.learn(
-            Example(with_sides([read(measurements[0], float(height))], task), None, label)
+            Example(with_definitions([read(measurements[0], float(height))], task), None, label)
         )
     assert learner.act(Case(task)) == measurements[1]
     assert learner.act(after((measurements[1], 20), task=task)) == Decision("can")
@@ -329,7 +329,7 @@ def test_the_first_measurement_is_from_the_nearest_side():
     rng = np.random.default_rng(0)
     for label, mean in [("cup", 0), ("can", 20)] * 15:
         readings = read(near, rng.normal()), read(far, mean + rng.normal())
-        learner.learn(Example(with_sides(readings, task), None, label))
+        learner.learn(Example(with_definitions(readings, task), None, label))
     assert learner.act(Case(task)) == near
     cheaper_far = replace(task, measurements=(replace(near, price=5), far))
     assert Tcsc().extra_measurement(Case(cheaper_far), Example((), None, "cup")).name == near.name
