@@ -1,9 +1,13 @@
-"""A reference for `tcsc`: the same planner, given many fully measured examples."""
+"""References for `tcsc` that are given their examples, and learn nothing more."""
 
 import pickle
+from dataclasses import replace
 
 from robocsl.core.loop import ASK
 from robocsl.learners.registry import make_learner
+from robocsl.learners.tcsc.tables import ensemble_of
+from robocsl.models.ensemble.fitting import FULL
+from robocsl.planning.online.policy import OnlinePolicy
 from tools.supervised import simulate
 
 BATCH = 250
@@ -33,6 +37,21 @@ class Informed(_MeasuresAll):
         for example in examples:
             learner.learn(example)
         self.act = learner.act
+
+
+class InformedEnsemble(_MeasuresAll):
+    """The same planner, with the tables' model in place of the robot's."""
+
+    def __init__(self, examples):
+        self._examples, self._model = examples, None
+        self._taken = {reading.measurement for x in examples for reading in x.readings}
+
+    def act(self, case):
+        """It takes no repeats, from which this model would learn nothing."""
+        known = (m for m in case.task.measurements if m.name in self._taken)
+        task = replace(case.task, measurements=tuple(replace(m, repeatable=False) for m in known))
+        self._model = self._model or ensemble_of(task, self._examples, FULL)
+        return OnlinePolicy(task, self._model).act(case)
 
 
 def fully_measured(batch, folder=None):

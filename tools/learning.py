@@ -28,7 +28,7 @@ from robocsl.planning.evaluation import evaluate
 from robocsl.planning.planner import make_plan
 from robocsl.runtime.assembly import simulated_robot
 from tools.common import print_table, with_interval
-from tools.informed import BATCH, Informed, fully_measured
+from tools.informed import BATCH, Informed, InformedEnsemble, fully_measured
 from tools.planner.acquisition import acquisition_problem
 from tools.problems import public_problem
 from tools.scenes import random_scene
@@ -36,6 +36,7 @@ from tools.supervised import TRUE_LABELS, SupervisedRun
 
 LEARNERS = ("tcsc", "cs-id3", "cs-ibl")
 OBJECTS = 200
+_ORDERS = 5  # of a table's rows
 FIRST_SEED = 1000
 """The learner was developed on seeds below 100."""
 
@@ -139,6 +140,21 @@ def random_scenes(options):
     _compare("random scenes", options, _random_world)
 
 
+def models(options):
+    """The robot's mixture and the tables' ensemble, on the same examples and objects."""
+    lessons, costs = (20, 100), []
+    for seed in _with_progress(options.seeds, "models"):
+        training = controller_for(make_learner("tcsc"), seed)
+        examples = [training.handle_next().example for _ in range(max(lessons))]
+        deciders = [model(examples[:n]) for n in lessons for model in (Informed, InformedEnsemble)]
+        costs.append([_run(d, seed, skip=OBJECTS - 50)[:, 0].mean() for d in deciders])
+    pairs = np.transpose(costs).reshape(len(lessons), 2, -1)
+    rows = [
+        (n, *map(with_interval, (a, b, b - a))) for n, (a, b) in zip(lessons, pairs, strict=True)
+    ]
+    print_table(["examples", "mixture", "ensemble", "difference"], rows)
+
+
 def queue(options):
     """tcsc with and without knowledge of the queue, after learning from 100 objects.
 
@@ -193,6 +209,17 @@ def speed(options):
     print_table(["objects", "s", "ms an object", "ms a decision, 99th percentile", "MB"], rows)
 
 
+def _learn_table(problem, name, seed):
+    """The mean cost and the processor seconds of a row, over up to 500 rows."""
+    rng, learner, total = np.random.default_rng(seed), make_learner(name), 0.0
+    order, began = rng.permutation(len(problem.table))[:500], time.process_time()
+    for row in order:
+        source = problem.table.source(row, rng)
+        case, decision = decide(learner, source, Case(problem.task))
+        total += teach(learner, source, case, decision, problem.table.labels[row])[1].total
+    return total / len(order), (time.process_time() - began) / len(order)
+
+
 def tables(options):
     rows = []
     names = [
@@ -200,18 +227,13 @@ def tables(options):
     ]
     for name in _with_progress(["cy101", *names, "vehicle"], "tables"):
         problem = acquisition_problem(name)[0] if name == "vehicle" else public_problem(name)
-        rng, seconds = np.random.default_rng(FIRST_SEED), []
-        order, costs = rng.permutation(len(problem.table))[:500], []
-        for learner in map(make_learner, LEARNERS):
-            total, began = 0.0, time.process_time()
-            for row in order:
-                source = problem.table.source(row, rng)
-                case, decision = decide(learner, source, Case(problem.task))
-                total += teach(learner, source, case, decision, problem.table.labels[row])[1].total
-            costs.append(f"{total / len(order):.0f}")
-            seconds.append(time.process_time() - began)
-        rows.append((name, len(order), *costs, f"{1e3 * seconds[0] / len(order):.0f}"))
-    print_table(["problem", "rows", *LEARNERS, "tcsc's ms a row"], rows)
+        runs = [
+            np.array([_learn_table(problem, learner, seed) for seed in options.seeds[:_ORDERS]])
+            for learner in LEARNERS
+        ]
+        costs = (with_interval(run[:, 0]) for run in runs)
+        rows.append((name, *costs, f"{1e3 * runs[0][:, 1].mean():.0f}"))
+    print_table(["problem", *LEARNERS, "tcsc's ms a row"], rows)
 
 
 def held_out_objects(options):
@@ -239,6 +261,7 @@ BENCHMARKS = {
         deadline,
         other_noise,
         random_scenes,
+        models,
         queue,
         tables,
         held_out_objects,

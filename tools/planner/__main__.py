@@ -2,12 +2,13 @@
 
 import argparse
 
-from tools.planner import acquisition, speed, unseen
+from tools.planner import ablation, acquisition, speed, unseen
 
 BENCHMARKS = {
     "five": acquisition.five_tables,  # first, since a process reports only its peak memory so far
     "classes": acquisition.many_classes,
     "lookahead": acquisition.lookahead,
+    "ablation": ablation.switched_off,
     "exhaustive": speed.against_exhaustive_search,
     "streed": speed.against_streed,
     "limit": speed.time_limit,

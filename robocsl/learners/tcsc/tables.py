@@ -3,9 +3,10 @@
 A fit to n readings of a measurement loses about 1 / n of what the measurement can save, on each
 later case. Taking as many cases to be still to come as have been, one more reading is worth
 
-    _READING_VALUE * examples * (error cost of guessing) * need / (labels * n ** 2)
+    _READING_VALUE * examples * (error cost of guessing) * need / (labels ** 1.5 * n ** 2)
 
 where n counts the readings of this label, and the need is higher for informative measurements.
+The power of the labels is above 1 because they share what is learned of the noise.
 """
 
 from collections import Counter
@@ -48,7 +49,7 @@ _NEW_LABEL_EXAMPLES = 3
 """It is also fitted once a label has this many examples more than thrice those that it had."""
 _STACKED_FITS = 3
 """The experts are blended by how this many earlier fits predicted the examples that followed."""
-_READING_VALUE = 0.3
+_READING_VALUE = 0.42
 _MIN_HORIZON = 40  # cases that are expected to come, however few have been
 _ALWAYS_NEEDED = 6
 """Beyond this many measurements of the most information for cost, the need falls as 1 / rank²."""
@@ -121,7 +122,7 @@ class TableLearner:
         promise = (0 if fit is None else fit.information) + 1 / (2 + counts.mean(axis=0))
         order = np.argsort(-promise / (self._first_costs + 1e-9 * guessing + 1e-300), kind="stable")
         need = promise / promise.max() * np.minimum(_ALWAYS_NEEDED / (1 + order.argsort()), 1) ** 2
-        horizon = (len(self._examples) + _MIN_HORIZON) / len(task.labels)
+        horizon = (len(self._examples) + _MIN_HORIZON) / len(task.labels) ** 1.5
         own = counts[task.labels.index(label)] if label in task.labels else np.inf
         values = _READING_VALUE * horizon * guessing * need / (1 + own) ** 2
         return np.asarray(np.where(self._first_costs < loss.max(), values, 0))
@@ -146,12 +147,7 @@ class TableLearner:
         return self._current
 
     def _fitted(self, count: int) -> Ensemble:
-        examples = self._usable(max(count - _MAX_EXAMPLES, 0), count)
-        features = self.task.by_feature
-        columns = {f: _column([x.values.get(f) for x in examples]) for f in features}
-        measured = {f: np.array([f in x.values for x in examples]) for f in features}
-        table = Table(columns, np.array([x.label for x in examples], object))
-        return fit_ensemble(self.task, table, measured, _SIZE)
+        return ensemble_of(self.task, self._usable(max(count - _MAX_EXAMPLES, 0), count), _SIZE)
 
     def _scored(self, count: int, following: int) -> Stacking:
         stacking, examples = Stacking(), self._usable(count, following)
@@ -185,6 +181,13 @@ class _Fit:
         return information.entropy_removed(
             information.joint_of(self.policy.model.given(()).forecast(every))
         )
+
+
+def ensemble_of(task: Task, examples: Sequence[Example], size: Size) -> Ensemble:
+    columns = {f: _column([x.values.get(f) for x in examples]) for f in task.by_feature}
+    measured = {f: np.array([f in x.values for x in examples]) for f in task.by_feature}
+    table = Table(columns, np.array([x.label for x in examples], object))
+    return fit_ensemble(task, table, measured, size)
 
 
 def _column(values: list[float | str | None]) -> Column:

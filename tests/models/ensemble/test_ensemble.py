@@ -8,6 +8,7 @@ from scipy.stats import multivariate_t
 
 from robocsl.core.case import Reading
 from robocsl.core.task import Measurement
+from robocsl.models.binning import mixed_cuts
 from robocsl.models.ensemble import fitting
 from robocsl.models.ensemble.fitting import (
     FIRST_STUDENT,
@@ -16,6 +17,7 @@ from robocsl.models.ensemble.fitting import (
     LATENT_CLASSES,
     fit_ensemble,
 )
+from robocsl.models.ensemble.histograms import BinnedRows
 from robocsl.models.ensemble.model import Blend
 from robocsl.models.ensemble.stacking import Stacking
 from tests.planning.problems import problem_of
@@ -73,6 +75,55 @@ def test_rows_that_were_partly_measured_teach_the_correlation(rng):
     model = fitted(columns, labels, FIRST_STUDENT, measured=measured)
     assert chance(model, x=2.0, y=2.0) < 0.45 < 0.55 < chance(model, x=2.0)
     assert chance(model, x=2.0, y=1.0) > 0.7
+
+
+def test_a_label_that_is_only_more_spread_out_is_told_apart(rng):
+    labels = np.arange(300) % 2
+    x, y = rng.normal(size=(2, 300))
+    model = fitted({"x": x, "y": np.where(labels, y, x + 0.1 * y)}, labels, FIRST_STUDENT + 2)
+    assert chance(model, x=0.5, y=0.5) < 0.35 < 0.9 < chance(model, x=0.5, y=-1.0)
+
+
+def test_a_label_may_have_several_student_components(rng):
+    centres = np.arange(400) % 4
+    problem = problem_of({"x": 6 * centres + rng.normal(size=400)}, centres % 2)
+    model = fit_ensemble(problem.task, problem.table, size=FULL.only(np.arange(8) == 6))
+    model = model.blended(Blend(np.eye(8)[6]))
+    assert chance(model, x=12.0) < 0.2 < 0.8 < chance(model, x=6.0)
+
+
+def test_a_skewed_column_keeps_its_small_values_apart(rng):
+    labels = np.arange(200) % 2
+    model = fitted({"x": np.exp(8 * labels + 3 * rng.normal(size=200))}, labels, FIRST_STUDENT)
+    assert chance(model, x=1.0) < 0.3
+
+
+def test_categories_are_ordered_so_that_a_student_can_use_them():
+    model = fitted({"x": list("abcd") * 30}, [0, 1] * 60, FIRST_STUDENT)
+    assert max(chance(model, x="a"), chance(model, x="c")) < 0.3
+
+
+def test_a_bin_borrows_from_its_neighbours_and_no_reading_rules_a_label_out():
+    x = np.arange(400.0)
+    model = fitted({"x": x}, x > 200, FOREST)
+    assert model.histograms.probabilities[:, 0, : model.encoders[0].bins.count].min() > 1e-7
+    rows = BinnedRows(np.arange(12)[:, None], np.arange(12) // 6, *np.array([[12], [12]]))
+    assert rows.by_label[0, 0, 6] > 1.1 * rows.by_label[0, 0, 9]
+
+
+def test_a_threshold_is_placed_exactly_among_many_values():
+    x = np.arange(3000.0)
+    assert 2776.5 in mixed_cuts(x, (x > 2776).astype(int), 10)
+
+
+def test_copies_of_one_column_lead_to_tempering(rng):
+    labels = np.arange(400) % 2
+    table = dict.fromkeys("abcdef", labels + rng.normal(size=400))
+    model, stacking = fitted(table, labels), Stacking()
+    others = problem_of(dict.fromkeys("abcdef", labels + rng.normal(size=400)), labels).table
+    stacking.add(model, np.arange(6), *model.encode(others), labels)
+    blend = stacking.blend(model, 400)
+    assert min(blend.student_exponent, blend.histogram_exponent) < 0.8
 
 
 def test_the_forest_follows_a_sharp_threshold(rng):
