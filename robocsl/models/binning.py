@@ -162,7 +162,7 @@ def _refined(cuts: Floats, values: Floats, labels: Ints) -> Floats:
         inner = below[:, low + 1 : high]
         entropy = total_entropy(inner - below[:, [low]]) + total_entropy(below[:, [high]] - inner)
         edges[index] = low + 1 + int(entropy.argmin())
-    return _midpoints(levels).take(np.array(edges[1:-1], int) - 1)
+    return np.asarray(_midpoints(levels)[np.array(edges[1:-1], int) - 1])
 
 
 def total_entropy(counts: Floats | Ints) -> Floats:

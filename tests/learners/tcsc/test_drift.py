@@ -75,7 +75,7 @@ def test_measurements_that_drift_together_are_noticed_together(rng):
 
 
 def test_a_new_kind_under_one_label_is_no_drift(rng):
-    means = [{"a": 0, "b": 5}] * 40 + [{"a": 0, "b": 9}] * 40
+    means = [{"a": 0, "b": 5}] * 40 + [{"b": 9}] * 40
     assert not taught(
         (y, {"m": m + rng.normal()}) for each in means for y, m in each.items()
     ).drifts

@@ -101,8 +101,11 @@ def test_it_travels_only_when_the_quick_measurement_is_ambiguous():
     assert learner.act(after((QUICK, 10), (SLOW, 80))) == Decision("box")
 
 
-def test_an_ambiguous_reading_is_repeated():
-    assert informed().act(after((QUICK, 25))) == QUICK
+def test_an_ambiguous_reading_is_repeated_twice_at_most():
+    learner, task = informed(), replace(TASK, measurements=(replace(QUICK, duration=fixed(0.01)),))
+    assert learner.act(after((QUICK, 25))) == QUICK
+    case, _ = decide(learner, lambda m: read(m, 25.0), Case(task))
+    assert len(case.readings) == 3
 
 
 def test_it_asks_about_an_object_unlike_any_other():
