@@ -23,10 +23,10 @@ def joint_of(forecast: Forecast) -> Floats:
     return np.asarray(joint.reshape(-1, *likelihood.shape[1:]), float)
 
 
-def risk_removed(joint: Floats, loss: Floats) -> Floats:
-    """Each measurement's one-step value of information."""
+def risk_left(joint: Floats, loss: Floats) -> Floats:
+    """The expected loss of the best decision after each measurement."""
     risks = (loss.T @ joint.reshape(len(joint), -1)).reshape(-1, *joint.shape[1:])
-    return np.asarray(risks.sum(axis=2).min(axis=0) - risks.min(axis=0).sum(axis=1))
+    return np.asarray(risks.min(axis=0).sum(axis=1))
 
 
 def entropy_removed(joint: Floats) -> Floats:

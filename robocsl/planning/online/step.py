@@ -30,7 +30,8 @@ _MIN_DECISIONS, _MAX_LOSSES = 6, 1000
 _SHARERS = 3
 """A group's price, a prerequisite or a journey may be repaid by this many measurements together."""
 _OPTIMISM = 1.1
-"""A search picks the plan that the model flatters most, so the risk that it leaves is raised."""
+"""A search picks the plan that the model flatters most, so the errors it leaves are raised."""
+_ROUNDING = 1e-5  # the relative error of a forecast, which is in single precision
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,22 @@ def plan_step(case: Case, belief: Belief, costs: Floats, search_ratio: float = 1
     measurements = [case.task.measurements[index] for index in candidates.tolist()]
     forecast, costs = belief.forecast(candidates), costs[candidates] + 1e-9 * risk
     decisions = max(_MIN_DECISIONS, _MAX_LOSSES // len(forecast.weights))
-    likely_loss = loss[:, np.argsort(risks, kind="stable")[:decisions]]
+    likely = np.argsort(risks, kind="stable")[:decisions]
+    # The cost of asking is certain, so it is not raised.
+    raised = loss[:, likely] * np.where(likely < len(loss), _OPTIMISM, 1)
     joint = information.joint_of(forecast)
-    saved = information.risk_removed(joint, likely_loss) - 1e-5 * risk  # less its rounding error
-    joint *= information.stakes(loss)[:, None, None]
-    worth = np.maximum(risk * information.entropy_removed(joint), saved)
+    # The forecast is a sample of the components, so its own risk is the one to beat.
+    sampled = (1 - _ROUNDING) * forecast.weights @ forecast.labels
+    risk_now = float((sampled @ loss[:, likely]).min())
+    saved = risk_now - information.risk_left(joint, loss[:, likely])
+    weighted = joint * information.stakes(loss)[:, None, None]
+    worth = np.maximum(risk * information.entropy_removed(weighted), saved)
     names, best = [m.name for m in measurements], int((worth / costs).argmax())
-    is_clear = bool(worth[best] > _CLEAR_RATIO * costs[best])
-    gains = _OPTIMISM * saved - (_OPTIMISM - 1) * risk - costs
-    best = best if is_clear else int(gains.argmax())
-    greedy = case.steps_to(measurements[best])[0].name if is_clear or gains[best] > 0 else None
+    is_clear = is_taken = bool(worth[best] > _CLEAR_RATIO * costs[best])
+    if not is_clear:
+        totals = costs + information.risk_left(joint, raised)
+        best, is_taken = int(totals.argmin()), totals.min() < risk_now
+    greedy = case.steps_to(measurements[best])[0].name if is_taken else None
     step = Step(risks, greedy, dict(zip(names, worth.tolist(), strict=True)))
     if is_clear and not _is_before_deadline(case) and not any(m.place for m in measurements):
         return step
@@ -78,7 +85,7 @@ def plan_step(case: Case, belief: Belief, costs: Floats, search_ratio: float = 1
     may_pay = bool((worth > search_ratio * _shared_costs(case, measurements, costs)).any())
     chosen: list[int] = []
     if not is_clear and len(candidates) > 1:
-        pair, removed = information.best_pair(forecast, joint, costs)
+        pair, removed = information.best_pair(forecast, weighted, costs)
         if risk * removed > search_ratio * costs[pair].sum():
             chosen, may_pay = pair.tolist(), True
     if not may_pay:
@@ -88,13 +95,12 @@ def plan_step(case: Case, belief: Belief, costs: Floats, search_ratio: float = 1
     kept = np.array([index for index, name in enumerate(names) if name in needed])
     likelihood = forecast.likelihood[:, kept]
     if forecast.is_ordered:
-        likelihood = information.merged(likelihood, joint[:, kept], _OUTCOMES)
+        likelihood = information.merged(likelihood, weighted[:, kept], _OUTCOMES)
     forecast = replace(forecast, likelihood=likelihood)
-    costs_to_go = _search_ahead(case, candidates[kept], forecast, _OPTIMISM * likely_loss)
+    costs_to_go = _search_ahead(case, candidates[kept], forecast, raised)
     name, cost = min(costs_to_go.items(), key=itemgetter(1), default=("", np.inf))
-    # The forecast is a sample of the components, so its own risk is the one to beat.
-    risk = float((forecast.weights @ forecast.labels @ likely_loss).min())
-    pays = cost < risk * (_OPTIMISM * (1 - 1e-5) if is_clear else 1)
+    # Where greed is clear, the search only chooses what to take, so both risks are raised alike.
+    pays = cost < ((sampled @ raised).min() if is_clear else risk_now)
     return replace(step, measurement=name if pays else greedy, costs_to_go=costs_to_go)
 
 

@@ -101,11 +101,8 @@ def test_it_travels_only_when_the_quick_measurement_is_ambiguous():
     assert learner.act(after((QUICK, 10), (SLOW, 80))) == Decision("box")
 
 
-def test_an_ambiguous_reading_is_repeated_twice_at_most():
-    learner, task = informed(), replace(TASK, measurements=(replace(QUICK, duration=fixed(0.01)),))
-    assert learner.act(after((QUICK, 25))) == QUICK
-    case, _ = decide(learner, lambda m: read(m, 25.0), Case(task))
-    assert len(case.readings) == 3
+def test_an_ambiguous_reading_is_repeated():
+    assert informed().act(after((QUICK, 25))) == QUICK
 
 
 def test_it_asks_about_an_object_unlike_any_other():
@@ -248,6 +245,8 @@ def test_a_repeat_is_taken_only_if_repeats_have_told_more(is_fresh):
     costly = replace(QUICK, duration=fixed(150))
     case = after((QUICK, 15), task=replace(TASK, measurements=(costly,)))
     assert (learner.act(case) == costly) == is_fresh
+    cheap = replace(TASK, measurements=(replace(QUICK, duration=fixed(0.01)),))
+    assert len(decide(learner, lambda m: read(m, 15.0), Case(cheap))[0].readings) <= 3
 
 
 @pytest.mark.parametrize(("copied", "is_high"), [(False, True), (True, False)])

@@ -79,6 +79,12 @@ def test_a_measurement_that_tells_something_but_does_not_pay_is_left():
     assert first_steps(right_with(0.8), [Measurement("m", price=20)]) == ["m", "m"]
 
 
+def test_the_errors_that_a_plan_leaves_are_raised_but_asking_is_not():
+    assert first_steps(right_with(0.8), [Measurement("m", price=29)]) == [None, None]
+    belief = KnownBelief([0, 0, 1], [[1], [0], [0]])  # a third of cases need no question
+    assert first_steps(belief, [Measurement("m", price=9.5)], ask_cost=30) == ["m", "m"]
+
+
 @pytest.mark.parametrize("time_cost", [TimeCost(2), TimeCost(0.1, 2, deadline=9, penalty=50)])
 def test_the_costs_are_those_of_the_case(time_cost):
     measurements = (
