@@ -1,4 +1,4 @@
-"""What a sensing procedure or a back end of your own is written against.
+"""What a sensing procedure, a sensor or a back end of your own is written against.
 
 These names are kept from release to release: see docs/how-to/extend.md.
 """
@@ -6,6 +6,7 @@ These names are kept from release to release: see docs/how-to/extend.md.
 from robocsl.config.units import Angle, Length
 from robocsl.drivers.contract import Contract
 from robocsl.drivers.registry import Backend
+from robocsl.drivers.sensors.contract import SensorContract
 from robocsl.hal.interfaces import Hardware, Joints, SonarError
 from robocsl.kinematics.arm import Aim
 from robocsl.sensing.view import View
@@ -18,6 +19,7 @@ __all__ = [
     "Hardware",
     "Joints",
     "Length",
+    "SensorContract",
     "SonarError",
     "View",
 ]

@@ -68,6 +68,13 @@ class Mock:
         """Make the next pings return these ranges, in metres or None for no echo."""
         self._emulator.world.scripted_ranges = iter(ranges)
 
+    def script_sensor(self, name: str, readings: Iterable[object]) -> None:
+        """Make a named sensor give these next. A MeasurementError among them is raised."""
+        sensors = self._emulator.sensors
+        if name not in sensors:
+            raise InputError(describe_unknown("sensor", name, sensors))
+        sensors[name].script = iter(readings)
+
     def fault(self, name: str, *, after: int = 0) -> None:
         """Switch a fault on, now or after so many more commands. `clear` switches all off."""
         require_count("after", after)

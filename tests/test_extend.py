@@ -61,7 +61,7 @@ def test_the_offered_names_and_their_members_are_these():
     assert {
         name: " ".join(members(offered)) if isinstance(offered := vars(extend)[name], type) else ""
         for name in extend.__all__
-        if name != "Contract"
+        if not name.endswith("Contract")
     } == {
         "Aim": "reach height pitch yaw roll",
         "Angle": "",
@@ -74,6 +74,7 @@ def test_the_offered_names_and_their_members_are_these():
         "robot bearing read joints approach close_jaw lift rest centre scan",
     }
     assert list(extend.Contract.__annotations__) == ["robot", "port", "sonar_port"]
+    assert list(extend.SensorContract.__annotations__) == ["robot", "sensor"]
 
 
 @pytest.fixture

@@ -2,23 +2,26 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from statistics import median_low
 from typing import Literal, NamedTuple
 
 from robocsl.config.calibration import PARTS
+from robocsl.config.hand import CAMERA, SONAR
 from robocsl.config.robot import RobotSpec
 from robocsl.config.settings import Settings
 from robocsl.config.units import DEGREE
 from robocsl.control.calibration.lerobot import MAX_JAW_TRAVEL
 from robocsl.control.calibration.procedure import deg_text, mm_text
 from robocsl.control.connections import Connection, ConnectionFactory
-from robocsl.core.errors import HardwareError, InputError
+from robocsl.core.errors import HardwareError, InputError, RobocslError
 from robocsl.drivers.feetech.arm import TICK
 from robocsl.drivers.feetech.servos import Servos
 from robocsl.drivers.registry import find_backend
+from robocsl.drivers.sensors.camera import is_device
 from robocsl.hal.interfaces import Joints
 from robocsl.sensing.scanner import hand_range
+from robocsl.sensing.summaries import in_words
 
 _LIMIT_TOLERANCE = 5 * DEGREE
 """How far past its limit a joint may read before the check fails."""
@@ -83,6 +86,7 @@ def _run_checks(
     except HardwareError as error:
         yield Finding("joints", "failed", str(error))
     yield _check_sonar(settings, connections, spec)
+    yield from _check_sensors(connections, spec)
     yield calibration
 
 
@@ -99,7 +103,8 @@ def _check_calibration(
                 pass
     except (InputError, HardwareError) as error:
         return uncalibrated, Finding("calibration", "failed", str(error))
-    if missing := [part for part in PARTS if part not in done and (part != "base" or spec.base)]:
+    is_fitted = {"base": spec.base is not None, "sonar": spec.has_sonar}
+    if missing := [part for part in PARTS if part not in done and is_fitted.get(part, True)]:
         detail = f"none for {', '.join(missing)}; run `robocsl calibrate {missing[0]}`"
         return spec, Finding("calibration", "warning", detail)
     return spec, Finding("calibration", "ok", str(settings.calibration_store.path))
@@ -162,12 +167,14 @@ def _jaw_problem(spec: RobotSpec, ticks: int) -> str | None:
 
 
 def _check_sonar(settings: Settings, connections: ConnectionFactory, spec: RobotSpec) -> Finding:
+    if not spec.has_sonar:
+        return Finding("sonar", "skipped", "this robot has none")
     if settings.port and settings.sonar_port is None and find_backend(spec).sonar_baud:
         return Finding("sonar", "warning", "not checked; give --sonar-port")
     try:
         with connections.connect(spec, True) as connection:
             heard = [echo for _ in range(_PINGS) if (echo := connection.limiter.ping()) is not None]
-    except HardwareError as error:
+    except (HardwareError, InputError) as error:
         return Finding("sonar", "failed", str(error))
     if not heard:
         nearest = mm_text(spec.sonar.min_range)
@@ -184,3 +191,23 @@ def _check_sonar(settings: Settings, connections: ConnectionFactory, spec: Robot
         )
         return Finding("sonar", "warning", detail)
     return Finding("sonar", "ok", f"an echo at {mm_text(echo)}")
+
+
+def _check_sensors(connections: ConnectionFactory, spec: RobotSpec) -> list[Finding]:
+    with suppress(HardwareError), connections.connect(spec, False) as connection:
+        return [_check_sensor(connection, n) for n in connection.limiter.sensors if n != SONAR]
+    return []  # the link's fault has been reported
+
+
+def _check_sensor(connection: Connection, name: str) -> Finding:
+    listed, limiter = connection.spec.sensors.get(name), connection.limiter
+    check = name if listed else f"{name} sensor"
+    is_camera, source = (listed.driver == CAMERA, listed.source) if listed else (False, None)
+    try:
+        limiter.open_sensor(name)
+        if is_camera and (source is None or is_device(source)):
+            limiter.start_reading(name)()  # only a second frame can be found stale
+        return Finding(check, "ok", in_words(limiter.start_reading(name)()))
+    except RobocslError as error:
+        is_unused = is_camera and source is None and isinstance(error, InputError)
+        return Finding(check, "skipped" if is_unused else "failed", str(error))

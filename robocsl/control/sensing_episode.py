@@ -8,7 +8,11 @@ from robocsl.core.loop import ASK, Decision, Example, Learner
 from robocsl.core.task import START, Measurement
 from robocsl.motion.manipulator import Manipulator
 from robocsl.sensing.sightings import ObjectGoneError, Sighting
+from robocsl.sensing.summaries import for_journal
 from robocsl.storage.records import Trace, Triple
+
+_MAX_SENSED = 20
+"""The journal keeps this many of a reading's values from sensors other than the sonar."""
 
 
 class SensingEpisode:
@@ -26,6 +30,7 @@ class SensingEpisode:
         self._stands: list[Triple | None] = []
         self._pings: list[tuple[Ping, ...]] = []
         self._poses: list[tuple[MeasuredPose, ...]] = []
+        self._sensed: list[tuple[tuple[str, object], ...]] = []
         self._detours: dict[int, float] = {}
         """By a reading's index, its planned travel time from where a grasp had left the robot."""
         self._moved: Case | None = None
@@ -62,6 +67,9 @@ class SensingEpisode:
         self._stands.append(_rounded(stand) if reading.seconds else None)
         self._pings.append(tuple(map(_rounded_ping, robot.pings[-1])))
         self._poses.append(tuple(robot.poses[-1]))
+        self._sensed.append(
+            tuple((name, for_journal(value)) for name, value in robot.sensed[-1][:_MAX_SENSED])
+        )
         return reading
 
     def note_detour(self, decided: Case) -> None:
@@ -96,6 +104,7 @@ class SensingEpisode:
             stands=tuple(self._stands),
             pings=tuple(self._pings),
             poses=tuple(self._poses) if any(self._poses) else (),
+            sensed=tuple(self._sensed) if any(self._sensed) else (),
             queues=tuple(self._queues) if any(length for length, _ in self._queues) else (),
         )
 

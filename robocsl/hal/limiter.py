@@ -135,7 +135,7 @@ class SafetyLimiter:
     def open_sensor(self, name: str) -> None:
         """Open a sensor ahead of its first reading, so that a missing one is found early."""
         if isinstance(sensor := self._hardware.sensors.get(name), ListedSensor):
-            sensor.open()
+            sensor.prepare()
 
     def start_reading(self, name: str) -> PendingReading:
         """A sensor that shares the robot's link is read only when the result is asked for."""

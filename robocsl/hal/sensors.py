@@ -1,7 +1,7 @@
 """Wraps a sensor's driver, so that a reading can run in the background and cannot hang a run."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import suppress
 
@@ -27,7 +27,11 @@ class ListedSensor:
         self._driver: Sensor | None = None
         self._busy = threading.Lock()
 
-    def open(self) -> Sensor:
+    def prepare(self) -> None:
+        """Open it now, so that a missing one is found before anything moves."""
+        self._open()
+
+    def _open(self) -> Sensor:
         if self._driver is None:
             try:
                 with error_context(f"sensors.{self._name}"):
@@ -74,7 +78,7 @@ class ListedSensor:
 
     def _read_now(self) -> object:
         try:
-            return self.open().read()
+            return self._open().read()
         except RobocslError:
             raise
         except Exception as error:
@@ -84,11 +88,28 @@ class ListedSensor:
 class SimulatedSensor(ListedSensor):
     """A reading takes its stated duration on the simulator's clock, and needs no thread."""
 
+    script: Iterator[object] = iter(())
+    """The next readings, which override the driver's. An exception among them is raised."""
+
+    @classmethod
+    def of(cls, name: str, driver: Sensor, clock: Clock) -> "SimulatedSensor":
+        """Wrap a back end's own sensor, which keeps its own time."""
+        return cls(name, lambda: driver, 0.0, clock)
+
+    def prepare(self) -> None:
+        """Another package's driver may lack its device here, and a script may take its place."""
+        with suppress(HardwareError):
+            super().prepare()
+
     def start(self) -> PendingReading:
         due = self._clock.now() + self._duration
 
         def finish() -> object:
             self._clock.sleep(max(due - self._clock.now(), 0.0))
+            for scripted in self.script:  # takes just the next one, if there is any
+                if isinstance(scripted, Exception):
+                    raise scripted
+                return scripted
             return self._read_now()
 
         return finish

@@ -20,6 +20,7 @@ from robocsl.report.plots.profiles import profiles_figure, sweeps_by_measurement
 from robocsl.report.plots.room import room_figure
 from robocsl.report.room import room_objects, room_summary
 from robocsl.report.runs import latest_learner
+from robocsl.report.sensors import latest_frames, sensor_tables
 from robocsl.report.wording import verdict
 from robocsl.storage.history import History
 from robocsl.storage.records import UNFINISHED, Record
@@ -39,6 +40,7 @@ h2 { margin-top: 1.8em; border-bottom: 1px solid #e4e7eb; }
 .figures { display: flex; flex-wrap: wrap; gap: 1em; align-items: flex-start; }
 .figures, details { overflow-x: auto; }
 svg { flex: none; }
+figure { margin: 0; font-size: 13px; }
 summary { cursor: pointer; font-weight: 600; }
 table { border-collapse: collapse; font-size: 13px; }
 th, td { padding: 2px 8px; text-align: left; border-bottom: 1px solid #e4e7eb; }
@@ -58,7 +60,7 @@ def run_page(
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         '<meta http-equiv="Content-Security-Policy" '
-        "content=\"default-src 'none'; style-src 'unsafe-inline'\">",
+        "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">",
         f"<title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>",
         *map(_block, shift.overview(history)),
     ]
@@ -74,6 +76,7 @@ def _sections(history: History, setup: RobotAndScene | None) -> dict[str, Iterab
     stops = [_block(shift.stops(history), is_open=True)]
     if not history.records:  # a robot may search a room and find nothing, or get lost first
         return {"Stops": stops}
+    has_other_sensors = any(context.trace.sensed for context in history.details)
     return {
         "What went where": [_block(shift.destinations(history), is_open=True)],
         "Open questions": [_block(shift.questions(history), is_open=True)],
@@ -83,6 +86,7 @@ def _sections(history: History, setup: RobotAndScene | None) -> dict[str, Iterab
         "Confusions": _confusion_matrix(history.records),
         "The path from above": _paths(history, setup),
         "Sonar profiles": _profiles(history),
+        **({"Other sensors": _other_sensors(history)} if has_other_sensors else {}),
         "What it has learned": _learned(history),
         "Objects": _objects(history),
     }
@@ -196,6 +200,16 @@ def _profiles(history: History) -> Iterator[str]:
     for name, sweeps in list(found.items())[:_MAX_PROFILES]:
         yield f"<h3>{_escape(name)}</h3>"
         yield _figures({f"Ranges heard by {name}": profiles_figure(sweeps, kinds)})
+
+
+def _other_sensors(history: History) -> Iterator[str]:
+    yield _paragraph("The mean and the standard deviation of each feature, by kind of object.")
+    yield from (_block(table, is_open=True) for table in sensor_tables(history))
+    figures = (
+        f'<figure><img src="{url}" alt=""><figcaption>{_escape(caption)}</figcaption></figure>'
+        for caption, url in latest_frames(history).items()
+    )
+    yield f'<div class="figures">{"".join(figures)}</div>'
 
 
 def _learned(history: History) -> Iterator[str]:

@@ -83,6 +83,7 @@ class Session:
                 self.robot, self.emulator = emulated_manipulator(
                     spec, scene, noise, seed, journal.last_number, self.physics
                 )
+                stack.callback(self.emulator.close)
             self.controller = Controller(self.robot, new_learner, name, journal, status)
             if state and record:
                 stack.enter_context(closing(Recorder(state, self.controller)))

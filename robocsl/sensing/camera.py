@@ -11,6 +11,7 @@ from robocsl.drivers.sensors.camera import Frame, opencv
 from robocsl.kinematics.camera import CameraPose
 from robocsl.kinematics.frames import Pose
 from robocsl.sensing.segmentation import Box, find_silhouette
+from robocsl.sensing.summaries import is_frame
 from robocsl.sensing.view import View
 
 _FEATURES = ("red", "green", "brightness", "height-mm", "width-mm", "fill")
@@ -28,7 +29,8 @@ def camera(
     opencv()  # a missing extra is reported by the dry run, before anything moves
     if frame is None:
         return dict.fromkeys(_FEATURES)
-    _require_frame(frame, sensor, view)
+    if not is_frame(frame) or sensor not in view.robot.sensors:
+        raise MeasurementError(f"the sensor {sensor!r} gave no frame of 8-bit red, green and blue")
     rows, columns, _ = frame.shape
     pose = CameraPose.of(view.robot.arm, view.robot.sensors[sensor], view.joints())
     x, y, _ = Pose(view.robot.arm.torso_ahead, 0, view.bearing).ahead(view.centre)
@@ -63,9 +65,3 @@ def _bounds(pose: CameraPose, frame: Frame, view: View, tallest: float, margin: 
     ]
     columns, rows, _ = pose.project(np.array(corners), frame.shape[1], frame.shape[0])
     return Box(columns.min(), rows.min(), columns.max(), rows.max())
-
-
-def _require_frame(frame: object, sensor: str, view: View) -> None:
-    is_frame = isinstance(frame, np.ndarray) and frame.dtype == np.uint8 and frame.shape[2:] == (3,)
-    if not is_frame or sensor not in view.robot.sensors:
-        raise MeasurementError(f"the sensor {sensor!r} gave no frame of 8-bit red, green and blue")

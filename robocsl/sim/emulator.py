@@ -1,5 +1,7 @@
 """Assembles an emulated robot from a world, emulated devices and the wires to them."""
 
+from dataclasses import replace
+
 from robocsl.config.dialect import load_dialect
 from robocsl.config.hand import CAMERA, ROBOT
 from robocsl.config.robot import RobotSpec
@@ -10,6 +12,7 @@ from robocsl.drivers.registry import Backend, find_backend
 from robocsl.drivers.sensors.registry import with_listed_sensors
 from robocsl.hal.clock import Clock
 from robocsl.hal.interfaces import Hardware, Joints
+from robocsl.hal.sensors import SimulatedSensor
 from robocsl.sim.devices.camera import CameraEmulator
 from robocsl.sim.devices.console import ConsoleEmulator
 from robocsl.sim.devices.console_mechanics import ConsoleMechanics
@@ -67,6 +70,8 @@ class EmulatedRobot:
         self.backend: Backend = find_backend(spec)
         baud = self.backend.baud if has_wire_time else None
         self.wire = Wire(self.device, clock, self.faults, baud)
+        self.sensors: dict[str, SimulatedSensor] = {}
+        """Those of the latest connection, which a test may script."""
         self.cameras = {
             name: CameraEmulator(spec, sensor, world, self._joints, self.faults)
             for name, sensor in spec.sensors.items()
@@ -82,7 +87,16 @@ class EmulatedRobot:
         port = InProcessPort(self.wire, self.clock)
         sonar_port = InProcessPort(self.sonar_wire, self.clock) if self.sonar_wire else port
         hardware = backend.connect(port, sonar_port, self.clock)
-        return with_listed_sensors(hardware, self._spec, self.clock, self.cameras.__getitem__)
+        hardware = with_listed_sensors(hardware, self._spec, self.clock, self.cameras.__getitem__)
+        self.sensors = {
+            name: s if isinstance(s, SimulatedSensor) else SimulatedSensor.of(name, s, self.clock)
+            for name, s in hardware.sensors.items()
+        }
+        return replace(hardware, sensors=self.sensors)
+
+    def close(self) -> None:
+        for sensor in self.sensors.values():
+            sensor.close()
 
     def _joints(self) -> Joints:
         device = self.device

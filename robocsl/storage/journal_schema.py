@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from robocsl.core.costs import CostBreakdown
 from robocsl.storage.records import Record, RunEvent, Trace
@@ -56,6 +56,7 @@ class StoredTrace(Stored[Trace], stores=Trace):
     stands: tuple[_Triple | None, ...] = ()
     pings: tuple[tuple[tuple[float, float, float, float, float | None], ...], ...] = ()
     poses: tuple[tuple[_MeasuredPose, ...], ...] = ()
+    sensed: tuple[tuple[tuple[str, JsonValue], ...], ...] = ()
     queues: tuple[tuple[int, float], ...] = ()
     arrival_rate: float = 0.0
     handling_seconds: float = 0.0

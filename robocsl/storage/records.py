@@ -136,6 +136,8 @@ class Trace:
     """The raw pings of each reading."""
     poses: tuple[tuple[MeasuredPose, ...], ...] = ()
     """The measured pose at each of those pings. Empty if the arm does not sag."""
+    sensed: tuple[tuple[tuple[str, object], ...], ...] = ()
+    """The other sensors that each reading used, and what they gave. Empty if none was used."""
     queues: tuple[tuple[int, float], ...] = ()
     """The length and mean wait that the learner was shown at each step, the decision included."""
     arrival_rate: float = 0.0

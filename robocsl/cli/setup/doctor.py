@@ -13,7 +13,7 @@ def command(
     sonar_port: SonarPortOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Check the port, link, joints, settings, health, sonar and calibration. Nothing moves."""
+    """Check the port, link, joints, settings, health, sensors and calibration. Nothing moves."""
     from robocsl.config.scene import load_scene
     from robocsl.config.settings import Settings
     from robocsl.control.doctor import run_checks

@@ -7,7 +7,7 @@ from typing import TypeVar
 from prompt_toolkit.keys import Keys
 
 from robocsl.cli.prompts import parse_position
-from robocsl.cli.teleop.screen import main_screen, menu_panel, reading_panel
+from robocsl.cli.teleop.screen import main_screen, menu_panel, reading_panel, sensors_panel
 from robocsl.cli.teleop.terminal import Terminal
 from robocsl.control.locators import sighting_at
 from robocsl.control.teleop.actions import Teleop
@@ -100,6 +100,7 @@ class KeyLoop(logging.Handler):
         elif action := {
             "n": self._new_object,
             "p": self._measure,
+            "v": self._view_sensors,
             "g": self._grasp,
             "t": self._teach,
             "m": self._save_pose,
@@ -137,6 +138,9 @@ class KeyLoop(logging.Handler):
         name = f"{procedure}@{self._choose('viewpoint', list(travel_times), shown)}"
         reading = self._move(lambda: teleop.measure(name), f"Running {name}")
         self._panel = reading_panel(reading, teleop.robot.pings[-1])
+
+    def _view_sensors(self) -> None:
+        self._panel = sensors_panel(self._teleop.survey_sensors())
 
     def _grasp(self) -> None:
         self._teleop.require_sighting()

@@ -3,13 +3,14 @@
 import math
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from robocsl.control.teleop.actions import Teleop
 from robocsl.core.case import Ping, Reading
 from robocsl.hal.interfaces import Joints
 from robocsl.kinematics.arm import forward
 from robocsl.kinematics.frames import Pose
+from robocsl.report.blocks import printable
 
 _WIDTH = 79
 _PANEL_ROWS = 9
@@ -17,8 +18,8 @@ _PLOT_ROWS, _PLOT_COLUMNS = 6, 66
 _KEY_HELP = (
     "base   w s a d, arrows    hand  i k ahead, j l left, u o up    speed  - +",
     "joint  1-5, then [ ]      jaw   , close  . open                stop   SPACE",
-    "n new object   p measure     g try a grasp   t teach its label",
-    "r rest         m save pose   b go to a pose                    q quit",
+    "n new object   p measure     g try a grasp   t teach its label  v read sensors",
+    "r rest         m save pose   b go to a pose                     q quit",
 )
 
 
@@ -62,6 +63,8 @@ def reading_panel(reading: Reading, pings: Sequence[Ping]) -> list[str]:
     lines = [
         f"{reading.measurement}, {reading.seconds:.1f} s: {reading.failure or ', '.join(values)}"
     ]
+    if not pings:
+        return textwrap.wrap(lines[0], _WIDTH, break_on_hyphens=False)
     ranges = sorted(ping[4] for ping in pings if ping[4] is not None)
     if not ranges:
         return [*lines, "No echo."]
@@ -78,12 +81,22 @@ def reading_panel(reading: Reading, pings: Sequence[Ping]) -> list[str]:
     return [*lines, f"{'':11}first ping{'last':>{max(count - 10, 5)}}"]
 
 
+def sensors_panel(readings: Mapping[str, str]) -> list[str]:
+    return [
+        line
+        for name, text in readings.items()
+        for line in textwrap.wrap(f"{name:<7} {printable(text)}", _WIDTH, subsequent_indent=8 * " ")
+    ]
+
+
 def menu_panel(choices: Sequence[str]) -> list[str]:
     entries = [f"{number:>2} {choice}"[:25].ljust(26) for number, choice in enumerate(choices, 1)]
     return ["".join(entries[row::_PANEL_ROWS]) for row in range(_PANEL_ROWS)]
 
 
 def _sonar(teleop: Teleop) -> str:
+    if not teleop.robot.spec.has_sonar:
+        return "none"
     if teleop.sonar_fault:
         return f"invalid: {teleop.sonar_fault}"
     bars = "▁▂▃▄▅▆▇█" if "utf" in sys.stdout.encoding.lower() else "_.-=*#"

@@ -40,6 +40,7 @@ _NO_DEVIATIONS = {"deviations": {"sonar_scale": 1, "sonar_offset": 0, "sonar_til
 
 def calibrate(procedure: CalibrationProcedure) -> CalibrationResult:
     spec = procedure.spec(_NO_DEVIATIONS)
+    spec.require_sonar("this calibration")
     middle = Joints(*(joint.middle for joint in spec.arm.joints))
     level = Aim(*sonar_aim(spec, middle)[:2])
     with procedure.connections.for_motion(spec, needs_sonar=True) as connection:

@@ -11,13 +11,14 @@ from robocsl.control.sensing_episode import SensingEpisode
 from robocsl.control.teleop.jogging import Jogger
 from robocsl.core.case import Reading
 from robocsl.core.costs import CostBreakdown
-from robocsl.core.errors import InputError
+from robocsl.core.errors import InputError, RobocslError
 from robocsl.core.task import Task
 from robocsl.hal.interfaces import Joints, SonarError
 from robocsl.kinematics.frames import Pose
 from robocsl.learners.registry import DEFAULT_LEARNER, make_learner
 from robocsl.motion.manipulator import Manipulator
 from robocsl.sensing.sightings import Sighting
+from robocsl.sensing.summaries import in_words
 from robocsl.storage.journal import Journal
 from robocsl.storage.records import Record
 
@@ -64,10 +65,20 @@ class Teleop:
         limiter = self.robot.limiter
         self.joints, self.is_holding = limiter.joints(), limiter.is_holding()
         try:
-            self.recent_ranges.append(limiter.ping())
+            self.recent_ranges.append(limiter.ping() if self.robot.spec.has_sonar else None)
             self.sonar_fault = None
         except SonarError as fault:
             self.sonar_fault = str(fault)
+
+    def survey_sensors(self) -> dict[str, str]:
+        """Read every sensor once, and describe what it gave or why it failed."""
+        limiter, found = self.robot.limiter, {}
+        for name in limiter.sensors:
+            try:
+                found[name] = in_words(limiter.start_reading(name)())
+            except RobocslError as error:
+                found[name] = str(error)
+        return found
 
     def jog(self, step: Callable[[Jogger], None]) -> None:
         self._is_facing = False
@@ -114,6 +125,8 @@ class Teleop:
         current = self._face_object()
         reading = current.episode.measure(current.task.by_name[name])
         current.readings.append(reading)
+        if self.robot.sensing[name].needs.hand:
+            self.jogger.opening = None
         return reading
 
     def try_grasp(self, name: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from robocsl.config.hand import CAMERA, NONE, ROBOT, SONAR, SensorSpec
 from robocsl.config.robot import RobotSpec
 from robocsl.config.site import is_pseudo_terminal
-from robocsl.core.errors import InputError, MeasurementError
+from robocsl.core.errors import HardwareError, InputError, MeasurementError
 from robocsl.drivers.plugins import load_plugin
 from robocsl.drivers.sensors.camera import Camera, is_device, open_source
 from robocsl.drivers.sensors.served import ServedFrames, socket_beside
@@ -22,6 +22,15 @@ _ENTRY_POINT_GROUP = "robocsl.sensors"
 
 EmulatedFrames = Callable[[str], Sensor]
 """Given a camera's name, returns the emulator's source of its frames."""
+
+
+def listed_sensors(spec: RobotSpec) -> dict[str, SensorSpec]:
+    """Return the sensors that have drivers of their own. The sonar may be one."""
+    sonar = spec.sonar
+    if sonar.driver in (ROBOT, NONE):
+        return spec.sensors
+    described = SensorSpec(driver=sonar.driver, options=sonar.options, duration=sonar.ping_time)
+    return {SONAR: described} | spec.sensors
 
 
 def with_listed_sensors(
@@ -41,7 +50,7 @@ def with_listed_sonar(hardware: Hardware, spec: RobotSpec, clock: Clock) -> Hard
     sonar = spec.sonar
     if sonar.driver in (ROBOT, NONE):
         return hardware if spec.has_sonar else replace(hardware, sonar=None)
-    described = SensorSpec(driver=sonar.driver, options=sonar.options, duration=sonar.ping_time)
+    described = listed_sensors(spec)[SONAR]
     sensor = ListedSensor(SONAR, partial(open_driver, SONAR, described), sonar.ping_time, clock)
     sensors = {**hardware.sensors, SONAR: sensor}
     return replace(hardware, sonar=_RangeSensor(sensor, sonar.max_range), sensors=sensors)
@@ -63,7 +72,12 @@ def served_camera(url: str) -> EmulatedFrames | None:
 def open_driver(name: str, spec: SensorSpec, emulated: EmulatedFrames | None = None) -> Sensor:
     """An emulator stands in for a camera device, but not for files or for another package."""
     if spec.driver != CAMERA:
-        sensor: Sensor = load_plugin(_ENTRY_POINT_GROUP, spec.driver, spec, [CAMERA])
+        try:
+            sensor: Sensor = load_plugin(_ENTRY_POINT_GROUP, spec.driver, spec, [CAMERA])
+        except InputError as error:
+            if isinstance(error.__cause__, OSError):  # its device is missing or busy
+                raise HardwareError(str(error.__cause__)) from error
+            raise
         return sensor
     if emulated is not None and (spec.source is None or is_device(spec.source)):
         return Camera(emulated(name))
