@@ -93,7 +93,8 @@ class RobotCommands:
                 may_detour=False,
             )
         except StallError:
-            raise MeasurementError("the object is too heavy to lift") from None
+            if not self._is_holding:  # a heavy object just keeps it lower
+                raise MeasurementError("the hand ran into something") from None
         if self._is_holding and not limiter.is_holding():
             raise MeasurementError("the object slipped from the jaw")
 

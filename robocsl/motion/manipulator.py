@@ -275,6 +275,9 @@ class Manipulator:
 
         try:
             values, failure = procedure.run(ping, offset.reach, measured, commands), None
+        except SonarError:
+            self._finish(commands)  # it will be run again, so the hand must let go first
+            raise
         except MeasurementError as error:
             values, failure = {}, str(error) or "it failed"
             _LOG.warning("Warning: %s has failed, as %s", procedure.name, failure)
@@ -285,13 +288,16 @@ class Manipulator:
             sonar = self.spec.sonar
             self.scanner.point(Aim(sonar.rest_reach, 2 * sonar.rest_height, yaw=offset.yaw))
             values, failure = {}, "the hand ran into something"
-        if commands.has_left:
-            self._arrival = None
-            commands.finish()
-        elif pings or procedure.needs.is_centred:
+        self._finish(commands)
+        if not commands.has_left and (pings or procedure.needs.is_centred):
             self.scanner.rest(offset)
             self.scanner.check_not_stuck(offset)
         return values, failure
+
+    def _finish(self, commands: RobotCommands) -> None:
+        if commands.has_left:
+            self._arrival = None
+            commands.finish()
 
     def _grasp(self, label: str, keep: bool) -> GraspOutcome:
         if label == IGNORE:

@@ -22,7 +22,8 @@ def heft(view: View, height: Length = 0.02) -> dict[str, Value]:
     """Weigh the object: mass = the rise in the shoulder's torque / (g * lever arm).
 
     The open hand is raised first, to the same pose and from the same side. That cancels the arm's
-    own weight, and much of the friction in its gears.
+    own weight, and much of the friction in its gears. An object too heavy to lift reads as the
+    most that the arm can bear.
     """
     if (reach := view.approach()) is None:
         return {"mass-g": _NO_GRASP}

@@ -87,7 +87,7 @@ class View:
         return self._offered.close_jaw()
 
     def lift(self, height: float) -> None:
-        """Bring the hand this far above where it meets the object, with whatever it holds."""
+        """Bring the hand this far above where it meets the object, if its load allows."""
         self._offered.lift(height)
 
     @property

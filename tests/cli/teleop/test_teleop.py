@@ -51,6 +51,9 @@ def test_jogs_and_poses():
         session.expect("Base    x     2 ")
         assert (len(sent(robot, b"DRIVE")), sent(robot, b"TURN")) == (1, [])
 
+        session.type("v")
+        session.expect("sonar   0.")
+
         rest = forward(spec.arm, device.joints, spec.gripper.tip)
         session.type("+u")
         session.expect("z   130 mm")
