@@ -76,13 +76,8 @@ def _hand_back(hardware: ServoHardware) -> None:
 @contextmanager
 def stopping_on_error(limiter: SafetyLimiter) -> Iterator[None]:
     """Stop the robot if a signal or an exception ends the `with` block."""
-    with signals.stopping_on_signals(limiter.stop):
-        try:
-            yield
-        except BaseException as error:
-            if limiter.stopped_by is None:
-                limiter.stop(str(error) or type(error).__name__)
-            raise
+    with signals.stopping_on_signals(limiter.stop), limiter.stopping_on_error():
+        yield
 
 
 def stop_robot(spec: RobotSpec, url: str) -> bool:

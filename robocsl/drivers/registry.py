@@ -10,7 +10,7 @@ from robocsl.config.site import is_pseudo_terminal
 from robocsl.drivers import us100
 from robocsl.drivers.console.driver import ConsoleDriver
 from robocsl.drivers.feetech.arm import ServoArm
-from robocsl.drivers.feetech.base import ServoBase, stop_packet
+from robocsl.drivers.feetech.base import ServoBase, SteeringClock, stop_packet
 from robocsl.drivers.feetech.bus import Bus
 from robocsl.drivers.feetech.sensors import JawSensor, LoadSensor
 from robocsl.drivers.feetech.servos import Servos
@@ -82,8 +82,9 @@ def _sts_backend(spec: RobotSpec) -> Backend:
     def connect(port: Port, sonar_port: Port, clock: Clock) -> Hardware:
         is_real = isinstance(port, SerialPort) and not is_pseudo_terminal(port.url)
         servos = Servos(Bus(port, clock), spec, clock, may_be_emulated=not is_real)
-        arm = ServoArm(servos, servo_spec, spec, clock)
         base = ServoBase(servos, wheels, spec.base, clock) if wheels and spec.base else None
+        clock = SteeringClock(clock, base) if base else clock
+        arm = ServoArm(servos, servo_spec, spec, clock)
         sonar = us100.Us100(sonar_port, spec.sonar, clock)
         sensors: dict[str, Sensor] = {
             "jaw": JawSensor(servos, spec.gripper),

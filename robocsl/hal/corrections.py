@@ -1,19 +1,31 @@
-"""Wraps drivers to correct for a robot's calibrated deviations from its nominal description."""
+"""Wraps drivers to correct for a robot's calibrated deviations from its nominal description.
 
+An optional ability is a property, so a wrapper has it only if its driver does.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import cast
 
 from robocsl.config.robot import Deviations
-from robocsl.hal.interfaces import Arm, Base, Hardware, HolonomicBase, Joints, Sonar
+from robocsl.hal.interfaces import (
+    Arm,
+    Base,
+    Hardware,
+    HolonomicBase,
+    Joints,
+    NonBlockingArm,
+    NonBlockingBase,
+    Sonar,
+)
 
 
 def corrected(hardware: Hardware, deviations: Deviations) -> Hardware:
     if deviations == Deviations():
         return hardware
-    wrap_base = _CorrectedHolonomicBase if hasattr(hardware.base, "slide") else _CorrectedBase
     return replace(
         hardware,
-        base=None if hardware.base is None else wrap_base(hardware.base, deviations),
+        base=None if hardware.base is None else _CorrectedBase(hardware.base, deviations),
         arm=_CorrectedArm(hardware.arm, deviations),
         sonar=None if hardware.sonar is None else _CorrectedSonar(hardware.sonar, deviations),
     )
@@ -33,11 +45,23 @@ class _CorrectedBase:
     def halt(self) -> None:
         self.raw.halt()
 
+    @property
+    def slide(self) -> Callable[[float, float], None]:
+        return self._scaled(cast(HolonomicBase, self.raw).slide)
 
-class _CorrectedHolonomicBase(_CorrectedBase):
-    def slide(self, ahead: float, left: float) -> None:
+    @property
+    def start_drive(self) -> Callable[[float, float], None]:
+        return self._scaled(cast(NonBlockingBase, self.raw).start_drive)
+
+    def distance_left(self) -> float:
+        return cast(NonBlockingBase, self.raw).distance_left() * self.deviations.drive_scale
+
+    def wait(self) -> None:
+        cast(NonBlockingBase, self.raw).wait()
+
+    def _scaled(self, drive: Callable[[float, float], None]) -> Callable[[float, float], None]:
         scale = self.deviations.drive_scale
-        cast(HolonomicBase, self.raw).slide(ahead / scale, left / scale)
+        return lambda ahead, left: drive(ahead / scale, left / scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +71,11 @@ class _CorrectedArm:
 
     def move(self, joints: Joints) -> None:
         self.raw.move(Joints(*self.deviations.readings(joints)))
+
+    @property
+    def start_move(self) -> Callable[[Joints], None]:
+        start = cast(NonBlockingArm, self.raw).start_move
+        return lambda joints: start(Joints(*self.deviations.readings(joints)))
 
     def joints(self) -> Joints:
         return Joints(*self.deviations.true_angles(self.raw.joints()))

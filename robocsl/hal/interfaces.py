@@ -1,4 +1,7 @@
-"""The interfaces that a back end implements. Units are metres and radians. Every call blocks."""
+"""The interfaces that a back end implements. Units are metres and radians.
+
+Every call blocks, except those that are named `start_...`, which a back end need not offer.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -45,6 +48,19 @@ class HolonomicBase(Base, Protocol):
         """Drive straight in any direction, without turning."""
 
 
+class NonBlockingBase(Base, Protocol):
+    """A base that can drive while the arm moves and the sonar pings. `halt` ends the drive."""
+
+    def start_drive(self, ahead: float, left: float) -> None:
+        """Set off in a straight line. `left` is 0 unless the base can slide."""
+
+    def distance_left(self) -> float:
+        """Return how far it still has to go, which is 0 once it has stopped."""
+
+    def wait(self) -> None:
+        """Return once it has arrived."""
+
+
 class Arm(Protocol):
     """An arm with five joints, under position control."""
 
@@ -62,6 +78,13 @@ class Arm(Protocol):
 
     def relax(self) -> None:
         """Switch the motors off, if that can be done. The next move switches them on."""
+
+
+class NonBlockingArm(Arm, Protocol):
+    """An arm that can move while the base drives and the sonar pings. `halt` ends the move."""
+
+    def start_move(self, joints: Joints) -> None:
+        """Set off. A `move` to the same goal follows, to wait for the arm and to check on it."""
 
 
 class Gripper(Protocol):

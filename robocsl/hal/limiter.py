@@ -1,8 +1,8 @@
 """The safety limiter: the only route to the hardware, and the only place that enforces limits."""
 
 import math
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from typing import NamedTuple, cast
 
@@ -10,7 +10,14 @@ from robocsl.config.hand import SONAR
 from robocsl.config.robot import RobotSpec
 from robocsl.core.errors import HardwareError, InputError, describe_unknown
 from robocsl.hal.caching import memoised
-from robocsl.hal.interfaces import Base, Hardware, HolonomicBase, Joints
+from robocsl.hal.interfaces import (
+    Base,
+    Hardware,
+    HolonomicBase,
+    Joints,
+    NonBlockingArm,
+    NonBlockingBase,
+)
 from robocsl.hal.sensors import ListedSensor, PendingReading
 
 _MAX_DRIVE = 250.0  # Metres in one command.
@@ -56,6 +63,8 @@ class SafetyLimiter:
         """Where the arm is, unless it has been stopped or released since its last move."""
         self.check_move = memoised(self._check_move)
         self.stopped_by: str | None = None
+        self.is_driving = False
+        """Whether a `driving` block is under way."""
         self.on_motion: Callable[[str, Target], None] = lambda name, target: None
         """Called with each motion just before it goes to the driver."""
         self.on_event: Callable[[str, object], None] = lambda name, value: None
@@ -82,15 +91,73 @@ class SafetyLimiter:
         cast(HolonomicBase, self._begin_base_motion("slide", (ahead, left))).slide(ahead, left)
         self.on_event("done", None)
 
+    @property
+    def can_overlap(self) -> bool:
+        """Whether the arm, and the base if there is one, can move while other things are done."""
+        base, arm = self._hardware.base, self._hardware.arm
+        return hasattr(arm, "start_move") and (base is None or hasattr(base, "start_drive"))
+
+    @contextmanager
+    def driving(self, ahead: float, left: float = 0.0) -> Iterator[Callable[[], float]]:
+        """Drive during the `with` block or, if the hardware cannot do both at once, before it.
+
+        It yields a function that returns the share of the drive that is done. The block must only
+        move the arm and ping, as a long computation could leave the wheels unwatched.
+        """
+        length, done = math.hypot(ahead, left), 0.0
+        if not (self.can_overlap and 0 < length <= _MAX_DRIVE and (self.can_slide or not left)):
+            self.slide(ahead, left) if left else self.drive(ahead)
+            yield lambda: 1.0
+            return
+
+        def note_part(share: float) -> None:
+            self.on_event("slide", (share * ahead, share * left))
+
+        def progress() -> float:
+            nonlocal done
+            before, done = done, 1 - base.distance_left() / length
+            note_part(done - before)
+            self.on_event("done", None)
+            return done
+
+        base = cast(NonBlockingBase, self._hardware.base)
+        self._begin_motion("slide" if left else "drive", (ahead, left) if left else ahead, False)
+        with self.stopping_on_error():
+            self.is_driving = True
+            base.start_drive(ahead, left)
+            yield progress
+            progress()
+            note_part(1 - done)
+            base.wait()
+        self.is_driving = False
+        self.on_event("done", None)
+
+    @contextmanager
+    def moving(self, joints: Joints) -> Iterator[None]:
+        """Move the arm during the `with` block, or before it if it cannot or must make a detour."""
+        self._check_ranges(joints)
+        self.require_running()
+        if not self.can_overlap or len(self._route_to(joints)) > 1:
+            self.move(joints)
+            yield
+            return
+        arm, self.last_goal = cast(NonBlockingArm, self._hardware.arm), None
+        self._begin_motion("move", joints, noted=False)
+        with self.stopping_on_error():
+            arm.start_move(joints)
+            yield
+        self.require_running()
+        self.on_event("move", joints)
+        self._finish_move(joints)
+
     def move(self, joints: Joints, may_detour: bool = True) -> None:
         """Move the arm, by way of a raised pose if the direct path is not clear."""
         self._check_ranges(joints)
         self.require_running()
-        for goal in self._route(self.last_goal or self.joints(), joints, may_detour):
+        for goal in self._route_to(joints, may_detour):
             self.last_goal = None
-            self._begin_motion("move", goal).arm.move(goal)
-            self.last_goal = goal
-            self.on_event("done", None)
+            self._begin_motion("move", goal)
+            self._finish_move(goal)
 
     def set_jaw(self, opening: float) -> None:
         self.check_jaw(opening)
@@ -145,6 +212,24 @@ class SafetyLimiter:
         sensor = self._hardware.sensors[name]
         return sensor.start() if isinstance(sensor, ListedSensor) else sensor.read
 
+    def _route_to(self, joints: Joints, may_detour: bool = True) -> list[Joints]:
+        return self._route(self.last_goal or self.joints(), joints, may_detour)
+
+    def _finish_move(self, goal: Joints) -> None:
+        self._hardware.arm.move(goal)
+        self.last_goal = goal
+        self.on_event("done", None)
+
+    @contextmanager
+    def stopping_on_error(self) -> Iterator[None]:
+        """Nothing may go on moving once the code that started it has failed."""
+        try:
+            yield
+        except BaseException as error:
+            if self.stopped_by is None:
+                self.stop(str(error) or type(error).__name__)
+            raise
+
     def _check_move(self, joints: Joints) -> None:
         self._check_ranges(joints)
         if collision := self._collision([joints], _CLEAR):
@@ -192,7 +277,7 @@ class SafetyLimiter:
     def stop(self, reason: str) -> None:
         """Halt, and refuse all motion until `reset`. The stop latches even if the link is dead."""
         self.stopped_by = self.stopped_by or reason
-        self.last_goal = None
+        self.last_goal, self.is_driving = None, False
         self.on_motion("stop", None)
         parts = (self._hardware.base, self._hardware.arm)
         for halt in dict.fromkeys(part.halt for part in parts if part is not None):
@@ -217,10 +302,11 @@ class SafetyLimiter:
         self._begin_motion(name, target)
         return base
 
-    def _begin_motion(self, name: str, target: Target) -> Hardware:
+    def _begin_motion(self, name: str, target: Target, noted: bool = True) -> Hardware:
         self.require_running()
         self.on_motion(name, target)
-        self.on_event(name, target)
+        if noted:
+            self.on_event(name, target)
         self.require_running()  # a stop may have come while that was being written
         return self._hardware
 

@@ -60,7 +60,8 @@ class Recorder:
     def _write(self, name: str, value: object) -> None:
         robot, writer = self._controller.robot, self._writer
         seconds = robot.clock.now() - self._zero
-        if not writer.is_open or (writer.is_full and name in _WITH_BASE_AT_REST):
+        is_at_rest = name in _WITH_BASE_AT_REST and not robot.limiter.is_driving
+        if not writer.is_open or (writer.is_full and is_at_rest):
             header = Header(
                 began=self._began,
                 last_number=self._number,
@@ -70,7 +71,7 @@ class Recorder:
             writer.begin_file(header)
             self._pose, self._state = None, ""
         if name != "done":  # nothing may come between a motion and its end
-            self._write_changes(seconds, name in _WITH_BASE_AT_REST)
+            self._write_changes(seconds, is_at_rest)
         self._has_driven |= name in _BASE_MOTIONS
         writer.append(seconds, name, value)
 

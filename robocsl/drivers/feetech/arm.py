@@ -25,7 +25,7 @@ _MIN_POLL_SECONDS, _MAX_POLL_SECONDS = 0.01, 0.25  # The interval between reads 
 
 
 class ServoArm:
-    """Implements the `Arm` and `Gripper` interfaces."""
+    """Implements the `NonBlockingArm` and `Gripper` interfaces."""
 
     def __init__(
         self, servos: Servos, servo_spec: ServosSpec, spec: RobotSpec, clock: Clock
@@ -42,8 +42,7 @@ class ServoArm:
         self._sag = SagCompensator(spec, servo_spec)
 
     def move(self, joints: Joints) -> None:
-        pairs = zip(self._servo_spec.arm, self._servo_spec.centres, joints, strict=True)
-        wanted = {id: centre + round(angle / TICK) for id, centre, angle in pairs}
+        wanted = self._to_ticks(joints)
         for _ in range(1 + _MAX_CORRECTIONS):
             if stalled := self._move_servos(self._sag.goals(wanted)):
                 self._sag.forget()
@@ -53,6 +52,10 @@ class ServoArm:
                 self._states = self._servos.poll(self._ids)  # it has settled since the last read
             if self._sag.learn(wanted, {id: s.position for id, s in self._states.items()}):
                 break
+
+    def start_move(self, joints: Joints) -> None:
+        self._send_goals(self._sag.goals(self._to_ticks(joints)))
+        self._states = None
 
     def joints(self) -> Joints:
         states = self._servos.states(self._servo_spec.arm).values()
@@ -102,9 +105,13 @@ class ServoArm:
     def relax(self) -> None:
         self._servos.disable()
 
-    def _move_servos(self, goals: Mapping[int, int]) -> list[int]:
-        """Move servos to their goal ticks so that they arrive together. Return any that stall."""
-        servos, clock = self._servos, self._clock
+    def _to_ticks(self, joints: Joints) -> dict[int, int]:
+        pairs = zip(self._servo_spec.arm, self._servo_spec.centres, joints, strict=True)
+        return {id: centre + round(angle / TICK) for id, centre, angle in pairs}
+
+    def _send_goals(self, goals: Mapping[int, int]) -> tuple[dict[int, bytes], float]:
+        """Set servos off so that they arrive together. Return the commands and the seconds."""
+        servos = self._servos
         if servos.enable() or self._states is None:
             self._states = servos.poll(self._ids)
         distances = {id: abs(goal - self._states[id].position) for id, goal in goals.items()}
@@ -116,6 +123,12 @@ class ServoArm:
         }
         self._moving_ids = list(goals)
         servos.bus.write(reg.GOAL, commands)
+        return commands, seconds
+
+    def _move_servos(self, goals: Mapping[int, int]) -> list[int]:
+        """Move servos to their goal ticks. Return any that stall."""
+        servos, clock = self._servos, self._clock
+        commands, seconds = self._send_goals(goals)
         began = progressed_at = clock.now()
         least_error = math.inf
         while True:

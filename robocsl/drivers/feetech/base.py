@@ -2,7 +2,8 @@
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from robocsl.config.robot import BaseSpec, WheelsSpec
 from robocsl.core.errors import HardwareError
@@ -22,6 +23,7 @@ _STALL_SHARE = 0.2  # A wheel lags if it makes less than this share of its comma
 _MIN_DRIVEN_SPEED = 100  # Ticks per second. A slower wheel is not checked for a stall.
 _MAX_POLL_GAP_SECONDS = 1.0  # After a longer gap, a wheel's encoder may have wrapped unnoticed.
 _TIMEOUT_FACTOR = 3  # A move fails after this many times its nominal duration plus 1 s.
+_STILL = (0.0, 0.0, 0.0)
 
 
 def stop_packet(ids: Sequence[int]) -> bytes:
@@ -29,7 +31,10 @@ def stop_packet(ids: Sequence[int]) -> bytes:
 
 
 class ServoBase:
-    """Implements the `HolonomicBase` interface by proportional control on wheel odometry."""
+    """Implements `HolonomicBase` and `NonBlockingBase` by proportional control on wheel odometry.
+
+    Between `start_drive` and `wait`, the control loop runs only when `update` is called.
+    """
 
     def __init__(self, servos: Servos, wheels: WheelsSpec, spec: BaseSpec, clock: Clock) -> None:
         self._servos, self._spec, self._clock = servos, spec, clock
@@ -38,48 +43,79 @@ class ServoBase:
         # The goal in the base frame, by odometry, as x + iy and a heading. Any error that is left
         # after a move is corrected by the next.
         self._goal_xy, self._goal_heading = 0j, 0.0
+        self._speeds: Sequence[float] = _STILL
+        self.is_moving = False
 
     def turn(self, angle: float) -> None:
         self._goal_heading += angle
-        self._drive_to_goal(abs(angle) / self._spec.turn_speed)
+        self._start(abs(angle) / self._spec.turn_speed)
+        self.wait()
 
     def drive(self, length: float) -> None:
-        self._goal_xy += cmath.rect(length, self._goal_heading)
-        self._drive_to_goal(abs(length) / self._spec.speed)
+        self.slide(length, 0.0)
 
     def slide(self, ahead: float, left: float) -> None:
+        self.start_drive(ahead, left)
+        self.wait()
+
+    def start_drive(self, ahead: float, left: float) -> None:
         self._goal_xy += complex(ahead, left) * cmath.rect(1, self._goal_heading)
-        self._drive_to_goal(math.hypot(ahead, left) / self._spec.speed)
+        self._start(math.hypot(ahead, left) / self._spec.speed)
+
+    def distance_left(self) -> float:
+        self.update(0.0)
+        return abs(self._goal_xy) if self.is_moving else 0.0
+
+    def wait(self) -> None:
+        while self.is_moving:
+            with self._halting_on_error():
+                self._clock.sleep(_PERIOD_SECONDS)
+            self.update(0.0)
+
+    def update(self, period: float = _PERIOD_SECONDS) -> None:
+        """Run the control loop once, if the base is moving and `period` has passed."""
+        if self.is_moving:
+            with self._halting_on_error():
+                if self._clock.now() - self._polled_at >= period:
+                    self._update_odometry()
+                    self._steer()
 
     def halt(self) -> None:
+        self.is_moving = False
         for _ in range(2):  # twice, as a lost write would go unnoticed
-            self._set_speeds([0, 0, 0])
+            self._set_speeds(_STILL)
         self._goal_xy, self._goal_heading = 0j, 0.0
 
-    def _drive_to_goal(self, seconds: float) -> None:
+    @contextmanager
+    def _halting_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.halt()
+            raise
+
+    def _start(self, seconds: float) -> None:
         self._servos.enable()
         self._ticks = [state.position for state in self._servos.poll(self._ids).values()]
         self._polled_at = self._clock.now()
         self._lag_seconds = [0.0, 0.0, 0.0]
-        deadline = self._polled_at + _TIMEOUT_FACTOR * (seconds + 1)
-        try:
-            while abs(self._goal_xy) > _XY_TOLERANCE or abs(self._goal_heading) > _TURN_TOLERANCE:
-                if self._clock.now() > deadline:
-                    raise HardwareError(
-                        "the base does not arrive; check the wheels' IDs and angles"
-                    )
-                speeds = self._omni.wheel_speeds(self._velocity())
-                self._set_speeds(speeds)
-                self._clock.sleep(_PERIOD_SECONDS)
-                self._update_odometry(speeds)
-            for _ in range(TRIES):
-                self._set_speeds([0, 0, 0])
-                if not self._update_odometry([0, 0, 0]):
-                    return
-            raise HardwareError("the wheels do not take the order to stop; cut the power")
-        except BaseException:
-            self.halt()
-            raise
+        self._deadline = self._polled_at + _TIMEOUT_FACTOR * (seconds + 1)
+        with self._halting_on_error():
+            self.is_moving = True
+            self._steer()
+
+    def _steer(self) -> None:
+        if abs(self._goal_xy) > _XY_TOLERANCE or abs(self._goal_heading) > _TURN_TOLERANCE:
+            if self._clock.now() > self._deadline:
+                raise HardwareError("the base does not arrive; check the wheels' IDs and angles")
+            self._set_speeds(self._omni.wheel_speeds(self._velocity()))
+            return
+        for _ in range(TRIES):
+            self._set_speeds(_STILL)
+            if not self._update_odometry():
+                self.is_moving = False
+                return
+        raise HardwareError("the wheels do not take the order to stop; cut the power")
 
     def _velocity(self) -> tuple[float, float, float]:
         speed = min(_GAIN * abs(self._goal_xy), self._spec.speed)
@@ -88,11 +124,11 @@ class ServoBase:
         return velocity.real, velocity.imag, math.copysign(spin, self._goal_heading)
 
     def _set_speeds(self, speeds: Sequence[float]) -> None:
-        units = self._servos.speed_units
+        self._speeds, units = speeds, self._servos.speed_units
         pairs = zip(self._ids, speeds, strict=True)
         self._servos.bus.write(reg.GOAL_SPEED, {id: word(round(v / units[id])) for id, v in pairs})
 
-    def _update_odometry(self, speeds: Sequence[float]) -> bool:
+    def _update_odometry(self) -> bool:
         """Subtract the wheels' motion from the goal. Return whether a wheel is still driven."""
         states = list(self._servos.poll(self._ids).values())
         now = self._clock.now()
@@ -103,7 +139,7 @@ class ServoBase:
                 "trusted; check the cable and the computer's load"
             )
         turned = []
-        for i, (speed, state) in enumerate(zip(speeds, states, strict=True)):
+        for i, (speed, state) in enumerate(zip(self._speeds, states, strict=True)):
             expected = speed * gap  # tells how often the encoder has wrapped
             residual = math.remainder(state.position - self._ticks[i] - expected, TICKS_A_TURN)
             turned.append(expected + residual)
@@ -117,3 +153,25 @@ class ServoBase:
         self._goal_xy = (self._goal_xy - complex(ahead, left)) * cmath.rect(1, -turn)
         self._goal_heading -= turn
         return any(state.goal_speed for state in states)
+
+
+class SteeringClock:
+    """A clock that runs the base's control loop whenever it is read.
+
+    The arm's and the sonar's drivers keep reading their clock as they wait. With this one, the base
+    drives on under control meanwhile, and only one thread ever uses the bus.
+    """
+
+    def __init__(self, clock: Clock, base: ServoBase) -> None:
+        self._clock, self._base = clock, base
+
+    def now(self) -> float:
+        self._base.update()
+        return self._clock.now()
+
+    def sleep(self, seconds: float) -> None:
+        while self._base.is_moving and seconds > _PERIOD_SECONDS:
+            self._clock.sleep(_PERIOD_SECONDS)
+            self._base.update(0.0)
+            seconds -= _PERIOD_SECONDS
+        self._clock.sleep(seconds)
