@@ -58,6 +58,7 @@ def clear_as_oracle(session):
         navigator.localiser.filter = PoseFilter(world.base, 1e-4, 1e-4)
 
     know_pose()
+    navigator.search = None
     navigator.on_change = know_pose
     navigator.floor.mark_free(0j, float("inf"))
     things = {navigator.objects.add(Detection(t.place, 1e-3)): t for t in world.objects}
@@ -68,7 +69,8 @@ def clear_as_oracle(session):
     wanted = [item for item, thing in things.items() if thing.spec.label != IGNORE]
     travel._first_distance = min(grasp.distance for grasp in robot.scene.grasps.values())
     with ExitStack() as stack:
-        stack.enter_context(patch.object(navigator, "fix", know_pose))
+        stack.enter_context(patch.object(Localiser, "fix"))
+        stack.enter_context(patch.object(Localiser, "aims_on_the_way", return_value=([], 0.0)))
         stack.enter_context(patch.object(travel, "_require_rim"))
         stack.enter_context(patch("robocsl.motion.handling.find_bearing", return_value=None))
         stack.enter_context(patch("robocsl.motion.handling.find_range", return_value=None))
@@ -99,6 +101,7 @@ def clear(variant, seed, folder):
         session = robot._session
         if variant == "odometry":
             stack.enter_context(patch.object(Localiser, "fix"))
+            stack.enter_context(patch.object(Localiser, "aims_on_the_way", return_value=([], 0.0)))
         try:
             if variant == "oracle":
                 clear_as_oracle(session)

@@ -185,6 +185,8 @@ class ProcedureTerms(Schema):
     price: Amount = 0.0
     background: bool = False
     """Whether its sensors are read while the sonar works from the same viewpoint."""
+    anywhere: bool = False
+    """Whether its features are the same from every place, so that it needs no viewpoint."""
 
     @model_validator(mode="after")
     def _is_free_in_the_background(self) -> Self:

@@ -96,6 +96,7 @@ class Controller:
         record = episode.decide(waited)
         if not record.skipped:
             record = episode.act(record, supervisor)
+        self.robot.finish_looking()
         record = replace(record, cycle_seconds=round(channel.now() - began, 6))
         if record.skipped:
             record = episode.journal(record)

@@ -14,6 +14,7 @@ from robocsl.core.case import Case
 from robocsl.core.costs import CostBreakdown
 from robocsl.core.loop import QueueReader, decide, take_extra_readings, teach
 from robocsl.learners.feature_costs import cheapest
+from robocsl.learners.oracle import Oracle
 from robocsl.motion.manipulator import Manipulator
 from robocsl.sensing.sightings import ObjectGoneError, Sighting
 from robocsl.storage.journal import Journal
@@ -50,8 +51,7 @@ class Episode:
     def decide(self, waited: float) -> Record:
         """Measure until the learner decides. The record is `skipped` if the object has gone."""
         case = Case(self._task, elapsed=waited)
-        is_too_wide = self._sighting.is_too_wide
-        self._case, decision = (case, IGNORE) if is_too_wide else self._measure_until_decided(case)
+        self._case, decision = self._measure_until_decided(case)
         gone, sighting = self._sensing.gone, self._sighting
         record = Record(
             kind=None if gone else sighting.kind,
@@ -104,6 +104,12 @@ class Episode:
         return context.journal.add_object(record, sensing.trace(), self._task, context.learner_name)
 
     def _measure_until_decided(self, case: Case) -> tuple[Case, str | None]:
+        if isinstance(self._learner, Oracle):
+            return case, self._sighting.label
+        for measurement in self._robot.free_measurements:
+            case = case.after(self._sensing.measure(measurement))
+        if self._sighting.is_too_wide:
+            return case, IGNORE
         return decide(self._sensing, self._sensing.measure, case, self._waiting)
 
     def _supervised(

@@ -63,8 +63,7 @@ class SensingEpisode:
         except ObjectGoneError as error:
             self.gone = f"the object has gone: {error}"
             reading = Reading(measurement.name, {}, robot.seconds_since(began), failure=self.gone)
-        stand = robot.sensing[measurement.name].viewpoint.base_pose(robot.spec)
-        self._stands.append(_rounded(stand) if reading.seconds else None)
+        self._stands.append(robot.stand and _rounded(robot.stand))
         self._pings.append(tuple(map(_rounded_ping, robot.pings[-1])))
         self._poses.append(tuple(robot.poses[-1]))
         self._sensed.append(
@@ -78,7 +77,8 @@ class SensingEpisode:
         The learner still chooses extra readings as if from where it decided. Otherwise it would
         come to rely on measurements that are cheap only from beside the object.
         """
-        places = {sensing.place: sensing.viewpoint for sensing in self._robot.sensing.values()}
+        bound = self._robot.sensing.values()
+        places = {each.place: each.viewpoint for each in bound if not each.terms.anywhere}
         travel = self._robot.travel
         ways = {p: travel.seconds(v) or 0.0 for p, v in places.items() if travel.can_sense_from(v)}
         self._moved = replace(decided, place=min(ways, key=ways.__getitem__, default=START))

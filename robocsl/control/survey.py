@@ -45,7 +45,8 @@ def survey_scene(scene: Scene, has_base: bool) -> Scene:
         sides += [(a + b) / 2 % math.tau for a, b in pairwise([*sides, sides[0] + math.tau])]
     distances = sorted({round(distance, 9) for distance in distances}, reverse=True)
     candidates = {"distances": distances, "orientations": sorted(sides)}
-    return scene.changed(viewpoints=candidates, order="rounds", obstacles=())
+    bound = {n: p for n, p in scene.procedures.items() if not (p.model_extra or {}).get("anywhere")}
+    return scene.changed(viewpoints=candidates, procedures=bound, order="rounds", obstacles=())
 
 
 def measure_fully(

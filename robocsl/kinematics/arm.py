@@ -86,7 +86,8 @@ def finger_overhang(spec: RobotSpec) -> float:
 
 def rest_joints(spec: RobotSpec, offset: PolarOffset = _NO_OFFSET) -> Joints:
     """Return the joint angles at which the sonar waits between procedures."""
-    aim = Aim(spec.sonar.rest_reach + offset.reach, spec.sonar.rest_height, yaw=offset.yaw)
+    sonar = spec.sonar
+    aim = Aim(sonar.rest_reach + offset.reach, sonar.rest_height + offset.rise, yaw=offset.yaw)
     return sonar_joints(spec, aim)
 
 

@@ -46,10 +46,11 @@ class Circle(NamedTuple):
 
 
 class PolarOffset(NamedTuple):
-    """An offset from the arm's nominal position: a yaw to the left, and a reach outward."""
+    """An offset from the arm's nominal position: a yaw to the left, a reach and a rise."""
 
     yaw: float = 0.0
     reach: float = 0.0
+    rise: float = 0.0
 
 
 class Viewpoint(NamedTuple):

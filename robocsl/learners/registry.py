@@ -6,8 +6,9 @@ from robocsl.learners.cs_ibl import CsIbl
 from robocsl.learners.cs_id3 import CsId3
 from robocsl.learners.ibl import Ibl
 from robocsl.learners.id3 import Id3
+from robocsl.learners.oracle import Oracle
 
-DEFAULT_LEARNER = "tcsc"
+DEFAULT_LEARNER, ORACLE = "tcsc", "oracle"
 
 LEARNERS = (DEFAULT_LEARNER, "cs-id3", "cs-ibl", "id3", "ibl")
 """These names are stored in journals and models, so they never change."""
@@ -22,3 +23,7 @@ def make_learner(name: str) -> Learner:
         return Tcsc()
     classes: dict[str, type[Learner]] = {"cs-id3": CsId3, "cs-ibl": CsIbl, "id3": Id3, "ibl": Ibl}
     return classes[name]()
+
+
+def make_robot_learner(name: str) -> Learner:
+    return Oracle() if name == ORACLE else make_learner(name)

@@ -1,13 +1,14 @@
 """Plans a grasp as arm poses: approach along the hand's axis, close the jaw, and lift."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import GraspSpec, Scene
 from robocsl.hal.interfaces import Joints, StallError
-from robocsl.hal.limiter import SafetyLimiter
-from robocsl.kinematics.arm import Aim, inverse
+from robocsl.hal.limiter import LimitError, SafetyLimiter
+from robocsl.kinematics.arm import Aim, inverse, rest_joints
 from robocsl.kinematics.frames import PolarOffset
 
 _WAYPOINTS = 5  # Joints move the hand in arcs, so a straight approach takes this many steps.
@@ -66,6 +67,12 @@ def plan_grasp(
     limiter.check_jaw(opening)
     backs = [grasp.clearance * i / _WAYPOINTS for i in range(_WAYPOINTS, -1, -1)]
     approach = tuple(hand_pose(spec, grasp, limiter, offset, back=back) for back in backs)
+    if grasp.approach == "above":  # rise first, or the hand's arc would graze the object
+        rise = grasp.height + grasp.clearance - spec.sonar.rest_height
+        risen = PolarOffset(offset.yaw, offset.reach - spec.sonar.draw_back, rise)
+        with suppress(LimitError):
+            limiter.check_move(rest_joints(spec, risen))
+            approach = (rest_joints(spec, risen), *approach)
     lifted = hand_pose(spec, grasp, limiter, offset, up=grasp.lift)
     return Grasp(opening, approach, lifted, offset)
 

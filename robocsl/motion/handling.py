@@ -14,7 +14,7 @@ from robocsl.kinematics.arm import finger_overhang, forward, rest_joints
 from robocsl.kinematics.frames import PolarOffset, Viewpoint
 from robocsl.motion.grasping import Grasp, hand_pose, plan_grasp
 from robocsl.motion.travel import ArmTravel, Travel
-from robocsl.sensing.centring import QUICK_HALVINGS, THOROUGH_HALVINGS, find_bearing, find_range
+from robocsl.sensing.centring import THOROUGH_HALVINGS, find_bearing, find_range
 from robocsl.sensing.scanner import SonarScanner
 
 GraspOutcome = Literal["held", "missed", "dropped", "blocked", "left"]
@@ -73,9 +73,7 @@ class PickAndPlace:
 
     def line_up(self, grasp_spec: GraspSpec, side: Viewpoint) -> Grasp | None:
         """Centre with the hand drawn back, and plan the grasp for the measured position."""
-        back = self._spec.sonar.draw_back
-        self._travel.ready_arm(-back)
-        offset = self._travel.go_to(side)
+        back, offset = self._spec.sonar.draw_back, self._travel.approach(side)
         if not self._spec.has_sonar:
             return plan_grasp(self._spec, grasp_spec, self._limiter, offset)
         drawn_back = offset._replace(reach=offset.reach - back)
@@ -83,9 +81,7 @@ class PickAndPlace:
         for _ in range(1 + _MAX_NUDGES):
             error = 0.0
             try:
-                is_centred = self._travel.is_centred
-                bearing = 0.0 if is_centred else find_bearing(view, QUICK_HALVINGS) or 0.0
-                bearing = find_bearing(view, THOROUGH_HALVINGS, bearing) or bearing
+                bearing = find_bearing(view, THOROUGH_HALVINGS) or 0.0
                 if grasp_spec.near_side is not None and (near := find_range(view, bearing)):
                     error = near + grasp_spec.near_side - view.distance
                 found = PolarOffset(offset.yaw + bearing, offset.reach + error)

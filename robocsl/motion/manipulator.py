@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import IGNORE, Scene
+from robocsl.config.units import INCH
 from robocsl.core.case import MeasuredPose, Ping, Reading, Value
 from robocsl.core.errors import InputError, MeasurementError
 from robocsl.core.task import START, Measurement
@@ -25,6 +26,7 @@ from robocsl.motion.handling import GraspOutcome, PickAndPlace
 from robocsl.motion.travel import ArmTravel, BaseTravel, Travel
 from robocsl.sensing import centring
 from robocsl.sensing.measurements import BoundProcedure, bind_procedures, centring_seconds
+from robocsl.sensing.procedures import side_edges
 from robocsl.sensing.scanner import SonarScanner
 from robocsl.sensing.sightings import ObjectGoneError, Sighting
 
@@ -40,6 +42,8 @@ class _Arrival(NamedTuple):
     bearing: float | None = 0.0
     """The object's yaw as found by centring, or None if nothing echoed."""
     is_centred: bool = False
+    is_in_passing: bool = False
+    """Whether it is only where the robot happened to stand, and not a viewpoint of the scene."""
 
 
 class Manipulator:
@@ -79,15 +83,28 @@ class Manipulator:
         """The other sensors that each reading used, and what they gave."""
         self.delivered_to: str | None = None
         """The name of the bin that the present object has gone into."""
-        self._places = {p.place: p for p in procedures.values()}
+        self.stand: Pose | None = None
+        """Where the base stood for the last reading, in the object's frame."""
+        self._places = {p.place: p for p in procedures.values() if not p.terms.anywhere}
         self._centring = {place: centring_seconds(p, spec) for place, p in self._places.items()}
         self._background = [p for p in procedures.values() if p.terms.background]
+        self._viewpoints = [
+            Viewpoint(distance, side)
+            for side in scene.viewpoints.orientations
+            for distance in scene.viewpoints.distances
+        ]
         self._known: dict[str, Value] = {}
+        self._unclaimed: dict[str, dict[str, Value]] = {}
         self._handling = PickAndPlace(spec, scene, self.limiter, self.scanner, self.travel)
         self._visited: deque[Circle] = deque(maxlen=_MAX_REMEMBERED)
         self._arrival: _Arrival | None = None
         for sensor in sorted({name for p in procedures.values() for name in p.needs.sensors}):
             self.limiter.open_sensor(sensor)
+
+    @property
+    def free_measurements(self) -> list[Measurement]:
+        """Those whose next reading takes no time, as the pings that found the object gave it."""
+        return [m for m in self.measurements if m.name in self._unclaimed]
 
     def rest_arm(self) -> None:
         self.travel.ready_arm()
@@ -101,9 +118,16 @@ class Manipulator:
             raise InputError('the feed has "frame": "room", but the scene has no `room`; add one')
         target = Circle(*sighting.target[:2], self.scene.object_radius)
         self._visited.append(target.seen_from(Pose(0, 0).seen_from(self.travel.odometry)))
-        viewpoints = dict.fromkeys(p.viewpoint for p in self._places.values())
-        self.travel.set_target(sighting, [*viewpoints, *self._handling.viewpoints])
+        viewpoints = [*self._viewpoints, *(p.viewpoint for p in self._places.values())]
+        self.travel.set_target(sighting, [*dict.fromkeys(viewpoints), *self._handling.viewpoints])
         self._arrival, self._known = None, {}
+        self._unclaimed = {
+            m.name: dict.fromkeys(m.features, round(sighting.width / INCH, 3))
+            for m in self.measurements
+            if sighting.width is not None
+            and m.place is None
+            and self.sensing[m.name].function is side_edges
+        }
         self.pings, self.poses, self.sensed, self.delivered_to = [], [], [], None
         places = {place: p.viewpoint for place, p in self._places.items() if self._can_run(p)}
         return {
@@ -122,9 +146,15 @@ class Manipulator:
         self.pings.append([])
         self.poses.append([])
         self.sensed.append([])
+        self.stand = None
+        if values := self._unclaimed.pop(measurement.name, None):
+            self._known |= values
+            return Reading(measurement.name, values)
         if (arrival := self._arrive(procedure)) is None:
             return Reading(measurement.name, {}, failure="the viewpoint is blocked")
-        travel = self.seconds_since(began)
+        travel, self.stand = self.seconds_since(began), arrival.viewpoint.base_pose(self.spec)
+        if procedure.terms.anywhere:
+            procedure = procedure.seen_from(arrival.viewpoint, arrival.offset.rise)
         try:
             values, failure = self._run_procedure(procedure, arrival)
         except SonarError as fault:  # a second one in a row stops the robot
@@ -136,6 +166,7 @@ class Manipulator:
                 "no echo; return the same names every time"
             )
         is_silent = procedure.needs.is_centred and arrival.bearing is None
+        is_silent |= arrival.is_in_passing  # no centring has shown that the object is there
         if is_silent and set(values.values()) == {None}:
             self.scanner.check_not_deaf(arrival.offset)
             raise ObjectGoneError(f"nothing echoes from {procedure.viewpoint.name}")
@@ -144,6 +175,12 @@ class Manipulator:
             self.clock.sleep(max(travel + procedure.terms.duration - self.seconds_since(began), 0))
         self._known |= values
         return Reading(measurement.name, values, self.seconds_since(began), travel, failure)
+
+    def finish_looking(self) -> None:
+        """Ready the arm to travel, if a procedure has left it aimed at the object."""
+        if self._arrival and self._arrival.is_in_passing:
+            self._arrival = None
+            self.travel.ready_arm()
 
     def grasp(self, label: str) -> GraspOutcome:
         """Grasp from the nearest side that works, and carry the object to the bin, if any."""
@@ -187,14 +224,21 @@ class Manipulator:
 
     def _arrive(self, procedure: BoundProcedure) -> _Arrival | None:
         """Travel and centre, as far as that is still needed. Return None if the way is blocked."""
+        if procedure.terms.anywhere:
+            if here := self._look_from_here():
+                return here
+            reachable = filter(self.travel.can_sense_from, self._viewpoints)
+            if not (nearest := min(reachable, key=self._seconds_to, default=None)):
+                return None
+            procedure = procedure.seen_from(nearest, 0.0)
         viewpoint, needs, arrival = procedure.viewpoint, procedure.needs, self._arrival
-        if arrival is None or arrival.viewpoint != viewpoint:
+        if arrival is None or arrival.is_in_passing or arrival.viewpoint != viewpoint:
             if not self._can_run(procedure):
                 return None
+            self.finish_looking()
             self._arrival = None
-            if needs.is_at_grasp:
-                self.travel.ready_arm(-self.spec.sonar.draw_back)
-            arrival = _Arrival(viewpoint, self.travel.go_to(viewpoint), {})
+            go_to = self.travel.approach if needs.is_at_grasp else self.travel.go_to
+            arrival = _Arrival(viewpoint, go_to(viewpoint), {})
             if not needs.is_centred and not needs.is_at_grasp and self._reads_from_hand(procedure):
                 self.scanner.rest(arrival.offset)
         if needs.is_centred:
@@ -202,6 +246,17 @@ class Manipulator:
             arrival = arrival if arrival.is_centred else self._centred(arrival)
         self._arrival = arrival
         return arrival
+
+    def _look_from_here(self) -> _Arrival | None:
+        """Return the view that the robot has without driving, if it is good enough."""
+        if self._arrival is None or not (self._arrival.is_centred or self._arrival.is_in_passing):
+            if (vantage := self.travel.vantage()) is None:
+                return None
+            self._arrival = _Arrival(*vantage, {}, is_in_passing=True)
+        return self._arrival
+
+    def _seconds_to(self, viewpoint: Viewpoint) -> float:
+        return self.travel.seconds(viewpoint) or 0.0
 
     def _reads_from_hand(self, procedure: BoundProcedure) -> bool:
         listed = self.spec.sensors
@@ -290,7 +345,8 @@ class Manipulator:
             values, failure = {}, "the hand ran into something"
         self._finish(commands)
         if not commands.has_left and (pings or procedure.needs.is_centred):
-            self.scanner.rest(offset)
+            if not arrival.is_in_passing:  # the next procedure can start from where this one ends
+                self.scanner.rest(offset)
             self.scanner.check_not_stuck(offset)
         return values, failure
 

@@ -1,5 +1,6 @@
 """Brings the arm to a viewpoint or a bin: by driving or, on a robot with no base, by reaching."""
 
+import cmath
 import logging
 import math
 from abc import ABC, abstractmethod
@@ -18,6 +19,10 @@ from robocsl.sensing.sightings import Sighting
 _ORIGIN = Pose(0, 0)
 _BIN_SIDES = [math.radians(turn) for turn in sorted(range(-150, 181, 30), key=abs)]
 """The directions from which a bin may be approached, relative to the nearest one."""
+_FARTHEST = 2.0  # The sonar looks from up to this many times the farthest viewpoint's distance,
+_SLACK = 0.01  # from this many metres inside the nearest's,
+_MAX_YAW = math.radians(30)  # and with the torso turned this far.
+_ARM_LEAD = 2.5  # The arm draws back on the way only if the drive takes this many times as long.
 _LOG = logging.getLogger(__name__)
 
 
@@ -41,6 +46,15 @@ class Travel(ABC):
 
     def can_sense_from(self, viewpoint: Viewpoint) -> bool:
         return self.seconds(viewpoint) is not None
+
+    def vantage(self) -> tuple[Viewpoint, PolarOffset] | None:
+        """Return where the robot is, if the sonar has a good view of the object from there."""
+        return None
+
+    def approach(self, side: Viewpoint) -> PolarOffset:
+        """Go to a viewpoint for grasping, with the hand drawn back."""
+        self.ready_arm(-self._spec.sonar.draw_back)
+        return self.go_to(side)
 
     def is_bin_blocked(self, bin: Bin) -> bool:
         """Return whether it is already known that there is no way to this bin."""
@@ -115,13 +129,37 @@ class BaseTravel(Travel):
         self._obstacles = [obstacle.seen_from(start) for obstacle in sighting.obstacles]
         bins = [footprint(bin).seen_from(self.odometry) for bin in self._scene.all_bins.values()]
         near = [obstacle.seen_from(sighting.target) for obstacle in (*sighting.obstacles, *bins)]
-        radius = self._scene.object_radius
+        self._near, radius = near, self._scene.object_radius
         self._routes = Routes(self._spec, self._pose, self._poses.values(), near, radius)
 
     def seconds(self, goal: Viewpoint, origin: Viewpoint | None = None) -> float | None:
         start = self._pose if origin is None else self._poses[origin]
         route = self._routes.segments(start, self._poses[goal])
         return None if route is None else travel_seconds(self._spec, route)
+
+    def vantage(self) -> tuple[Viewpoint, PolarOffset] | None:
+        spec, distances = self._spec, self._scene.viewpoints.distances
+        x, y, heading = self._pose.ahead(self._nudged + spec.arm.torso_ahead)
+        reach, side = cmath.polar(complex(x, y))
+        here, yaw = Viewpoint(reach - spec.sonar.rest_reach, side), wrap(side + math.pi - heading)
+        is_in_range = min(distances) - _SLACK <= here.distance <= _FARTHEST * max(distances)
+        if (
+            not is_in_range
+            or abs(yaw) > _MAX_YAW
+            or any(self._is_in_beam(c, here) for c in self._near)
+        ):
+            return None
+        return here, PolarOffset(yaw)
+
+    def approach(self, side: Viewpoint) -> PolarOffset:
+        drawn_back = rest_joints(self._spec, PolarOffset(reach=-self._spec.sonar.draw_back))
+        arm_seconds = timing.move_seconds(
+            self._spec, self._limiter.last_goal or self._limiter.joints(), drawn_back
+        )
+        if (self.seconds(side) or 0.0) < _ARM_LEAD * arm_seconds:
+            return super().approach(side)
+        with self._limiter.moving(drawn_back):
+            return self.go_to(side)
 
     def go_to(self, goal: Viewpoint) -> PolarOffset:
         route = self._routes.segments(self._pose, self._poses[goal])
@@ -152,6 +190,14 @@ class BaseTravel(Travel):
 
     def leave_bin(self) -> None:
         self.follow([Segment(math.pi, 0.0)])
+
+    def _is_in_beam(self, obstacle: Circle, viewpoint: Viewpoint) -> bool:
+        """Return whether a beam that passes the object's sides could meet the obstacle first."""
+        sonar = Pose(0, 0, viewpoint.orientation).ahead(viewpoint.distance).turned(math.pi)
+        ahead, left, radius = obstacle.seen_from(sonar)
+        slack = self._scene.object_radius + radius
+        spread = max(ahead, 0.0) * math.tan(2 * self._spec.sonar.half_angle)
+        return -radius < ahead < viewpoint.distance + slack and abs(left) < slack + spread
 
 
 class ArmTravel(Travel):

@@ -12,7 +12,7 @@ from robocsl.core.loop import Decision, Learner
 from robocsl.core.task import Measurement
 from robocsl.learners.cs_id3 import CsId3
 from robocsl.learners.ibl import Ibl
-from robocsl.learners.registry import make_learner
+from robocsl.learners.registry import make_robot_learner
 from robocsl.learners.tcsc import Tcsc
 from robocsl.report.blocks import Block, Cell, Grid, count, show
 from robocsl.report.runs import queue_at
@@ -42,8 +42,9 @@ def explain_object(history: History, number: int) -> list[Block]:
         return [f"Object {number} was measured and taught {record.taught} in teleop. {readings}."]
     context = history.details[index]
     earlier = usable(history.records[:index], context.task)
-    learner = trained(make_learner(context.learner), earlier)
-    assert isinstance(learner, Tcsc | CsId3 | Ibl)
+    learner = trained(make_robot_learner(context.learner), earlier)
+    if not isinstance(learner, Tcsc | CsId3 | Ibl):
+        return [f"The robot was told the label of object {number}.", _outcome_text(record)]
     examples = sum(r.taught is not None for r in earlier)
     blocks: list[Block] = [
         f"Object {number}{f' ({record.kind})' if record.kind else ''}, met by {context.learner} "

@@ -42,9 +42,11 @@ def _recompute(
     reading: Reading, pings: Sequence[Ping], poses: Sequence[MeasuredPose], robot: Manipulator
 ) -> Reading | None:
     sensing = robot.sensing.get(reading.measurement)
-    # The journal does not hold all that another sensor gave, so its features stay as they are.
-    if sensing is None or reading.failure is not None or not sensing.needs.is_sonar_only:
-        return reading if sensing else None
+    if sensing is None:
+        return None
+    # The journal does not hold all that another sensor gave, or the view from just anywhere.
+    if reading.failure is not None or not sensing.needs.is_sonar_only or sensing.terms.anywhere:
+        return reading
     reach = 0.0
     if robot.spec.base is None:  # the arm reached out to the viewpoint
         if robot.travel.seconds(sensing.viewpoint) is None:

@@ -35,7 +35,8 @@ def explain_learner(learner: Learner, case: Case, depth: int | None = None) -> l
         return _explain_tree(learner, case, depth)
     if isinstance(learner, Ibl):
         return _explain_stored_examples(learner, case)
-    assert isinstance(learner, Tcsc)
+    if not isinstance(learner, Tcsc):
+        return ["It is told each label, so it learns nothing."]
     changes: list[Block] = [drift.text() for drift in learner.drifts]
     if (policy := learner.policy(case)) and isinstance(policy.model, Ensemble):
         return changes + explain_online(policy, case, depth)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from robocsl.control.scoring import scored
 from robocsl.control.sensing_episode import is_heard
@@ -9,7 +10,7 @@ from robocsl.control.training import trained, usable, with_labels
 from robocsl.core.case import Case, Queue, Reading
 from robocsl.core.loop import Decision, Example, Learner, decide, teach
 from robocsl.core.task import Measurement
-from robocsl.learners.registry import make_learner
+from robocsl.learners.registry import make_robot_learner
 from robocsl.report.runs import queue_at
 from robocsl.storage.history import RecordContext
 from robocsl.storage.records import Record
@@ -36,7 +37,7 @@ def replay(
     for record, context in objects:
         if learner is None or setup != (name or context.learner, context.task.measurements):
             setup = name or context.learner, context.task.measurements
-            learner = trained(make_learner(setup[0]), usable(earlier, context.task))
+            learner = trained(make_robot_learner(setup[0]), usable(earlier, context.task))
         context = replace(context, task=with_labels(context.task, labels))
         if record.skipped or record.consulted == "teleop":  # no learner decided these
             trained(learner, usable([record], context.task))
@@ -63,6 +64,8 @@ class _ObjectReplay:
 
     def run(self) -> ReplayedObject:
         record, task = self._record, self._detail.task
+        for free in takewhile(lambda r: r.values and not r.seconds, record.readings):
+            self._measure(task.by_name[free.measurement])  # the robot had these from its search
         case, decision = decide(self, self._measure, self._case, self._queue)
         count = len(self._case.readings)
         if record.taught is not None:

@@ -8,7 +8,7 @@ from robocsl.control.training import trained, usable, with_labels
 from robocsl.core.case import Case, Queue
 from robocsl.core.errors import InputError
 from robocsl.core.loop import Learner
-from robocsl.learners.registry import make_learner
+from robocsl.learners.registry import make_robot_learner
 from robocsl.storage.history import FILE, History
 from robocsl.storage.records import Trace
 
@@ -48,4 +48,4 @@ def latest_learner(history: History) -> tuple[Learner, Case]:
     latest = history.details[-1]
     records = usable(history.records, latest.task)
     task = with_labels(latest.task, (record.taught for record in records))
-    return trained(make_learner(latest.learner), records), Case(task)
+    return trained(make_robot_learner(latest.learner), records), Case(task)

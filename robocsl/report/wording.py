@@ -54,7 +54,7 @@ def with_feature(feature: str, measurement: Measurement, text: str) -> str:
 
 def value_text(value: Value, measurement: Measurement) -> str:
     if value is None:
-        return "no echo" if measurement.place else "no value"
+        return "no echo" if measurement.repeatable else "no value"
     return show(value)
 
 

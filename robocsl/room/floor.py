@@ -35,11 +35,22 @@ class Beam(NamedTuple):
     height: float
     bearing: float
     pitch: float
+    turn: float = 0.0
+    """The bearing is known only to within an interval this wide."""
 
 
 class Detection(NamedTuple):
     place: complex
     sd: float
+
+
+def search_aim(spec: RobotSpec) -> Aim:
+    """Return the aim whose beam covers the floor as near as it can, and still as far as `sight`."""
+    assert spec.base is not None
+    assert spec.sonar.searching is not None
+    reach, height = spec.sonar.searching.reach, spec.sonar.searching.height
+    farthest = math.atan2(height, _SIGHT_RADII * spec.base.radius)
+    return Aim(reach, height, _BEAM_MARGIN - spec.sonar.half_angle - farthest)
 
 
 class FloorMap:
@@ -59,7 +70,7 @@ class FloorMap:
             or [np.full(places.shape, np.inf)],
             axis=0,
         )
-        self._is_furniture = np.minimum(self.wall_gaps, self.bin_gaps) < 2 * self.cell
+        self.is_furniture = np.minimum(self.wall_gaps, self.bin_gaps) < 2 * self.cell
         self._is_strip = np.minimum(self.wall_gaps, self.bin_gaps) < _WALL_STRIP
         self._is_free = np.zeros(places.shape, bool)
 
@@ -102,7 +113,7 @@ class FloorMap:
         for beam, distance in pings:
             self._is_free |= self.covered(beam, self.places, distance)
         arcs = [self._arc(beam, r) for beam, r in pings if r is not None and r < self.sight]
-        arcs = [arc for arc in arcs if not (arc & self._is_furniture).any()]
+        arcs = [arc for arc in arcs if not (arc & self.is_furniture).any()]
         is_open = ~self._is_free & ~self._is_strip
         detections = []
         while arcs and (votes := np.sum(arcs, axis=0) * is_open).max() >= _MIN_ECHOES:
@@ -132,9 +143,14 @@ class FloorMap:
     def _in_beam(
         self, beam: Beam, places: np.ndarray, heights: Sequence[float], margin: float
     ) -> tuple[Floats, Bools]:
-        """For each height above each place, return its range and whether it is in the beam."""
+        """For each height above each place, return its range and whether it is in the beam.
+
+        With a negative margin it must be so at every possible bearing, and otherwise at any.
+        """
         offsets = (places - beam.place) * np.exp(-1j * beam.bearing)
         rises = np.reshape(heights, (-1, *[1] * offsets.ndim)) - beam.height
-        ranges = np.sqrt(offsets.real**2 + offsets.imag**2 + rises**2)
-        along = offsets.real * math.cos(beam.pitch) + rises * math.sin(beam.pitch)
+        across, turned = np.abs(offsets), np.abs(np.angle(offsets))
+        ahead = across * np.cos(np.maximum(turned - math.copysign(beam.turn / 2, margin), 0))
+        ranges = np.sqrt(across**2 + rises**2)
+        along = ahead * math.cos(beam.pitch) + rises * math.sin(beam.pitch)
         return ranges, along > ranges * math.cos(self._half_angle + margin)

@@ -1,6 +1,7 @@
 """Corrects the base's pose by pinging the walls, and finds it afresh when that fails."""
 
 import math
+from collections.abc import Callable
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -19,11 +20,10 @@ from robocsl.room.walls import BEARINGS, Walls
 
 START_SDS = 0.02, 2 * DEGREE  # How well the robot is put at its start.
 _RANGE_SD_SHARE = 0.003  # A range's standard deviation grows by this share of it.
-_PINGS = 5  # In each direction.
-_AVERAGING = 0.55  # Their mean has this share of one ping's error, with some left for bias.
+_PINGS = 3  # In each direction.
+_BIAS_SHARE = 0.3  # This share of one ping's error does not average out.
 _GATE = 5.0  # Standard deviations beyond which an echo is not its wall's.
 _MAX_DIRECTIONS = 4
-_RADIANS_A_DIRECTION = 0.7  # The torso could turn this far in the time of one direction's pings.
 _TIME_PRICE = 0.07  # Each radian of the torso's time must cut the uncertainty by this share.
 _LEVER = 1.0  # Metres. A heading's error counts as its effect at this distance.
 _STEPS = np.diag([1e-4] * 3)  # For gradients by finite differences.
@@ -38,15 +38,18 @@ class LostError(HardwareError):
     """The walls are not where any likely pose would put them."""
 
 
-class _Echo(NamedTuple):
+class WallEcho(NamedTuple):
     aim: Aim
     range: float
+    moved: complex = 0j
+    """How far the base had come, if it was driving."""
 
 
 class Localiser:
     def __init__(self, spec: RobotSpec, room: RoomSpec, arm: RoomArm) -> None:
         self._spec, self._room, self._arm = spec, room, arm
         self._walls = Walls(spec, room)
+        self._travel_a_ping = spec.base.speed * spec.sonar.ping_time if spec.base else 0.0
         self._start = Pose(room.start.x, room.start.y, room.start.heading)
         self.filter = PoseFilter(self._start, *START_SDS)
         self.other_guesses: list[Pose] = []
@@ -64,70 +67,104 @@ class Localiser:
         if not self._correct():
             raise self._lost()
 
+    def aims_on_the_way(self, step: complex, seconds: float) -> tuple[list[Aim], float]:
+        """Return the directions to ping during a move that takes this long, and their seconds."""
+        is_able = not self._arm.is_blind and not self.other_guesses
+        aims = self._choose_aims(step, seconds) if is_able else []
+        return aims, self._seconds(self._arm.yaw, [aim.yaw for aim in aims])
+
+    def listen(self, aims: list[Aim], moved: Callable[[], complex]) -> list[WallEcho]:
+        """Ping these directions during a move. `moved` says how far the base has come."""
+        echoes = []
+        for aim in aims:
+            self._arm.point(aim)
+            before = moved()
+            measured, distance = self._arm.ping(aim, _PINGS)
+            if distance is not None:
+                echoes.append(WallEcho(measured, distance, (before + moved()) / 2))
+        return echoes
+
+    def finish_move(self, step: complex, echoes: list[WallEcho]) -> bool:
+        """Add a move to the pose. Return whether the walls were heard where they should be."""
+        if self._update(step, echoes, len(echoes)):
+            return True
+        self.filter.move(step)
+        return not echoes or self._arm.is_blind
+
     def _correct(self) -> bool:
         """Ping a few directions. Return whether the walls were where they should be."""
-        aims = self._choose_aims()
+        aims = self._choose_aims(0j)
         heard = (self._arm.ping(aim, _PINGS) for aim in aims)
-        echoes = [_Echo(aim, distance) for aim, distance in heard if distance is not None]
-        if self._arm.is_blind:
-            return True
-        if not (echoes := [echo for echo in echoes if self._is_plausible(echo)]):
-            return not aims
-        residuals, gradients = self._linearise(echoes)
-        sds = self._sds(np.array([echo.range for echo in echoes]))
-        change, covariance = self.filter.corrected(residuals, gradients, sds)
-        if 2 * len(echoes) <= len(aims) or any(abs(residuals - gradients @ change) > _GATE * sds):
+        echoes = [WallEcho(aim, distance) for aim, distance in heard if distance is not None]
+        return self._arm.is_blind or not aims or self._update(0j, echoes, len(aims))
+
+    def _update(self, step: complex, echoes: list[WallEcho], tried: int) -> bool:
+        """Make the Kalman update, unless too few of the `tried` directions agree with the pose."""
+        residuals, rows = self._linearise(echoes)
+        is_plausible = np.abs(residuals) < _GATE * np.sqrt((rows**2).sum(axis=1) + 1)
+        residuals, rows = residuals[is_plausible], rows[is_plausible]
+        covariance = np.linalg.inv(np.eye(6) + rows.T @ rows)
+        errors = covariance @ rows.T @ residuals
+        if 2 * len(rows) <= tried or any(abs(residuals - rows @ errors) > _GATE):
             return False
-        self.filter.place += complex(change[0], change[1])
-        self.filter.heading = wrap(self.filter.heading + change[2])
-        self.filter.covariance = covariance
+        self.filter.move(step, errors, covariance)
         return True
 
-    def _choose_aims(self) -> list[Aim]:
+    def _choose_aims(self, step: complex, most_seconds: float = math.inf) -> list[Aim]:
         """Return the directions that leave the least uncertainty for their time, in order."""
-        pose, walls, here = np.array(self.filter.pose), self._walls, self._arm.yaw
-        turns = product(BEARINGS - pose[2], (-walls.oblique, 0, walls.oblique))
-        yaws = sorted(wrap(sum(turn) - self._spec.sonar.pose.yaw) for turn in turns)
+        spec, walls, here = self._spec, self._walls, self._arm.yaw
+        ends = [self._pose_after(moved) for moved in {0j, step}]
+        turns = product(BEARINGS - self.filter.heading, (-walls.oblique, 0, walls.oblique))
+        yaws = sorted(wrap(sum(turn) - spec.sonar.pose.yaw) for turn in turns)
         aims = [self._arm.raised(yaw, walls.pitch) for yaw in yaws if self._arm.can_face(yaw)]
-        if not (aims := [aim for aim in aims if walls.is_unambiguous(pose, aim)]):
-            return []
-        expected = np.array([walls.ranges(pose, aim) for aim in aims])
-        _, gradients = self._linearise([_Echo(aim, 0.0) for aim in aims])
-        rows = gradients / self._sds(expected)[:, None]
-        information = np.linalg.inv(self.filter.covariance)
+        aims = [aim for aim in aims if all(walls.is_unambiguous(pose, aim) for pose in ends)]
+        halfway = self._pose_after(step / 2)
+        expected = [WallEcho(aim, float(walls.ranges(halfway, aim)), step / 2) for aim in aims]
+        rows, sources = self._linearise(expected)[1], self.filter.error_sources(step)
 
         def cost(chosen: tuple[int, ...]) -> float:
-            picked, low, high = rows[list(chosen)], aims[chosen[0]].yaw, aims[chosen[-1]].yaw
-            variances = np.linalg.inv(information + picked.T @ picked).diagonal()
-            turning = high - low + min(abs(here - low), abs(here - high))
-            effort = turning + _RADIANS_A_DIRECTION * len(chosen)
-            return math.log(variances @ [1, 1, _LEVER**2]) / 2 + _TIME_PRICE * effort
+            picked = rows[list(chosen)]
+            variances = (sources @ np.linalg.inv(np.eye(6) + picked.T @ picked) * sources).sum(1)
+            seconds = self._seconds(here, [aims[i].yaw for i in chosen])
+            price = _TIME_PRICE * seconds * spec.arm.torso.speed
+            is_too_long = seconds > most_seconds
+            return math.inf if is_too_long else math.log(variances @ [1, 1, _LEVER**2]) / 2 + price
 
-        sizes = range(min(3, len(aims)), _MAX_DIRECTIONS + 1)
+        sizes = range(0 if step else min(3, len(aims)), _MAX_DIRECTIONS + 1)
         best = min((c for n in sizes for c in combinations(range(len(aims)), n)), key=cost)
         ordered = [aims[i] for i in best]
-        return (
-            ordered if abs(here - ordered[0].yaw) < abs(here - ordered[-1].yaw) else ordered[::-1]
-        )
+        is_reversed = ordered and abs(here - ordered[0].yaw) > abs(here - ordered[-1].yaw)
+        return ordered[::-1] if is_reversed else ordered
 
-    def _linearise(self, echoes: list[_Echo]) -> tuple[Floats, Floats]:
-        """Return each echo's error at the present pose, and its gradient by the pose."""
-        poses = np.array(self.filter.pose) + np.vstack([np.zeros(3), _STEPS])
-        expected = np.array([self._walls.ranges(poses, echo.aim) for echo in echoes])
-        residuals = [echo.range for echo in echoes] - expected[:, 0]
-        return residuals, (expected[:, 1:] - expected[:, :1]) / _STEPS.diagonal()
+    def _seconds(self, here: float, yaws: list[float]) -> float:
+        """Return the time to ping these yaws, in order from the nearer end."""
+        spec, low, high = self._spec, min(yaws, default=here), max(yaws, default=here)
+        turning = high - low + min(abs(here - low), abs(here - high))
+        dwell = spec.settle_time + _PINGS * spec.sonar.ping_time
+        return turning / spec.arm.torso.speed + dwell * len(yaws)
 
-    def _is_plausible(self, echo: _Echo) -> bool:
-        if not np.isfinite(self._walls.ranges(np.array(self.filter.pose) + _STEPS, echo.aim)).all():
-            return False
-        (residual,), (gradient,) = self._linearise([echo])
-        variance = gradient @ self.filter.covariance @ gradient + self._sds(echo.range) ** 2
-        return bool(abs(residual) < _GATE * math.sqrt(variance))
+    def _linearise(self, echoes: list[WallEcho]) -> tuple[Floats, Floats]:
+        """Return each echo's error, and its gradient by the filter's error sources.
 
-    def _sds(self, ranges: Floats | float) -> Floats:
-        return np.asarray(
-            _AVERAGING * (0.4 * self._spec.sonar.tolerance + _RANGE_SD_SHARE * ranges)
-        )
+        Both are in standard deviations of the echo. One that no wall explains has an error of NaN.
+        """
+        residuals, rows = np.zeros(len(echoes)), np.zeros((len(echoes), 6))
+        for i, echo in enumerate(echoes):
+            poses = self._pose_after(echo.moved) + np.vstack([np.zeros(3), _STEPS])
+            expected = self._walls.ranges(poses, echo.aim)
+            if not np.isfinite(expected).all():
+                residuals[i] = math.nan
+                continue
+            gradient = (expected[1:] - expected[0]) / _STEPS.diagonal()
+            one_ping = 0.4 * self._spec.sonar.tolerance + _RANGE_SD_SHARE * echo.range
+            sd = one_ping * math.sqrt(1 / _PINGS + _BIAS_SHARE**2)
+            sd = math.hypot(sd, self._travel_a_ping / 2 if echo.moved else 0.0)
+            residuals[i] = (echo.range - expected[0]) / sd
+            rows[i] = gradient @ self.filter.error_sources(echo.moved) / sd
+        return residuals, rows
+
+    def _pose_after(self, moved: complex) -> Floats:
+        return np.add(self.filter.pose, [moved.real, moved.imag, 0])
 
     def _search(self) -> None:
         """Sweep the walls, and take the pose near a likely one that best explains their echoes."""

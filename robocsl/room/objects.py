@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from robocsl.room.floor import Detection, FloorMap
 from robocsl.sensing.sightings import Sighting
 
-_SAME_OBJECT_RADII = 2.5  # A detection within this many object radii of an object is that one.
+SAME_OBJECT_RADII = 2.5  # A detection within this many object radii of an object is that one.
 
 
 @dataclass(eq=False)
@@ -22,6 +22,8 @@ class MappedObject:
     bin: str | None = None
     told: Sighting | None = None
     """What a feed said about it."""
+    width: float | None = None
+    """As seen from the place where the robot found its sides, once it has."""
 
 
 class ObjectMap:
@@ -37,7 +39,7 @@ class ObjectMap:
         """Add a new object, or refine the place of the one that this is, by inverse variances."""
         place, sd = detection
         known = min(self.standing, key=lambda each: abs(each.place - place), default=None)
-        if known is None or abs(known.place - place) > _SAME_OBJECT_RADII * self._radius:
+        if known is None or abs(known.place - place) > SAME_OBJECT_RADII * self._radius:
             id = 1 + max((each.id for each in self.all), default=0)
             self.all.append(MappedObject(id, place, sd, self._radius / 2))
             return self.all[-1]

@@ -42,14 +42,14 @@ class Paths:
         lengths, _ = self._search(self._node(self._start if start is None else start))
         return np.asarray(lengths.reshape(self.spare.shape)[self._floor.index(goals)])
 
+    def route(self, goal: complex) -> np.ndarray:
+        """Return the places along the path, from its start. There are none if it is blocked."""
+        return np.asarray(self._floor.places.flat[self._nodes_back_from(goal)[::-1]])
+
     def first_corner(self, goal: complex) -> complex | None:
         """Return the farthest point of the path that a straight line reaches with as much room."""
-        lengths, previous = self._search(self._node(self._start))
-        nodes = [self._node(goal)]
-        if np.isinf(lengths[nodes[0]]):
+        if not (nodes := self._nodes_back_from(goal)):
             return None
-        while previous[nodes[-1]] >= 0:
-            nodes.append(previous[nodes[-1]])
         cell, places = self._floor.cell, [goal, *self._floor.places.flat[nodes[1:]]]
         tightest = np.minimum.accumulate(self.spare.flat[nodes][::-1])[::-1]
         for place, spare in zip(places, tightest, strict=True):
@@ -57,6 +57,13 @@ class Paths:
             if self.spare_along(self._start, place).min() >= max(needed - cell / 2, min(spare, 0)):
                 return complex(place) if abs(place - self._start) > cell else places[-3:][0]
         return places[-3:][0]
+
+    def _nodes_back_from(self, goal: complex) -> list[int]:
+        lengths, previous = self._search(self._node(self._start))
+        nodes = [self._node(goal)]
+        while previous[nodes[-1]] >= 0:
+            nodes.append(previous[nodes[-1]])
+        return nodes if np.isfinite(lengths[nodes[0]]) else []
 
     def _node(self, place: complex) -> int:
         return int(np.ravel_multi_index(self._floor.index(place), self.spare.shape))

@@ -3,8 +3,7 @@
 import cmath
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from statistics import fmean
+from contextlib import contextmanager, nullcontext
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Bin, Scene
@@ -15,22 +14,21 @@ from robocsl.kinematics.frames import PolarOffset, Pose, Viewpoint, wrap
 from robocsl.motion.grasping import widest_object
 from robocsl.motion.travel import Travel
 from robocsl.room.arm import RoomArm
+from robocsl.room.inspector import Inspector
 from robocsl.room.navigator import Navigator
 from robocsl.room.objects import MappedObject
 from robocsl.room.paths import Paths
 from robocsl.room.stands import DIRECTIONS, Stand, Stands
-from robocsl.sensing import centring
 from robocsl.sensing.scanner import SonarScanner
 from robocsl.sensing.sightings import ObjectGoneError, Sighting
 
 _OWN_RADII = 2.2  # Unknown floor within this many object radii of an object is taken to be it.
 _REACH_TOLERANCE = 0.008  # Metres. The arm corrects a smaller error, and the base a larger one.
 _IN_LINE = math.radians(8)  # A viewpoint within this angle is reached straight, with the arm low.
+_AIM_SD = 0.025  # Metres. An object whose place is less certain is inspected again.
 _JOURNEY_SECONDS = 6.0  # Added for any other viewpoint, to raise the arm and correct the pose.
-_CENTRING_HALVINGS = 5
 _RIM_TOLERANCE = 0.05  # Metres from its expected range within which a bin's rim must echo.
 _BELOW_AXIS = 0.6  # The rim is this share of the half angle below the axis, so the load tilts less.
-_MIN_RADIUS_SHARE = 0.2  # Of `object_radius`. A narrow object seems narrower than it is.
 
 
 class RoomTravel(Travel):
@@ -42,6 +40,7 @@ class RoomTravel(Travel):
         assert scene.room is not None
         self._scanner, self._arm = scanner, RoomArm(spec, limiter, scanner)
         self.navigator = Navigator(spec, scene, scene.room, limiter, self._arm)
+        self.inspector = Inspector(spec, scene, self.navigator, scanner)
         super().__init__(spec, scene, limiter)
         scanner.turn_away = lambda _: self._raise_sonar()
         # The first viewpoint keeps the fingers clear even if the map is wrong by one radius.
@@ -74,32 +73,29 @@ class RoomTravel(Travel):
         best = min(options, key=lambda option: option[0], default=None)
         return best if best and math.isfinite(best[0]) else None
 
-    def visit(self, item: MappedObject, stand: Stand) -> Sighting | None:
-        """Go to the stand, and place the object exactly. Raise ObjectGoneError if it is not there.
+    def visit(self, item: MappedObject, stand: Stand) -> bool:
+        """Go to the stand, and place the object exactly if that is still to do.
 
-        Its heading is unknown, so the robot is taken to see it from the scene's usual side.
+        Return False if the way is blocked. Raise ObjectGoneError if the object is not there.
         """
-        if not self._drive_to(stand):
-            return None
-        back, radius = self._spec.sonar.draw_back, self._scene.object_radius
-        yaw, reach = self._to_polar(item.place)
-        self._arm.face(yaw)
-        self._arm.is_raised = False
-        distance = reach - self._spec.sonar.rest_reach + back
-        view = self._scanner.view(distance, radius, PolarOffset(yaw, -back))
-        edges = centring.find_edges(view, _CENTRING_HALVINGS)
-        near = edges and centring.find_range(view, fmean(edges))
-        if not edges or not near:
-            raise ObjectGoneError("nothing echoes where the map has an object")
-        half_width = centring.width_between(view, edges, near) / 2
-        item.radius = min(max(half_width, _MIN_RADIUS_SHARE * radius), radius)
-        ahead = math.hypot(view.rest.reach + near + item.radius, view.sonar.pose.beam_left(near))
-        offset = self._spec.arm.torso_ahead + cmath.rect(ahead, yaw + fmean(edges))
-        item.place, item.sd = self.navigator.pose.to_room(offset), self.navigator.pose.position_sd()
-        self.is_centred = True
-        usual = self._scene.start.orientation.typical
-        target = Pose(offset.real, offset.imag, wrap(yaw + fmean(edges) + math.pi - usual))
-        return Sighting(target, is_too_wide=2 * half_width > widest_object(self._spec, self._scene))
+        if self._drive_to(stand):
+            if (
+                item.width is None
+                or math.hypot(item.sd, self.navigator.pose.position_sd()) > _AIM_SD
+            ):
+                self.inspector.inspect(item)
+            self.is_centred = True
+        return self.is_centred
+
+    def sighting_of(self, item: MappedObject) -> Sighting:
+        """Its heading is unknown, so the robot is taken to see it from the scene's usual side."""
+        x, y, _ = Pose(item.place.real, item.place.imag).seen_from(self.odometry)
+        side = self.navigator.to_polar(item.place)[0] + math.pi
+        target = Pose(x, y, wrap(side - self._scene.start.orientation.typical))
+        return Sighting(target, width=item.width, is_too_wide=self.is_too_wide(item))
+
+    def is_too_wide(self, item: MappedObject) -> bool:
+        return (item.width or 0.0) > widest_object(self._spec, self._scene)
 
     def set_target(self, sighting: Sighting, viewpoints: Sequence[Viewpoint]) -> None:
         pose = self.navigator.pose
@@ -137,29 +133,42 @@ class RoomTravel(Travel):
         is_clear = viewpoint.distance >= finger_overhang(self._spec) + self._scene.object_radius
         return is_clear and super().can_sense_from(viewpoint)
 
+    def vantage(self) -> tuple[Viewpoint, PolarOffset] | None:
+        """The robot looks from above, from the stand at which it has just arrived."""
+        yaw, reach = self.navigator.to_polar(self._target)
+        distance = reach - self._arm.search_aim.reach
+        if not (self.is_centred and self._arm.is_raised and self.navigator.can_look(yaw)):
+            return None
+        self.navigator.prepare_to_look(yaw)
+        side = wrap(self.navigator.pose.heading + yaw + math.pi - self._heading)
+        return Viewpoint(distance, side), self._arm.search_offset(yaw)
+
     def go_to(self, goal: Viewpoint) -> PolarOffset:
         if not self._is_in_line(goal):
             self.is_centred = False
             if not self._drive_to(self._viewpoints[goal]):
                 raise ObjectGoneError("the way to it is no longer clear")
             self.navigator.fix()
-        if abs(step := self._step_in_line(goal)) > _REACH_TOLERANCE:
-            self.navigator.shift(step)
-        yaw, reach = self._to_polar(self._target)
-        if self._arm.is_raised:
+        step = self._step_in_line(goal)
+        is_far = abs(step) > _REACH_TOLERANCE
+        yaw, reach = self.navigator.to_polar(self._target - (step if is_far else 0))
+        offset = PolarOffset(yaw, reach - self._polar_of(goal)[1])
+        if must_lower := self._arm.is_raised:
             self._arm.face(yaw)
-            self._arm.is_raised = False
-        return PolarOffset(yaw, reach - self._polar_of(goal)[1])
+        with self.navigator.shifting(step) if is_far else nullcontext():
+            if must_lower:
+                self._scanner.rest(offset._replace(reach=-self._spec.sonar.draw_back))
+        return offset
 
     def nudge(self, length: float) -> bool:
-        step = cmath.rect(length, cmath.phase(self._target - self._torso))
+        step = cmath.rect(length, cmath.phase(self._target - self.navigator.torso))
         self.navigator.shift(step)
         self._target += step
         return True
 
     def ready_arm(self, reach: float = 0.0) -> None:
         if self.is_centred and not self._arm.is_raised and self._limiter.last_goal:
-            self._scanner.rest(PolarOffset(self._to_polar(self._target)[0], reach))
+            self._scanner.rest(PolarOffset(self.navigator.to_polar(self._target)[0], reach))
         else:
             self._arm.lift()
 
@@ -187,14 +196,13 @@ class RoomTravel(Travel):
         if not self._drive_to(stand):
             raise HardwareError("the way to the bin is no longer clear; take the object by hand")
         navigator.fix()
-        yaw, distance = self._to_polar(centre)
+        yaw, distance = self.navigator.to_polar(centre)
         reach = max(reach, bin.radius + self._base_beyond_torso)
         if abs(distance - reach) > _REACH_TOLERANCE:
             navigator.shift(cmath.rect(distance - reach, navigator.pose.heading + yaw))
-        self._require_rim(bin, *self._to_polar(centre))
-        self._arm.face(self._to_polar(centre)[0])
-        self._arm.is_raised = False
-        return PolarOffset(self._to_polar(centre)[0])
+        self._require_rim(bin, *self.navigator.to_polar(centre))
+        self._arm.face(self.navigator.to_polar(centre)[0])
+        return PolarOffset(self.navigator.to_polar(centre)[0])
 
     def leave_bin(self) -> None:
         self._arm.is_blind = False
@@ -213,15 +221,11 @@ class RoomTravel(Travel):
         assert self._spec.base is not None
         return self._spec.base.radius + 3 * self.navigator.floor.cell
 
-    @property
-    def _torso(self) -> complex:
-        return self.navigator.pose.to_room(self._spec.arm.torso_ahead)
-
     def _require_rim(self, bin: Bin, yaw: float, distance: float) -> None:
         """Look down at the near side of the bin. Raise HardwareError if it is not there."""
         if self._arm.is_blind:
             return
-        sonar, aim = self._spec.sonar, self._arm.search_aims[0]
+        sonar, aim = self._spec.sonar, self._arm.search_aim
         ahead, below = distance - bin.radius - aim.reach, aim.height - bin.height
         pitch = sonar.half_angle * _BELOW_AXIS - math.atan2(below, ahead)
         yaw -= math.atan2(sonar.pose.left, distance - bin.radius)
@@ -239,9 +243,7 @@ class RoomTravel(Travel):
 
     def _drive_to(self, stand: Stand) -> bool:
         self.is_centred = False
-        if has_arrived := self.navigator.go(stand.place):
-            self.navigator.turn_to(stand.heading)
-        return has_arrived
+        return self.navigator.go(*stand)
 
     def _seconds_to(self, stand: Stand, paths: Paths) -> float:
         assert self._spec.base is not None
@@ -257,13 +259,9 @@ class RoomTravel(Travel):
         return direction, self._spec.sonar.rest_reach + viewpoint.distance
 
     def _is_in_line(self, viewpoint: Viewpoint) -> bool:
-        away = (self._torso - self._target) / self._polar_of(viewpoint)[0]
+        away = (self.navigator.torso - self._target) / self._polar_of(viewpoint)[0]
         return abs(cmath.phase(away)) < _IN_LINE
 
     def _step_in_line(self, viewpoint: Viewpoint) -> complex:
-        toward = self._target - self._torso
+        toward = self._target - self.navigator.torso
         return toward * (1 - self._polar_of(viewpoint)[1] / abs(toward))
-
-    def _to_polar(self, place: complex) -> tuple[float, float]:
-        distance, bearing = cmath.polar(place - self._torso)
-        return wrap(bearing - self.navigator.pose.heading), distance

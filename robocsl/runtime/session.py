@@ -14,7 +14,7 @@ from robocsl.control.queueing import QueueRunner
 from robocsl.core.errors import HardwareError, InputError, require_count
 from robocsl.core.loop import Learner
 from robocsl.hal.signals import stopping_on_signals
-from robocsl.learners.registry import make_learner
+from robocsl.learners.registry import make_robot_learner
 from robocsl.runtime.assembly import emulated_manipulator, make_manipulator
 from robocsl.runtime.connection import ReopenableConnection
 from robocsl.runtime.recorder import Recorder
@@ -54,7 +54,7 @@ class Session:
     ) -> None:
         require_count("the seed", seed)
         name = learner if isinstance(learner, str) else "scripted"
-        new_learner = partial(make_learner, learner) if isinstance(learner, str) else learner
+        new_learner = partial(make_robot_learner, learner) if isinstance(learner, str) else learner
         if isinstance(learner, str):
             new_learner()  # a misspelt name is refused before any file is made
         if port is not None and physics != BUILT_IN:

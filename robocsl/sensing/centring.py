@@ -34,17 +34,22 @@ def find_edges(view: View, halvings: int, guess: float = 0.0) -> tuple[float, fl
 
     span = _search_half_width(view)
     left, right = (find_edge(has_echo, guess, guess + side * span, halvings) for side in (1, -1))
+    # An edge that stays at the guess shows that the beam missed the object there.
+    if any_echo and min(left - guess, guess - right) < span / 2**halvings:
+        guess = (left + right) / 2
+        left, right = (find_edge(has_echo, guess, guess + s * span, halvings) for s in (1, -1))
     return (left, right) if any_echo else None
 
 
 def find_range(view: View, yaw: float) -> float | None:
     """Return the range of the object's near side, or None if nothing echoes.
 
-    The sonar advances through one quantisation step as it pings, so the mean is finer than a step.
+    A sonar whose steps are coarser than its noise advances through one step as it pings, so that
+    the mean is finer than a step.
     """
-    ranges = []
+    ranges, step = [], view.sonar.step if view.sonar.step >= view.sonar.tolerance else 0.0
     for i in range(_RANGE_PINGS):
-        ahead = view.sonar.step * i / _RANGE_PINGS
+        ahead = step * i / _RANGE_PINGS
         echo = _object_range(view, view.rest._replace(reach=view.rest.reach + ahead, yaw=yaw))
         if echo is not None:
             ranges.append(echo + ahead)

@@ -77,7 +77,7 @@ class DryRun:
         rest = rest_joints(self.robot)
         path = [rest, *poses, rest] if self.needs.is_centred else []
         return [
-            timing.move_seconds(self.robot, *pair) for pair in pairwise(path)
+            timing.move_seconds(self.robot, *pair) for pair in pairwise(path) if pair[0] != pair[1]
         ] + self._hand_moves
 
     def ping(self, aim: Aim) -> None:

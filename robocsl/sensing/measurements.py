@@ -57,12 +57,25 @@ class BoundProcedure:
 
     @cached_property
     def name(self) -> str:
-        return f"{self.procedure_name}@{self.viewpoint.name}"
+        return self.procedure_name + ("" if self.terms.anywhere else f"@{self.viewpoint.name}")
 
     @cached_property
     def place(self) -> str:
         """Where the planner takes it to be. Centring counts as travel, so it makes a new place."""
         return self.viewpoint.name if self.needs.is_centred else f"uncentred {self.viewpoint.name}"
+
+    @property
+    def function(self) -> object:
+        """The procedure's function, without its parameters."""
+        return getattr(self.procedure, "func", self.procedure)
+
+    def seen_from(self, viewpoint: Viewpoint, rise: float) -> "BoundProcedure":
+        """Return the procedure as it runs from another place, with the sonar `rise` higher."""
+
+        def view(ping: Callable[[Aim], float | None]) -> View:
+            return extended_by(replace(self.view(ping), distance=viewpoint.distance), 0.0, rise)
+
+        return replace(self, viewpoint=viewpoint, view=view)
 
     def run(
         self,
@@ -97,6 +110,8 @@ class _Rehearsal(NamedTuple):
         side = Side(f"{bound.procedure_name}@{at.inches:g}in", at.degrees)
         features = tuple(f"{name}.{feature}" for feature in self.features)
         price, duration = bound.terms.price, self.duration
+        if bound.terms.anywhere:
+            return Measurement(name, features, price, duration, repeatable=True)
         # With nothing moved, a second frame would share the first one's light and its errors.
         is_repeatable = self.needs.is_centred or self.needs.hand
         return Measurement(
@@ -130,7 +145,8 @@ def bind_procedures(
 ) -> dict[Measurement, BoundProcedure]:
     """Return a measurement for each procedure at each viewpoint where the robot can run it.
 
-    One that uses the hand and not the sonar runs from where the robot stands to grasp.
+    One that uses the hand and not the sonar runs from where the robot stands to grasp. One that
+    runs `anywhere` gives a single measurement, which is timed as if from its first viewpoint.
     """
     procedures = {name: _load_procedure(name, entry) for name, entry in scene.procedures.items()}
 
@@ -158,11 +174,11 @@ def bind_procedures(
     for name, reason in refusals.items():
         if not any(name == fitting for _, fitting in dry_runs):
             _LOG.warning("Warning: %s is left out, as it fits no viewpoint: %s", name, reason)
-    measurements = {}
+    measurements: dict[str, tuple[Measurement, BoundProcedure]] = {}
     for side, ((distance, name), found) in product(sides, dry_runs.items()):
         bound = replace(bind_at(name, Viewpoint(distance, side)), needs=found.needs)
-        measurements[found.measurement(bound)] = bound
-    return measurements
+        measurements.setdefault(bound.name, (found.measurement(bound), bound))
+    return dict(measurements.values())
 
 
 def centring_seconds(bound: BoundProcedure, spec: RobotSpec) -> float:
@@ -189,6 +205,11 @@ def _rehearse(
         raise InputError(
             f"procedures.{bound.procedure_name}.background: such a procedure may only read "
             "sensors that the robot file mounts on the base; leave the key out"
+        )
+    if bound.terms.anywhere and not run.needs.is_sonar_only:
+        raise InputError(
+            f"procedures.{bound.procedure_name}.anywhere: such a procedure may only ping; "
+            "leave the key out"
         )
     moves = run.moves()
     if (stated := bound.terms.duration) is not None:

@@ -1,4 +1,6 @@
-"""The four built-in sensing procedures. Each moves the sonar, pings, and returns its features.
+"""The sonar's built-in procedures. Each moves the sonar, pings, and returns its features.
+
+The sweeps and scans are those of Tan and Schlimmer (1990). The other two bisect.
 
 The beam is wide, so an object seems larger than it is. At the first and last echo of a pass, the
 object lies on the edge of the beam. Each procedure uses that to subtract the beam's width.
@@ -13,10 +15,12 @@ from pydantic import Field
 
 from robocsl.config.units import DEGREE, INCH, Length
 from robocsl.kinematics.arm import Aim
+from robocsl.sensing import outline
 from robocsl.sensing.view import Echo, View
 
 Features = dict[str, float | None]
 Pings = Annotated[int, Field(ge=5, le=1000)]
+Halvings = Annotated[int, Field(ge=3, le=12)]
 
 
 def v_sweep(view: View, pings: Pings, tallest: Length) -> Features:
@@ -77,6 +81,18 @@ def d_scan(view: View, pings: Pings, height: Length) -> Features:
     return {"height-in": (height - _nearest(echoes)) / INCH, "length-in": max(length, 0) / INCH}
 
 
+def top_edge(view: View, tallest: Length, resolution: Length) -> Features:
+    """Tilt the sonar in place, to bisect for the object's height."""
+    height = outline.find_height(view, tallest, resolution)
+    return {"height-in": height and height / INCH}
+
+
+def side_edges(view: View, halvings: Halvings) -> Features:
+    """Swing the torso, to bisect for each side of the object at its foot."""
+    sides = outline.find_sides(view, halvings)
+    return {"width-in": None if sides is None else sides.width / INCH}
+
+
 def _steps(first: float, last: float, count: int) -> tuple[list[float], float]:
     step = (last - first) / (count - 1)
     return [first + i * step for i in range(count)], step
@@ -98,4 +114,4 @@ def _depth(view: View, echoes: Sequence[Echo]) -> float:
     return view.distance - _nearest(echoes)
 
 
-BUILT_IN = {function.__name__: function for function in (v_sweep, h_sweep, h_scan, d_scan)}
+BUILT_IN = {f.__name__: f for f in (v_sweep, h_sweep, h_scan, d_scan, top_edge, side_edges)}

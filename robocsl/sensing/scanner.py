@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from itertools import product
 
@@ -51,18 +51,16 @@ class SonarScanner:
 
     def ping(self, aim: Aim, yaw: float = 0.0) -> float | None:
         """Move to `aim`, turned left by `yaw`, and return the range or None."""
-        self._limiter.move(self._joints_for(aim._replace(yaw=aim.yaw + yaw) if yaw else aim))
-        return self._read_sonar()
-
-    def ping_lazily(self, aim: Aim, yaw: float = 0.0) -> float | None:
-        """Ping, but skip the move if the sonar already has this aim."""
-        joints = self._joints_for(aim._replace(yaw=aim.yaw + yaw))
-        if joints != self._limiter.last_goal:
-            self._limiter.move(joints)
-        return self._read_sonar()
+        self.point(aim._replace(yaw=aim.yaw + yaw) if yaw else aim)
+        return self.ping_as_aimed()
 
     def point(self, aim: Aim) -> None:
-        self._limiter.move(self._joints_for(aim))
+        if (joints := self._joints_for(aim)) != self._limiter.last_goal:
+            self._limiter.move(joints)
+
+    def pointing(self, aim: Aim) -> AbstractContextManager[None]:
+        """Move to `aim` during the `with` block, if the hardware allows, or else before it."""
+        return self._limiter.moving(self._joints_for(aim))
 
     def measured_pose(self, yaw: float) -> MeasuredPose:
         """Read the joints, and work out the sonar's aim as seen when turned left by `yaw`."""
@@ -80,8 +78,13 @@ class SonarScanner:
 
     def view(self, distance: float, object_radius: float, offset: PolarOffset) -> View:
         """Return a view for centring, from the offset rest pose."""
-        ping = partial(self.ping_lazily, yaw=self.yaw_to_face(distance, offset))
-        return extended_by(View(distance, object_radius, self._spec.sonar, ping), offset.reach)
+        yaw, sonar = self.yaw_to_face(distance, offset), self._spec.sonar
+
+        def measured(aim: Aim) -> Aim:
+            return Aim(*self.measured_pose(yaw)[:4]) if self._spec.arm.sags else aim
+
+        view = View(distance, object_radius, sonar, partial(self.ping, yaw=yaw), measured)
+        return extended_by(view, offset.reach, offset.rise)
 
     def check_not_stuck(self, offset: PolarOffset) -> None:
         """Raise SonarError if a range persists when the sonar turns away. Call at rest."""
@@ -95,7 +98,7 @@ class SonarScanner:
                     "the sonar hears the robot's own fingers, or something else that moves with "
                     "the hand; clear its beam, or mount it where the beam misses the fingers"
                 )
-            if is_repeating and self._persists(lambda: self._read_sonar() == repeated, offset):
+            if is_repeating and self._persists(lambda: self.ping_as_aimed() == repeated, offset):
                 raise SonarError(
                     f"the sonar is stuck at {(repeated or 0) * 1000:.0f} mm; "
                     "check that nothing covers it, and switch it off and on"
@@ -132,7 +135,7 @@ class SonarScanner:
         self.rest(offset._replace(yaw=offset.yaw - math.copysign(_STUCK_TEST_YAW, offset.yaw)))
 
     def _hears_something_near(self) -> bool:
-        return sum(self._is_near(self._read_sonar()) for _ in range(_TEST_PINGS)) > 1
+        return sum(self._is_near(self.ping_as_aimed()) for _ in range(_TEST_PINGS)) > 1
 
     def _is_near(self, distance: float | None) -> bool:
         return distance is not None and distance <= self._hand_range
@@ -142,7 +145,7 @@ class SonarScanner:
         tilt = self._spec.deviations.sonar_tilt
         return sonar_joints(self._spec, aim._replace(pitch=aim.pitch - tilt))
 
-    def _read_sonar(self) -> float | None:
+    def ping_as_aimed(self) -> float | None:
         self._recent.append(self._limiter.ping())
         self._pings += 1
         self._near_echoes += self._is_near(self._recent[-1])

@@ -23,6 +23,8 @@ class Sighting:
     """The type of object, if the locator knows it. It is reported, but never learned from."""
     is_in_room_frame: bool = False
     """Whether the positions are in a room's frame instead."""
+    width: float | None = None
+    """As the sonar found it while locating the object."""
     is_too_wide: bool = False
     """Whether the robot has already found that no grasp could take it."""
     revisit: tuple[int, str] | None = None

@@ -136,9 +136,9 @@ class View:
         return agreeing >= min(2, len(echoes))
 
 
-def extended_by(view: View, reach: float) -> View:
-    """Return the view with both the sonar and the object `reach` farther from the torso."""
-    if not reach:
+def extended_by(view: View, reach: float, rise: float = 0.0) -> View:
+    """Return the view with the sonar and the object `reach` farther out, and the sonar higher."""
+    if not reach and not rise:
         return view
-    farther = {"rest_reach": view.sonar.rest_reach + reach}
-    return replace(view, sonar=view.sonar.model_copy(update=farther))
+    moved = {"rest_reach": view.rest.reach + reach, "rest_height": view.rest.height + rise}
+    return replace(view, sonar=view.sonar.model_copy(update=moved))

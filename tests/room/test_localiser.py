@@ -1,9 +1,11 @@
 import math
+from unittest.mock import Mock
 
 import pytest
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
+from robocsl.hal.limiter import SafetyLimiter
 from robocsl.kinematics.frames import Pose, wrap
 from robocsl.runtime.assembly import emulated_manipulator
 
@@ -38,20 +40,26 @@ def test_a_pose_that_is_far_out_is_found_again():
     assert errors(navigator, world) < (0.025, 2)
 
 
-def test_it_fixes_its_pose_in_a_tight_gap_more_often_than_in_the_open():
-    fixes = []
-    for y in (1.25, 0.21):
-        navigator, world = in_room(0, objects=0)
-        world.base = Pose(0.6, y, math.pi / 2)
-        navigator.pose.place, navigator.localiser.fix = complex(0.6, y), lambda n=navigator: fix(n)
-        navigator.floor.mark_free(complex(1.5, y), 9)
-        navigator.floor._is_free[:, navigator.floor.places[0].imag > y + 0.19] = y > 1
-        fixes.append(0)
+def drive_along(y, monkeypatch, can_overlap):
+    """Cross the room at this distance from a wall. Return the errors, and the stops for a fix."""
+    navigator, world = in_room(0, objects=0)
+    world.base, navigator.pose.place = Pose(0.6, y, math.pi / 2), complex(0.6, y)
+    navigator.floor.mark_free(complex(1.5, y), 9)
+    navigator.floor._is_free[:, navigator.floor.places[0].imag > y + 0.19] = y > 1
+    monkeypatch.setattr(SafetyLimiter, "can_overlap", can_overlap)
+    navigator.localiser.fix = fix = Mock(wraps=navigator.localiser.fix)
+    assert navigator.go(complex(2.4, y), math.pi / 2)
+    assert world.collisions == 0
+    return errors(navigator, world), fix.call_count
 
-        def fix(navigator):
-            fixes[-1] += 1
-            type(navigator.localiser).fix(navigator.localiser)
 
-        assert navigator.go(complex(2.4, y))
-        assert world.collisions == 0
-    assert 0 < fixes[0] < fixes[1]
+def test_it_stops_for_a_fix_in_a_tight_gap_more_often_than_in_the_open(monkeypatch):
+    (_, in_the_open), (_, in_a_gap) = (drive_along(y, monkeypatch, False) for y in (1.25, 0.21))
+    assert 0 < in_the_open < in_a_gap
+
+
+def test_pings_on_the_way_keep_the_pose_without_a_stop(monkeypatch):
+    (metres, degrees), stops = drive_along(1.25, monkeypatch, True)
+    assert stops == 0
+    assert metres < 0.04
+    assert degrees < 2

@@ -13,7 +13,7 @@ from robocsl.sensing.procedures import v_sweep
 from robocsl.sensing.view import View
 
 SPEC = load_robot()
-SCENE = load_scene(SPEC)
+SCENE = load_scene(SPEC, "tan-schlimmer")
 STANDING = [kind for kind, spec in SCENE.objects.items() if not spec.lying]
 GRASPED = [kind for kind, spec in SCENE.objects.items() if spec.label != "ignore"]
 

@@ -71,7 +71,7 @@ class _Recorder(Ibl):
 
 def scene_from(degrees: int):
     start = {"distance": "35 in", "orientation": f"{degrees} deg"}
-    return load_scene(load_robot()).changed(order="rounds", start=start)
+    return load_scene(load_robot(), "tan-schlimmer").changed(order="rounds", start=start)
 
 
 @cache

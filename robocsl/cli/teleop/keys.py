@@ -133,9 +133,11 @@ class KeyLoop(logging.Handler):
         teleop.require_sighting()
         names = dict.fromkeys(sensing.procedure_name for sensing in teleop.robot.sensing.values())
         procedure = self._choose("procedure", list(names))
-        travel_times = teleop.viewpoints(procedure)
-        shown = [f"{name} ({seconds:.0f} s)" for name, seconds in travel_times.items()]
-        name = f"{procedure}@{self._choose('viewpoint', list(travel_times), shown)}"
+        name = procedure
+        if name not in teleop.robot.sensing:  # it does not run from just anywhere
+            travel_times = teleop.viewpoints(procedure)
+            shown = [f"{place} ({seconds:.0f} s)" for place, seconds in travel_times.items()]
+            name += f"@{self._choose('viewpoint', list(travel_times), shown)}"
         reading = self._move(lambda: teleop.measure(name), f"Running {name}")
         self._panel = reading_panel(reading, teleop.robot.pings[-1])
 

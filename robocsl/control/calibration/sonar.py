@@ -106,7 +106,7 @@ def _measure_board(
     for position in range(_POSITIONS):
         back = sonar.step * position / _POSITIONS
         aim = level._replace(reach=level.reach - back)
-        heard = [scanner.ping_lazily(aim) for _ in range(_PINGS)]
+        heard = [scanner.ping(aim) for _ in range(_PINGS)]
         ranges += [each - back for each in heard if each is not None]
     middle = median(ranges or [0])
     kept = [each for each in ranges if abs(each - middle) <= 3 * sonar.tolerance]
@@ -129,7 +129,7 @@ def _measure_rod(
     scanner = SonarScanner(connection.spec, connection.limiter)
 
     def hears(pitch: float) -> bool:
-        pings = (scanner.ping_lazily(level._replace(pitch=pitch)) for _ in range(3))
+        pings = (scanner.ping(level._replace(pitch=pitch)) for _ in range(3))
         return any(heard is not None and abs(heard - expected) < _ROD_TOLERANCE for heard in pings)
 
     def edge(outside: float) -> float:

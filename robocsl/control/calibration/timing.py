@@ -65,7 +65,7 @@ def calibrate(procedure: CalibrationProcedure) -> CalibrationResult:
 
     def centre(sensing: BoundProcedure) -> None:
         for aim in typical_pings(sensing.view(lambda _: None)):
-            scanner.ping_lazily(aim)
+            scanner.ping(aim)
         scanner.rest(PolarOffset())
 
     with procedure.connections.for_motion(spec, needs_sonar=True) as connection:

@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from robocsl.control.room.store import RoomStore
@@ -56,8 +57,10 @@ class RoomLocator:
         self._store.is_finished = False
         while True:
             self._checkpoint()
-            # Exploring first saves coming back for an object whose bin it could not reach.
-            if self._blocked_bins() and self._explorer.step():
+            self._explorer.look_around()
+            if item := self._inspect_those_in_view():
+                return self._begin(item, None)
+            if self._find_way_to_bins():
                 continue
             if (choice := self._quickest()) is not None:
                 if sighting := self._visit(*choice):
@@ -118,30 +121,59 @@ class RoomLocator:
         ]
         return min(ranked, key=lambda each: each[0])[1:] if ranked else None
 
+    def _inspect_those_in_view(self) -> MappedObject | None:
+        """Find the sides of the objects that can be seen from here, until one is too wide."""
+        inspector, to_polar = self._travel.inspector, self._navigator.to_polar
+        new = [
+            i
+            for i in self._wanted()
+            if i.width is None and i.record is None and inspector.can_see(i)
+        ]
+        for item in sorted(new, key=lambda i: abs(to_polar(i.place)[0] - self._navigator.arm.yaw)):
+            with self._noticing_absence(item):
+                inspector.inspect(item)
+                if self._travel.is_too_wide(item):
+                    return item
+        return None
+
+    def _find_way_to_bins(self) -> bool:
+        """Scan toward a bin that has no known way to it. That saves going back for its objects."""
+        bins = (self._robot.scene.all_bins[name] for name in self._blocked_bins())
+        return any(map(self._explorer.step_toward, bins))
+
     def _visit(self, item: MappedObject, stand: Stand) -> Sighting | None:
         grasp = self._grasp_for(item)
         self._visits[item.id, grasp] += 1
+        with self._noticing_absence(item):
+            if self._travel.visit(item, stand):
+                return self._begin(item, grasp)
+        return None
+
+    @contextmanager
+    def _noticing_absence(self, item: MappedObject) -> Iterator[None]:
         try:
-            sighting = self._travel.visit(item, stand)
+            yield
         except ObjectGoneError:
             if item.told or item.record:
                 _LOG.warning("Warning: nothing is at x = %.2f m, y = %.2f m", *_xy(item))
             self._objects.all.remove(item)
             self._navigator.floor.mark_free(item.place, self._robot.scene.object_radius)
-            return None
-        if sighting is None:
-            return None
-        self._current = item
+
+    def _begin(self, item: MappedObject, grasp: str | None) -> Sighting:
+        self._current, sighting = item, self._travel.sighting_of(item)
+        item.width = None  # it may be moved or taken before any later visit
         if item.told is not None:
             sighting = replace(sighting, label=item.told.label, kind=item.told.kind)
         return replace(sighting, revisit=(item.record, grasp) if item.record and grasp else None)
 
     def _find_more(self) -> bool:
         """Scan again, or read the feed's next line. Return False if there is nothing more."""
-        if self.feed is None:
-            return self._explorer.step()
-        if self._wanted() and self._explorer.step():
+        if self.feed is None and self._explorer.step():
             return True
+        if self._wanted() and self._explorer.step(at_any_cost=True):  # some are out of reach
+            return True
+        if self.feed is None:
+            return False
         if (told := self.feed.locate()) is None:
             return False
         pose = self._navigator.pose

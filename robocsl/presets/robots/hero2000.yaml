@@ -37,7 +37,7 @@ sensors:
     rest_height: 100 mm
     draw_back: 100 mm
     raised: {reach: 410 mm, height: 470 mm}
-    searching: {reach: 490 mm, height: 330 mm}
+    searching: {reach: 490 mm, height: 300 mm}
     min_range: 4.5 in
     max_range: 127 in
     step: 0.5 in

@@ -81,7 +81,7 @@ sensors:
     rest_height: 100 mm
     draw_back: 80 mm
     raised: {reach: -25 mm, height: 310 mm}
-    searching: {reach: 85 mm, height: 225 mm}
+    searching: {reach: 35 mm, height: 275 mm}
     min_range: 20 mm
     max_range: 4.5 m
     step: 1 mm

@@ -1,4 +1,4 @@
-# The cup-collecting domain of Tan and Schlimmer (1990).
+# The cup-collecting domain of Tan and Schlimmer (1990), with two quicker procedures beside theirs.
 order: independent
 start: {distance: 35 in, orientation: 270 deg}
 viewpoints:
@@ -20,6 +20,8 @@ procedures:
   h-sweep: {function: h_sweep, pings: 55, margin: 50 mm}
   h-scan: {function: h_scan, pings: 55, lowest: 40 mm, tallest: 250 mm}
   d-scan: {function: d_scan, pings: 61, height: 370 mm}
+  top-edge: {function: top_edge, tallest: 270 mm, resolution: 4 mm, anywhere: true}
+  side-edges: {function: side_edges, halvings: 5, anywhere: true}
 
 grasps:
   front-wrap: {approach: front, height: 110 mm, beyond: 25 mm, near_side: 37 mm,

@@ -54,7 +54,7 @@ def test_one_answer_offers_to_settle_the_look_alikes(robocsl, mock_robot, tmp_pa
         return [question["number"] for question in questions]
 
     listed = robocsl("questions", "--state", tmp_path).out
-    assert all(text in listed for text in ("look-alikes: 3", "likeliest:", "sweep@", "3 open"))
+    assert all(text in listed for text in ("look-alikes: 3", "likeliest:", "top-edge", "3 open"))
     assert "--look-alikes" in robocsl("correct", 1, "front-wrap", "--state", tmp_path).out
     assert open_numbers() == [2, 3]
     robocsl("correct", 1, "front-wrap", "--look-alikes", "--state", tmp_path)

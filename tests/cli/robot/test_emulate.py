@@ -30,7 +30,7 @@ def test_two_runs_against_the_emulator_match_the_simulator(robocsl, tmp_path, na
         assert all(ours[key] == theirs[key] for key in ("kind", "label", "measurements", "grasp"))
         assert 0.9 * theirs["sensing_seconds"] <= ours["sensing_seconds"]
         assert ours["sensing_seconds"] <= slower_by * theirs["sensing_seconds"]
-    assert simulated[-1]["sensing_seconds"] > 10
+    assert simulated[-1]["sensing_seconds"] > 2
 
 
 @pytest.mark.parametrize(

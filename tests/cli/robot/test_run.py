@@ -8,10 +8,11 @@ from robocsl.runtime.assembly import simulated_robot
 from tests.paths import CONFIGS
 
 RUN = ("run", "--learner", "cs-id3", "--objects")
+PAPER = ("--scene", "tan-schlimmer")
 
 
 def test_the_json_adds_up(robocsl):
-    result = robocsl(*RUN, 10, "--deadline", 40, "--json").json
+    result = robocsl(*RUN, 10, "--deadline", 5, "--json").json
     objects, summary = result["objects"], result["summary"]
     for entry in objects:
         penalty = {entry["label"]: 0, "ask": 400}.get(entry["decision"], 1000)
@@ -25,7 +26,7 @@ def test_the_json_adds_up(robocsl):
 
 
 def test_the_screen_fits_80_columns(robocsl):
-    lines = robocsl(*RUN, 12, "--deadline", 40).out.splitlines()
+    lines = robocsl(*RUN, 12, "--deadline", 40, *PAPER).out.splitlines()
     assert max(map(len, lines)) <= 80
     assert "v-sweep@26in,270deg" in lines[5]
     assert lines[-1] == "examples  12 seen in all"
@@ -40,7 +41,7 @@ def test_a_resumed_run_carries_on_exactly(robocsl, tmp_path):
 
 
 def test_features_can_be_recomputed_from_the_journal(robocsl, tmp_path):
-    robocsl(*RUN, 6, "--state", tmp_path)
+    robocsl(*RUN, 6, "--state", tmp_path, *PAPER)
     entries = map(json.loads, (tmp_path / "journal.jsonl").read_text().splitlines())
     example = [entry for entry in entries if entry.get("readings")][-1]
     spec = load_robot()
@@ -87,7 +88,7 @@ def test_what_a_procedure_prints_stays_out_of_the_json(robocsl, tmp_path):
 
 def test_the_brisk_example_travels_faster(robocsl):
     brisk, usual = (
-        robocsl(*RUN, 3, "--robot", robot, "--noise", 0, "--json").json["objects"][-1]
+        robocsl(*RUN, 3, "--robot", robot, *PAPER, "--noise", 0, "--json").json["objects"][-1]
         for robot in (CONFIGS / "robots/brisk.yaml", "hero2000")
     )
     assert brisk["measurements"] == usual["measurements"]
@@ -116,3 +117,15 @@ def test_bad_input_is_named(robocsl, tmp_path, monkeypatch, option, value, statu
     result = robocsl(*RUN, 1, option, value)
     assert (result.status, result.out) == (status, "")
     assert message in result.err
+
+
+def test_the_oracle_is_told_each_label_and_measures_nothing(robocsl, tmp_path):
+    run = ("run", "--learner", "oracle", "--supervise", "none", "--state", tmp_path)
+    objects = robocsl(*run, "--objects", 4, "--json").json["objects"]
+    assert [(e["decision"], e["measurements"], e["cost"]) for e in objects] == [
+        (e["label"], [], 0) for e in objects
+    ]
+    assert "held" in {entry["grasp"] for entry in objects}
+    assert robocsl("replay", tmp_path).status == 0
+    assert "told each label" in robocsl("explain", tmp_path).out
+    assert "told the label" in robocsl("explain", tmp_path, "--object", 1).out

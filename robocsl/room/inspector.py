@@ -1,0 +1,57 @@
+"""Finds an object's exact place and its width, from above and from wherever the robot stands."""
+
+import cmath
+import math
+
+import numpy as np
+
+from robocsl.config.robot import RobotSpec
+from robocsl.config.scene import Scene
+from robocsl.room.navigator import Navigator
+from robocsl.room.objects import SAME_OBJECT_RADII, MappedObject
+from robocsl.sensing import outline
+from robocsl.sensing.scanner import SonarScanner
+from robocsl.sensing.sightings import ObjectGoneError
+
+_HALVINGS = 5
+_FAR_SHARE = 0.6  # Of the floor map's sight. Farther off, a neighbour is too often in the beam.
+_MIN_RADIUS_SHARE = 0.2  # Of `object_radius`, in case a narrow object seems narrower than it is.
+
+
+class Inspector:
+    def __init__(
+        self, spec: RobotSpec, scene: Scene, navigator: Navigator, scanner: SonarScanner
+    ) -> None:
+        self._spec, self._radius = spec, scene.object_radius
+        self._navigator, self._arm, self._scanner = navigator, navigator.arm, scanner
+
+    def can_see(self, item: MappedObject) -> bool:
+        """Return whether the beam could pass both of its sides without meeting anything else."""
+        navigator, floor, aim = self._navigator, self._navigator.floor, self._arm.search_aim
+        yaw, reach = navigator.to_polar(item.place)
+        slack, distance = self._radius + outline.MARGIN, reach - aim.reach
+        if not aim.height < distance < _FAR_SHARE * floor.sight:
+            return False
+        swing = self._spec.sonar.half_angle + math.atan2(slack, distance)
+        if not all(navigator.can_look(yaw + side * swing) for side in (1, -1)):
+            return False
+        own = floor.near([(item.place, SAME_OBJECT_RADII * self._radius)])
+        others = floor.places[(navigator.blocked() & ~own) | floor.is_furniture]
+        offsets = (others - navigator.torso) * cmath.rect(1, -navigator.pose.heading - yaw)
+        offsets -= aim.reach
+        is_in_beam = np.abs(np.angle(offsets)) < swing + self._spec.sonar.half_angle
+        return not (is_in_beam & (np.abs(offsets) < distance + slack)).any()
+
+    def inspect(self, item: MappedObject) -> None:
+        """Update the object's place and width. Raise ObjectGoneError if it is not there."""
+        navigator, aim = self._navigator, self._arm.search_aim
+        yaw, reach = navigator.to_polar(item.place)
+        navigator.prepare_to_look(yaw)
+        offset = self._arm.search_offset(yaw)
+        view = self._scanner.view(reach - aim.reach, self._radius, offset)
+        if (sides := outline.find_sides(view, _HALVINGS)) is None:
+            raise ObjectGoneError("nothing echoes where the map has an object")
+        facing = navigator.pose.heading + self._scanner.yaw_to_face(view.distance, offset)
+        item.place = navigator.torso + sides.centre * cmath.rect(1, facing)
+        item.sd, item.width = navigator.pose.position_sd(), sides.width
+        item.radius = min(max(sides.width / 2, _MIN_RADIUS_SHARE * self._radius), self._radius)
