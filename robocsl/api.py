@@ -15,10 +15,11 @@ from robocsl.config.problem import load_problem
 from robocsl.config.problem_schema import LabelledTaskSpec
 from robocsl.config.tasks import measurements_of, task_of
 from robocsl.core import loop
-from robocsl.core.case import Case, Queue, Reading, Value
+from robocsl.core.background import Start, Wait
+from robocsl.core.case import Case, Queue, Reading, Started, Value
 from robocsl.core.errors import InputError, describe_unknown, require_non_negative
 from robocsl.core.labels import require_label
-from robocsl.core.sources import function_source, values_of
+from robocsl.core.sources import FunctionSource, values_of
 from robocsl.core.task import Task
 from robocsl.core.values import plain_value
 from robocsl.io.documents import validate
@@ -37,7 +38,9 @@ class Outcome:
 
     decision: str
     measurements: tuple[str, ...]
-    """The measurements that were tried, in order."""
+    """The measurements that were tried, in the order of their starts."""
+    abandoned: tuple[str, ...] = ()
+    """Those of them whose results had not come by the decision."""
     values: dict[str, Value]
     """The values that they gave, by column."""
     price: float
@@ -70,19 +73,58 @@ class Policy:
 
         Before each step, `waiting()` gives the seconds that each case in the queue has waited.
         """
-        source = function_source(measure, clock, self._layout.read)
+        source = FunctionSource(measure, clock, self._layout.read)
         return _decide(self._planned, self._task, source, waited, lambda: _queue(waiting()))
 
+    async def decide_async(
+        self,
+        measure: Callable[[str], object],
+        *,
+        waited: float = 0.0,
+        waiting: Callable[[], Iterable[float]] = tuple,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> Outcome:
+        """As `decide`, but `measure` may be an async function, and waiting blocks no other task."""
+        from robocsl.core.async_loop import AsyncSource, decide  # asyncio is slow to import
+
+        require_non_negative("waited", waited)
+        source, case = (
+            AsyncSource(measure, clock, self._layout.read),
+            Case(self._task, elapsed=waited),
+        )
+        return _outcome(
+            *await decide(self._planned, source, case, lambda: _queue(waiting())), source
+        )
+
     def step(
-        self, known: Mapping[str, object], *, seconds: float = 0.0, waiting: Iterable[float] = ()
-    ) -> tuple[Literal["measure", "decide"], str]:
-        """The next action, given the results so far and the `seconds` since the case arrived."""
+        self,
+        known: Mapping[str, object],
+        *,
+        seconds: float = 0.0,
+        waiting: Iterable[float] = (),
+        running: Mapping[str, float] | None = None,
+    ) -> tuple[Literal["measure", "decide", "start", "wait"], str]:
+        """The next action, given the results so far and the `seconds` since the case arrived.
+
+        `running` has the seconds since each background measurement was started. Without it, the
+        caller is taken to finish each measurement before the next.
+        """
         require_non_negative("seconds", seconds)
-        task = self._task
-        case = Case(task, self._readings(known), elapsed=seconds, queue=_queue(waiting))
+        task, started = self._task, []
+        for name, age in (running or {}).items():
+            require_non_negative(f"the seconds of {name}", age)
+            if name not in (names := [m.name for m in task.measurements if m.background]):
+                raise InputError(describe_unknown("background measurement", name, names))
+            started.append(Started(name, seconds - age, 0))
+        readings = self._readings(known)
+        case = Case(task, readings, elapsed=seconds, queue=_queue(waiting), started=tuple(started))
         action = self._planned.act(case)
         if isinstance(action, loop.Decision):
             return "decide", action.label or task.safest_label
+        if isinstance(action, Wait):
+            return "wait", ""
+        if isinstance(action, Start):
+            return "measure" if running is None else "start", action.measurement.name
         return "measure", case.steps_to(action)[0].name
 
     def probabilities(self, known: Mapping[str, object] | Outcome) -> dict[str, float]:
@@ -131,7 +173,7 @@ class Model:
     ) -> Outcome:
         """Call `measure(name)` for each measurement that is wanted, and decide."""
         trained = self._trained
-        source = function_source(
+        source = FunctionSource(
             measure, clock, trained.layout.read if trained.layout else plain_value
         )
         return _decide(trained.learner, trained.task, source, waited)
@@ -223,15 +265,23 @@ def simulate(
 def _decide(
     decider: loop.Decider,
     task: Task,
-    source: loop.Source,
+    source: FunctionSource,
     waited: float,
     waiting: loop.QueueReader | None = None,
 ) -> Outcome:
     require_non_negative("waited", waited)
-    case, label = loop.decide(decider, source, Case(task, elapsed=waited), waiting)
+    try:
+        case, label = loop.decide(decider, source, Case(task, elapsed=waited), waiting, source)
+    finally:
+        source.cancel()
+    return _outcome(case, label, source)
+
+
+def _outcome(case: Case, label: str | None, source: loop.Source) -> Outcome:
     return Outcome(
-        decision=label or task.safest_label,
-        measurements=tuple(reading.measurement for reading in case.readings),
+        decision=label or case.task.safest_label,
+        measurements=tuple(measurement.name for measurement in case.tried),
+        abandoned=tuple(case.running),
         values=dict(case.values),
         price=case.price,
         seconds=case.elapsed,

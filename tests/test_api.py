@@ -22,16 +22,18 @@ Model.decide(self, measure, *, waited=0.0, clock=monotonic)
 Model.measurements
 Model.save(self, path)
 Model.teach(self, outcome, label)
+Outcome.abandoned
 Outcome.decision
 Outcome.measurements
 Outcome.price
 Outcome.seconds
 Outcome.values
 Policy.decide(self, measure, *, waited=0.0, waiting=tuple, clock=monotonic)
+Policy.decide_async(self, measure, *, waited=0.0, waiting=tuple, clock=monotonic)
 Policy.measurements
 Policy.probabilities(self, known)
 Policy.save(self, path)
-Policy.step(self, known, *, seconds=0.0, waiting=())
+Policy.step(self, known, *, seconds=0.0, waiting=(), running=None)
 RobocslError(Exception)
 Robot.answer(self, number, label, *, look_alikes=False, new=False)
 Robot.close(self)

@@ -13,7 +13,7 @@ from robocsl.config.scene import load_scene
 from robocsl.core.case import Case
 from robocsl.core.costs import ErrorCost
 from robocsl.core.loop import decide, teach
-from robocsl.core.sources import function_source
+from robocsl.core.sources import FunctionSource
 from robocsl.core.task import Measurement, Task
 from robocsl.learners.tcsc import Tcsc
 from tools.common import print_table, with_interval
@@ -31,7 +31,7 @@ def gauge(learner, seed, changed, count):
             "gauge": 6 * (is_bad + changed) + rng.normal(),
             "assay": 6 * is_bad + rng.normal(),
         }
-        source = function_source(values.get, lambda: 0.0)
+        source = FunctionSource(values.get, lambda: 0.0)
         example, cost = teach(
             learner, source, *decide(learner, source, Case(task)), task.labels[is_bad]
         )

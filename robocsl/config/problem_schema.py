@@ -65,6 +65,7 @@ class MeasurementSpec(OptionalEntries):
     group: str | None = None
     group_price: Amount | None = None
     requires: Names = ()
+    background: bool = False
 
     @field_validator("duration", mode="before")
     @classmethod
@@ -80,7 +81,14 @@ class MeasurementSpec(OptionalEntries):
     def build(self, name: str, features: tuple[str, ...]) -> Measurement:
         duration = self.duration.build()
         return Measurement(
-            name, features, self.price, duration, self.group, self.group_price, self.requires
+            name,
+            features,
+            self.price,
+            duration,
+            self.group,
+            self.group_price,
+            self.requires,
+            background=self.background,
         )
 
 

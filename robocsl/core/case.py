@@ -43,6 +43,16 @@ class Queue:
 
 
 @dataclass(frozen=True)
+class Started:
+    """A measurement that was started in the background."""
+
+    measurement: str
+    elapsed: float
+    position: int
+    """How many measurements had been tried before it."""
+
+
+@dataclass(frozen=True)
 class Case:
     """One thing to be classified, such as an object or a table's row, with its readings so far."""
 
@@ -52,6 +62,7 @@ class Case:
     elapsed: float = 0.0
     """Seconds since the case arrived, its wait included."""
     queue: Queue = field(default_factory=Queue)
+    started: tuple[Started, ...] = ()
 
     @cached_property
     def values(self) -> dict[str, Value]:
@@ -67,9 +78,27 @@ class Case:
         return frozenset(r.measurement for r in self.readings if r.failure is not None)
 
     @property
+    def tried(self) -> list[Measurement]:
+        """What has been paid for, in order, whether or not its result has come."""
+        names = [r.measurement for r in self.readings]
+        if self.started:
+            background = {each.measurement for each in self.started}
+            names = [name for name in names if name not in background]
+            for each in self.started:
+                names.insert(each.position, each.measurement)
+        return [self.task.by_name[name] for name in names]
+
+    @cached_property
+    def running(self) -> dict[str, float]:
+        """The measurements whose results are still to come, with the seconds since each began."""
+        ended = self.taken | self.failed
+        ages = {each.measurement: self.elapsed - each.elapsed for each in self.started}
+        return {name: age for name, age in ages.items() if name not in ended}
+
+    @property
     def price(self) -> float:
-        """The weighted price of the readings so far. A failed one is paid for too."""
-        tried = [self.task.by_name[r.measurement] for r in self.readings]
+        """The weighted price so far. A failed or abandoned measurement is paid for too."""
+        tried = self.tried
         return self.task.weights.price * sum(m.price_after(tried[:i]) for i, m in enumerate(tried))
 
     def after(self, reading: Reading) -> "Case":
@@ -83,6 +112,17 @@ class Case:
             place=place if place is not None and arrived else self.place,
             elapsed=self.elapsed + reading.seconds,
         )
+
+    def starting(self, measurement: Measurement) -> "Case":
+        started = Started(measurement.name, self.elapsed, len(self.tried))
+        return replace(self, started=(*self.started, started))
+
+    def receiving(self, readings: Iterable[Reading]) -> "Case":
+        """The case with results from the background, which add nothing to its time."""
+        return replace(self, readings=(*self.readings, *readings))
+
+    def later(self, seconds: float) -> "Case":
+        return replace(self, elapsed=self.elapsed + seconds)
 
     def steps_to(self, measurement: Measurement) -> list[Measurement]:
         """The prerequisites still to be taken, in order, then the measurement itself."""
@@ -136,7 +176,7 @@ class Case:
             seconds, probabilities = step.duration.outcomes
             rises = task.time_cost(self.elapsed + travel + seconds) - task.time_cost(self.elapsed)
             rise = float(rises @ probabilities)
-        price = step.price_after([task.by_name[r.measurement] for r in self.readings])
+        price = step.price_after(self.tried)
         return task.weights.price * price + task.weights.time * rise
 
 

@@ -64,6 +64,12 @@ class Discrete:
         seconds, probabilities = self.outcomes
         return np.bincount(whole_steps(seconds, step, rounding), probabilities).astype(float)
 
+    def steps(self, step: float, rounding: Rounding) -> dict[int, float]:
+        """As `on_grid`, but only for the numbers of steps that it may take."""
+        seconds, probabilities = self.outcomes
+        counts, index = np.unique(whole_steps(seconds, step, rounding), return_inverse=True)
+        return _possible(counts, np.bincount(index, probabilities).astype(float))
+
 
 @dataclass(frozen=True)
 class Normal:
@@ -101,6 +107,16 @@ class Normal:
         last = math.ceil((self.mean + _TAIL_SDS * self.sd) / step)
         edges = [below((k + 1 - _SHIFT[rounding]) * step) for k in range(last)]
         return np.diff(edges, prepend=0.0, append=1.0)
+
+    def steps(self, step: float, rounding: Rounding) -> dict[int, float]:
+        """As `on_grid`, but only for the numbers of steps that it may take."""
+        skipped = max(math.floor((self.mean - _TAIL_SDS * self.sd) / step) - 1, 0)
+        probabilities = Normal(self.mean - skipped * step, self.sd).on_grid(step, rounding)
+        return _possible(skipped + np.arange(len(probabilities)), probabilities)
+
+
+def _possible(steps: Ints, probabilities: Floats) -> dict[int, float]:
+    return {n: p for n, p in zip(steps.tolist(), probabilities.tolist(), strict=True) if p > 0}
 
 
 Duration = Discrete | Normal

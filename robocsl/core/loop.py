@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol, runtime_checkable
 
+from robocsl.core.background import Background, SimulatedBackground, Start, Wait
 from robocsl.core.case import Case, Queue, Reading, Value
 from robocsl.core.costs import CostBreakdown
 from robocsl.core.task import Measurement
@@ -19,6 +20,9 @@ class Decision:
 
 
 ASK = Decision(None)
+
+Action = Measurement | Decision | Start | Wait
+"""A `Measurement` is carried out to its end, even if it could run in the background."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +39,13 @@ class Example:
 
 
 class Decider(Protocol):
-    def act(self, case: Case) -> Measurement | Decision:
-        """The next measurement, or the decision. Never a measurement of infinite `case.cost`."""
+    def act(self, case: Case) -> Action:
+        """The next step. Never a measurement of infinite `case.cost`."""
 
 
 class Learner(Decider, Protocol):
+    def act(self, case: Case) -> Measurement | Decision: ...
+
     def beliefs(self, case: Case) -> dict[str, float]:
         """The probability of each label, given the readings so far. An absent label has none."""
 
@@ -73,16 +79,37 @@ QueueReader = Callable[[], Queue]
 
 
 def decide(
-    decider: Decider, source: Source, case: Case, waiting: QueueReader | None = None
+    decider: Decider,
+    source: Source,
+    case: Case,
+    waiting: QueueReader | None = None,
+    background: Background | None = None,
 ) -> tuple[Case, str | None]:
-    """Measure until the decider decides. Returns the case and the label, or None for asking."""
+    """Measure until the decider decides. Returns the case and the label, or None for asking.
+
+    By default, the `background` is simulated from the times that the source reports.
+    """
+    background = background or SimulatedBackground(source)
     while True:
-        case = _with_queue(case, waiting)
+        case = up_to_date(case, waiting, background)
         action = decider.act(case)
         if isinstance(action, Decision):
             nobody_to_ask = action.label is None and case.task.ask_cost is None
             return case, case.task.safest_label if nobody_to_ask else action.label
-        case = _take(action, source, case)
+        if isinstance(action, Measurement):
+            case = _take(action, source, case)
+        elif isinstance(action, Start):
+            seconds = background.start(action.measurement, case.elapsed)
+            case = case.starting(action.measurement).later(seconds)
+        else:
+            case = case.later(background.wait(case.elapsed))
+
+
+def up_to_date(case: Case, waiting: QueueReader | None, background: Background) -> Case:
+    """The case with the results that have come, and the queue as it is now."""
+    return _with_queue(
+        case.receiving(background.results(case.elapsed)) if case.started else case, waiting
+    )
 
 
 def teach(

@@ -46,6 +46,8 @@ class Measurement:
     side: Side | None = None
     parameters: tuple[tuple[str, str], ...] = ()
     """The names and values of its procedure's parameters, on which its readings depend."""
+    background: bool = False
+    """Whether it can be started, and left to run while other things are done."""
 
     def __post_init__(self) -> None:
         if not self.features:
@@ -103,6 +105,10 @@ class Task:
     def by_feature(self) -> dict[str, Measurement]:
         """Every feature, in order, with the measurement that reveals it."""
         return {feature: m for m in self.measurements for feature in m.features}
+
+    @cached_property
+    def has_background(self) -> bool:
+        return any(m.background for m in self.measurements)
 
     def travel_seconds(self, place: str, measurement: Measurement) -> float:
         """The time to get from `place` to where the measurement is taken; infinite if blocked."""

@@ -1,5 +1,6 @@
 """Turns a problem into a policy: fit a probability model, and search it now or at each step."""
 
+import logging
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -18,11 +19,14 @@ from robocsl.models.interface import ProbabilityModel
 from robocsl.planning import validation
 from robocsl.planning.aostar.anytime import SearchLimits
 from robocsl.planning.aostar.graph import PolicyGraph
+from robocsl.planning.background import solve as background
+from robocsl.planning.background.online import OnlineBackgroundPolicy, with_shared_time
+from robocsl.planning.background.policy import BackgroundPolicy
 from robocsl.planning.discrete_models import fit_counts, fit_smooth, has_few_outcomes, is_small
 from robocsl.planning.evaluation import evaluate, standard_error
 from robocsl.planning.online.policy import OnlinePolicy
 from robocsl.planning.online.training import train
-from robocsl.planning.policy import AnyPolicy, GraphPolicy
+from robocsl.planning.policy import AnyPolicy, GraphPolicy, online_policy
 from robocsl.planning.queueing.planner import Opportunity, QueuePlanner, QueueResolution
 from robocsl.planning.solve import solve
 from robocsl.planning.time.action_durations import ActionDurations
@@ -30,9 +34,13 @@ from robocsl.planning.time.grids import grids_to_try, is_time_independent
 from robocsl.planning.time.transitions import TimeGrid
 from robocsl.planning.validation import Fold, HeldOut
 
+_LOG = logging.getLogger(__name__)
+
 LowerBound = Literal["tight", "paper"]
 
 _TRIAL_CASES = 20_000  # grids are compared on the training rows, repeated with fresh durations
+_BACKGROUND_TRIAL_CASES = 2000  # fewer, since such a policy runs on one row at a time
+_ONE_AT_A_TIME_SHARE, _ONE_AT_A_TIME_EFFORT = 0.25, 2e8  # of the time; in case no overlap is proved
 _SMOOTH_EFFORT = 2.5e7  # a smooth model prunes little, and more effort gains little
 _FOLD_EFFORT = {"auto": 4e6, "counts": 3e7}  # for each search during validation
 _MIN_GAIN = 2.0  # standard errors by which an online policy must beat a small problem's graph
@@ -79,22 +87,48 @@ def make_plan(problem: Problem, limits: SearchLimits, heuristic: LowerBound = "t
     problem = Problem(task, table, problem.settings)
     if problem.settings.model == "auto":
         return _plan_auto(problem, limits, heuristic)
-    fitted = fit_counts(task, table, problem.settings)
-    counted = CountedRows.of(task, table, fitted[0], problem.settings.smoothing)
-    plan = _plan_graph(problem, *fitted, counted, limits, heuristic)
+    plan = _plan_counts(problem, limits, heuristic)
     splits = (_GraphFold(problem, rows, limits).fold(held) for rows, held in _split(table))
     return replace(plan, folds=tuple(splits))
+
+
+def _plan_counts(problem: Problem, limits: SearchLimits, heuristic: LowerBound = "tight") -> Plan:
+    task, table, settings = problem.task, problem.table, problem.settings
+    fitted = fit_counts(task, table, settings)
+    counted = CountedRows.of(task, table, fitted[0], settings.smoothing)
+    if not task.has_background:
+        return _plan_graph(problem, *fitted, counted, limits, heuristic)
+    share = replace(limits, seconds=limits.seconds - _ONE_AT_A_TIME_SHARE * min(limits.left, 1e9))
+    solved = background.solve(
+        task, counted, settings, share, partial(_simulated_cost, table, _BACKGROUND_TRIAL_CASES)
+    )
+    if not solved.optimal:
+        # The search without overlap gets much further in a large problem, and may do better.
+        limits.effort = min(limits.effort, _ONE_AT_A_TIME_EFFORT)
+        plan = _plan_graph(problem, *fitted, counted, limits, heuristic)
+        if plan.expected_cost < solved.expected_cost:
+            bound = min(solved.lower_bound, plan.expected_cost)
+            return replace(plan, lower_bound=bound, optimal=False)
+    bounds = solved.expected_cost, solved.lower_bound, solved.optimal
+    return Plan(solved.policy, None, *bounds, limits.elapsed)
+
+
+def _simulated_cost(table: Table, cases: int, policy: AnyPolicy) -> float:
+    rows = np.resize(np.random.default_rng(0).permutation(len(table)), cases)
+    return float(evaluate(policy, table.take(rows)).total.mean())
 
 
 def _plan_auto(problem: Problem, limits: SearchLimits, heuristic: LowerBound) -> Plan:
     """A small problem gets a graph, unless planning at each step costs clearly less."""
     task, table = problem.task, problem.table
     refuse_identifiers(task, table)
-    small = is_small(task, table)
+    small = is_small(task, table) and not task.has_background
     share = replace(limits, seconds=0.6 * limits.seconds) if small else limits
-    model, fitted = train(task, table, replace(share, seconds=share.seconds / (1 + small)))
+    model, fitted = train(
+        with_shared_time(task), table, replace(share, seconds=share.seconds / (1 + small))
+    )
     online = tuple(
-        Fold(f.test, partial(OnlinePolicy, model=f.model), f.model.table_probabilities)
+        Fold(f.test, partial(online_policy, model=f.model), f.model.table_probabilities)
         for f in fitted
     )
     graphs = tuple(
@@ -112,7 +146,7 @@ def _plan_auto(problem: Problem, limits: SearchLimits, heuristic: LowerBound) ->
         result.costs.total.mean() if result else validation.cost_of_measuring_nothing(task, table)
     )
     bound = task.weights.time * float(task.time_cost(0))
-    policy = OnlinePolicy(task, model)
+    policy = online_policy(task, model)
     return Plan(policy, None, float(cost), bound, False, limits.elapsed, online, result)
 
 
@@ -138,9 +172,7 @@ def _plan_graph(
     task, table = problem.task, problem.table
 
     def simulated_cost(graph: PolicyGraph, grid: TimeGrid) -> float:
-        rows = np.resize(np.random.default_rng(0).permutation(len(table)), _TRIAL_CASES)
-        policy = GraphPolicy(task, discretisers, grid, graph)
-        return float(evaluate(policy, table.take(rows)).total.mean())
+        return _simulated_cost(table, _TRIAL_CASES, GraphPolicy(task, discretisers, grid, graph))
 
     solved = solve(task, model, problem.settings, limits, simulated_cost, heuristic == "tight")
     policy = GraphPolicy(task, discretisers, solved.grid, solved.result.graph, beliefs)
@@ -170,15 +202,13 @@ class _GraphFold:
 
     def policy_for(self, task: Task) -> AnyPolicy:
         settings, limits = self.problem.settings, self.limits
-        is_auto = settings.model == "auto"
-        discretisers, model = (
-            fit_smooth(task, self.train) if is_auto else fit_counts(task, self.train, settings)
-        )
         allowed = SearchLimits(
             limits.left, limits.bytes, _FOLD_EFFORT[settings.model], limits.interrupted
         )
         problem = Problem(task, self.train, _on_one_grid(task, settings))
-        return _plan_graph(problem, discretisers, model, None, allowed).policy
+        if settings.model == "counts":
+            return _plan_counts(problem, allowed).policy
+        return _plan_graph(problem, *fit_smooth(task, self.train), None, allowed).policy
 
     @cached_property
     def _discretisers(self) -> tuple[Discretiser, ...]:
@@ -186,6 +216,8 @@ class _GraphFold:
 
 
 def _on_one_grid(task: Task, settings: PlanSettings) -> PlanSettings:
+    if task.has_background:
+        return replace(settings, time_step=next(background.steps_to_try(task, settings)))
     durations = ActionDurations(task)
     if settings.time_step is not None or is_time_independent(task, durations):
         return settings
@@ -205,6 +237,10 @@ def plan_for_stream(
     if opportunity == "none":
         return policy
     task = replace(policy.task, arrival_rate=arrival_rate)
+    if isinstance(policy, BackgroundPolicy | OnlineBackgroundPolicy):
+        if opportunity != "auto":
+            _LOG.warning(f"--opportunity {opportunity} allows for no overlap, so auto is used")
+        return replace(policy, task=task)
     if isinstance(policy, OnlinePolicy):
         if opportunity == "auto":
             return replace(policy, task=task)

@@ -15,6 +15,8 @@ from robocsl.models.discretisation import Discretiser
 from robocsl.models.ensemble.model import Ensemble
 from robocsl.planning.aostar.expansion import DECIDE
 from robocsl.planning.aostar.graph import PolicyGraph
+from robocsl.planning.background.online import OnlineBackgroundPolicy
+from robocsl.planning.background.policy import BackgroundPolicy
 from robocsl.planning.online.policy import OnlinePolicy
 from robocsl.planning.release_1_scoring import ScoringPolicy
 from robocsl.planning.time.transitions import CellIndex
@@ -80,4 +82,10 @@ class GraphPolicy:
         return [Decision(label) for label in self.task.labels]
 
 
-AnyPolicy = GraphPolicy | OnlinePolicy[Ensemble] | ScoringPolicy
+AnyPolicy = (
+    GraphPolicy | OnlinePolicy[Ensemble] | ScoringPolicy | BackgroundPolicy | OnlineBackgroundPolicy
+)
+
+
+def online_policy(task: Task, model: Ensemble) -> AnyPolicy:
+    return OnlineBackgroundPolicy(task, model) if task.has_background else OnlinePolicy(task, model)

@@ -63,26 +63,29 @@ def _node(policy: OnlinePolicy[Ensemble], case: Case, depth: int) -> TreeNode:
         )
         return _node(policy, case.after(reading), depth - 1)
 
-    def text(value: Value) -> str:
-        if not isinstance(value, float):
-            return value_text(value, action)
-        return threshold_text(value, [each for each in typical if isinstance(each, float)])
-
-    typical = _typical_values(policy, case, action)
+    typical = typical_values(policy.model, case, action)
     branches = [
-        replace(subtree, condition=" or ".join(map(text, values)))
+        replace(subtree, condition=typical_values_text(list(values), typical, action))
         for subtree, values in groupby(typical, after)
     ]
     return TreeNode(step_lines(case, action), branches)
 
 
-def _typical_values(
-    policy: OnlinePolicy[Ensemble], case: Case, measurement: Measurement
-) -> list[Value]:
-    model, feature = policy.model, measurement.features[0]
+def typical_values_text(values: list[Value], every: list[Value], measurement: Measurement) -> str:
+    numbers = [value for value in every if isinstance(value, float)]
+    return " or ".join(
+        threshold_text(value, numbers)
+        if isinstance(value, float)
+        else value_text(value, measurement)
+        for value in values
+    )
+
+
+def typical_values(model: Ensemble, case: Case, measurement: Measurement) -> list[Value]:
+    feature = measurement.features[0]
     if feature not in model.column_of:
         return [None]
-    forecast = model.belief(case).forecast(policy.task.measurement_indices([feature]))
+    forecast = model.belief(case).forecast(case.task.measurement_indices([feature]))
     below = (forecast.weights @ forecast.likelihood[:, 0]).cumsum()
     encoder = model.encoders[model.column_of[feature]]
     bins = np.unique(np.searchsorted(below, _QUANTILES)).tolist()

@@ -1,7 +1,5 @@
 """Explains a planned policy: its tree, and how it changes with the waiting time and the queue."""
 
-import math
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -9,32 +7,26 @@ from itertools import groupby
 import numpy as np
 
 from robocsl.core.case import Case
-from robocsl.core.task import Measurement
-from robocsl.models.discretisation import Bins, Discretiser
 from robocsl.planning.aostar.expansion import DECIDE
+from robocsl.planning.background.online import OnlineBackgroundPolicy
+from robocsl.planning.background.policy import BackgroundPolicy
 from robocsl.planning.online.policy import OnlinePolicy
 from robocsl.planning.policy import AnyPolicy, GraphPolicy
 from robocsl.planning.queueing.dynamics import QueueCells
 from robocsl.planning.release_1_scoring import ScoringPolicy
 from robocsl.planning.time.transitions import TimeGrid
+from robocsl.report.background_policies import explain_background
 from robocsl.report.blocks import TRUNCATED, Block, Cell, Grid, TreeNode, limited_tree, show
 from robocsl.report.online_policies import explain_online
-from robocsl.report.wording import (
-    action_text,
-    after_waiting,
-    step_lines,
-    threshold_text,
-    with_feature,
-)
+from robocsl.report.outcomes import outcomes_text
+from robocsl.report.wording import action_text, after_waiting, step_lines
 
 _QUEUE_LENGTHS = (0, 1, 2, 4, 8, 16)
 """The queue lengths for which the first step is shown."""
-_TIME_SAMPLES = 200
+_TIME_SAMPLES, _BACKGROUND_TIME_SAMPLES = 200, 25
 """How many waiting times a policy with no time grid is tried at."""
 _HORIZON_FACTOR = 1.25
 """Those times run this far past the deadline, or the time that all measurements take."""
-_MAX_NAMED_OUTCOMES = 2
-"""How many combinations of values a branch's condition spells out."""
 
 
 def explain_policy(
@@ -42,6 +34,8 @@ def explain_policy(
 ) -> list[Block]:
     """Explain the policy for a case that has waited `waited` seconds, with `waiting` behind it."""
     case = after_waiting(policy.task, waited, waiting)
+    if isinstance(policy, BackgroundPolicy | OnlineBackgroundPolicy):
+        return [*explain_background(policy, case, depth), _first_steps(policy)]
     if isinstance(policy, ScoringPolicy):
         return [*_explain_scoring(policy, case), _first_steps(policy)]
     if isinstance(policy, OnlinePolicy):
@@ -66,7 +60,8 @@ def _sample_times(policy: AnyPolicy) -> list[float]:
         return [0.0]
     total_seconds = sum(m.duration.expected for m in policy.task.measurements)
     latest = max(total_seconds, cost.deadline, *(seconds for seconds, _ in cost.points), 1)
-    return list(np.linspace(0, _HORIZON_FACTOR * latest, _TIME_SAMPLES + 1).tolist())
+    samples = _BACKGROUND_TIME_SAMPLES if policy.task.has_background else _TIME_SAMPLES
+    return list(np.linspace(0, _HORIZON_FACTOR * latest, samples + 1).tolist())
 
 
 def _first_steps(policy: AnyPolicy) -> Block:
@@ -115,7 +110,7 @@ def _policy_node(policy: GraphPolicy, node: int, case: Case, depth: int) -> Tree
         appearance = repr(subtrees[child])
         alike.setdefault(child if TRUNCATED in appearance else appearance, []).append(outcome)
     branches = [
-        replace(subtrees[children[own[0]]], condition=_condition(discretiser, own, measurement))
+        replace(subtrees[children[own[0]]], condition=outcomes_text(discretiser, own, measurement))
         for own in alike.values()
     ]
     lines = step_lines(case, measurement) + _next_change(policy, node, case, arc)
@@ -132,47 +127,6 @@ def _next_change(policy: GraphPolicy, node: int, case: Case, arc: int) -> list[s
             name = task.measurements[graph.measurement.item(other)].name
             return [f"from {show(later)} s: measure {name}"]
     return []
-
-
-def _condition(discretiser: Discretiser, outcomes: Sequence[int], measurement: Measurement) -> str:
-    def describe(bins: Bins, *numbers: int) -> str:
-        return with_feature(bins.feature, measurement, _bins_text(bins, numbers))
-
-    if len(outcomes) == discretiser.count:
-        return "whatever it reads"
-    if not discretiser.combinations:
-        return describe(discretiser.bins[0], *outcomes)
-    named = [
-        " and ".join(map(describe, discretiser.bins, discretiser.combinations[outcome]))
-        for outcome in outcomes[:_MAX_NAMED_OUTCOMES]
-    ]
-    if more := len(outcomes) - len(named):
-        named.append(f"{more} more")
-    return "; or ".join(named)
-
-
-def _bins_text(bins: Bins, numbers: Iterable[int]) -> str:
-    """Describe the union of these bins.
-
-    >>> _bins_text(Bins("x", (1, 2, 3), has_gaps=True), [0, 1, 3, 4])
-    '<= 2 or > 3 or no value'
-    """
-    chosen, value_bins = set(numbers), bins.count - bins.has_gaps
-    if bins.cuts is None:
-        parts = [name for number, name in enumerate(bins.categories) if number in chosen]
-    else:
-        edges = (-math.inf, *bins.cuts, math.inf)
-        runs = (
-            list(run) for taken, run in groupby(range(value_bins), chosen.__contains__) if taken
-        )
-        parts = [_range_text(edges[run[0]], edges[run[-1] + 1], bins.cuts) for run in runs]
-    return " or ".join([*parts, "no value"] if value_bins in chosen else parts)
-
-
-def _range_text(low: float, high: float, cuts: Sequence[float]) -> str:
-    signed = ((">", low), ("<=", high))
-    ends = [f"{sign} {threshold_text(end, cuts)}" for sign, end in signed if math.isfinite(end)]
-    return ", ".join(ends) or "any number"
 
 
 def _explain_scoring(policy: ScoringPolicy, case: Case) -> list[Block]:

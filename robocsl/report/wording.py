@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterable, Mapping
 
+from robocsl.core.background import Start, Wait
 from robocsl.core.case import Case, Queue, Reading, Value
-from robocsl.core.loop import Decision
+from robocsl.core.loop import Action
 from robocsl.core.task import Measurement, Task
 from robocsl.report.blocks import show
 from robocsl.storage.records import Record
@@ -24,7 +25,7 @@ def step_lines(case: Case, measurement: Measurement) -> list[str]:
     for step in case.steps_to(measurement):
         if travel := case.task.travel_seconds(case.place, step):
             lines.append(f"move to {step.place} ({travel:.0f} s)")
-        price = step.price_after([case.task.by_name[r.measurement] for r in case.readings])
+        price = step.price_after(case.tried)
         costs = [f"{show(round(step.duration.expected, 1))} s"] if step.duration.expected else []
         if price:
             costs.append(f"price {show(price)}")
@@ -37,7 +38,11 @@ def procedure_text(measurement: Measurement) -> str:
     return measurement.name.removesuffix(f"@{measurement.place}")
 
 
-def action_text(action: Measurement | Decision) -> str:
+def action_text(action: Action) -> str:
+    if isinstance(action, Start):
+        return f"start {action.measurement.name}"
+    if isinstance(action, Wait):
+        return "wait"
     if isinstance(action, Measurement):
         return f"measure {action.name}"
     return "ask" if action.label is None else f"decide {action.label}"

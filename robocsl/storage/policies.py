@@ -14,11 +14,12 @@ from robocsl.io.tables.layout import TableSchema
 from robocsl.io.text import read_text, write_text
 from robocsl.io.versioned import MAX_BYTES, from_json, to_json
 from robocsl.models.ensemble.model import Ensemble
-from robocsl.planning.online.policy import OnlinePolicy
-from robocsl.planning.policy import AnyPolicy, GraphPolicy
+from robocsl.planning.background.policy import BackgroundPolicy
+from robocsl.planning.policy import AnyPolicy, GraphPolicy, online_policy
 from robocsl.planning.release_1_scoring import Input, Scorer, ScoringPolicy
-from robocsl.storage.policy_graphs import StoredGraph
-from robocsl.storage.policy_models import StoredCounts, StoredEnsemble
+from robocsl.storage.policy_parts.actions import StoredBackground
+from robocsl.storage.policy_parts.graphs import StoredGraph
+from robocsl.storage.policy_parts.models import StoredCounts, StoredEnsemble
 from robocsl.storage.schema import Stored
 from robocsl.storage.tasks import StoredTask
 
@@ -80,6 +81,7 @@ class _PolicyFile(Schema):
     task: StoredTask
     layout: TableSchema
     graph: StoredGraph | None = None
+    background: StoredBackground | None = None
     scoring: _StoredScoring | None = None
     ensemble: StoredEnsemble | None = None
     counts: StoredCounts | None = None
@@ -87,6 +89,8 @@ class _PolicyFile(Schema):
     def build(self) -> AnyPolicy:
         """Raises ValueError if the parts do not fit together."""
         task = self.task.build()
+        if self.background and self.counts:
+            return self.background.build(task, self.counts)
         ensemble = self.ensemble.build(task) if self.ensemble else None
         if self.graph and not self.scoring:
             policy = self.graph.build(task)
@@ -96,7 +100,7 @@ class _PolicyFile(Schema):
             return self.scoring.build(task)
         if self.graph or not ensemble:
             raise ValueError
-        return OnlinePolicy(task, ensemble)
+        return online_policy(task, ensemble)
 
 
 def save_policy(path: Path, policy: AnyPolicy, layout: TableSchema) -> None:
@@ -111,6 +115,8 @@ def policy_to_json(policy: AnyPolicy, layout: TableSchema) -> str:
     content = {"task": StoredTask.of(policy.task).model_dump(), "layout": layout.model_dump()}
     if isinstance(policy, GraphPolicy):
         content["graph"] = StoredGraph.of(policy).model_dump()
+    if isinstance(policy, BackgroundPolicy):
+        content["background"] = StoredBackground.of(policy).model_dump()
     if isinstance(policy, ScoringPolicy):
         content["scoring"] = _StoredScoring.of(policy).model_dump()
     elif isinstance(policy.model, Ensemble):

@@ -42,10 +42,11 @@ class _StoredMeasurement(Stored[Measurement], stores=Measurement):
     place: str | None = None
     repeatable: bool = False
     parameters: tuple[tuple[str, str], ...] = ()
+    background: bool = False
 
     @model_serializer(mode="wrap")
-    def _without_empty_parameters(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
-        return {key: v for key, v in dump(self).items() if v or key != "parameters"}
+    def _without_unused_new_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
+        return {key: v for key, v in dump(self).items() if v or key not in ("parameters", "background")}
 
     def build(self, **more: object) -> Measurement:
         found = _VIEWPOINT.fullmatch(self.place or "")

@@ -5,7 +5,7 @@ import numpy as np
 from robocsl.core.case import Case
 from robocsl.core.costs import ErrorCost
 from robocsl.core.loop import decide
-from robocsl.core.sources import function_source
+from robocsl.core.sources import FunctionSource
 from robocsl.core.table import PlanSettings, Problem, Table
 from robocsl.core.task import Measurement, Task
 
@@ -37,6 +37,6 @@ def answer(policy, waited=0.0, **values):
             raise values[name]
         return values[name]
 
-    source = function_source(measure, clock=lambda: 0.0)
+    source = FunctionSource(measure, clock=lambda: 0.0)
     case, label = decide(policy, source, Case(policy.task, elapsed=waited))
     return label, [reading.measurement for reading in case.readings]

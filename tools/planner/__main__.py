@@ -2,7 +2,7 @@
 
 import argparse
 
-from tools.planner import ablation, acquisition, speed, unseen
+from tools.planner import ablation, acquisition, background, speed, unseen
 
 BENCHMARKS = {
     "five": acquisition.five_tables,  # first, since a process reports only its peak memory so far
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "step": speed.one_step,
     "unseen": unseen.binned_tables,
     "raw": unseen.raw_tables,
+    "background": background.slow_laboratory_tests,
 }
 
 parser = argparse.ArgumentParser(description="Measure the planner against its targets.")

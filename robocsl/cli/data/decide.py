@@ -61,6 +61,7 @@ def _decide_typed_case(
     policy: "AnyPolicy", schema: "TableSchema", waited: float, strict: bool, as_json: bool
 ) -> None:
     """Each measurement is charged its expected time, however long the typing takes."""
+    from robocsl.core.background import SimulatedBackground
     from robocsl.core.case import Case, Reading
     from robocsl.core.loop import decide
     from robocsl.core.task import Measurement
@@ -76,11 +77,21 @@ def _decide_typed_case(
                 reports.append(report)
         return Reading(measurement.name, values, measurement.duration.expected)
 
+    class TypedBackground(SimulatedBackground):
+        """Asks for a result only when it is due, so never for one that is abandoned."""
+
+        def start(self, measurement: Measurement, now: float) -> float:
+            print(f"Start {measurement.name} now.", file=sys.stderr)
+            self._due.append((now + measurement.duration.expected, lambda: measure(measurement)))
+            return 0.0
+
     print("Type each value when asked. If it is not available, just press Enter.", file=sys.stderr)
-    case, label = decide(policy, measure, Case(policy.task, elapsed=waited))
+    case = Case(policy.task, elapsed=waited)
+    case, label = decide(policy, measure, case, background=TypedBackground(measure))
     result = {
         "decision": label,
-        "measurements": [reading.measurement for reading in case.readings],
+        "measurements": [measurement.name for measurement in case.tried],
+        **({"abandoned": list(case.running)} if policy.task.has_background else {}),
         "price": case.price,
         "seconds": case.elapsed,
     }

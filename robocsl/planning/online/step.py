@@ -21,15 +21,15 @@ from robocsl.models.latent_class import LatentClassModel
 from robocsl.planning.lookahead import Lookahead
 from robocsl.planning.online import information
 
-_CLEAR_RATIO = 2.0
+CLEAR_RATIO = 2.0
 """A measurement that is worth this many times its cost is taken without a search."""
 _SHORTLIST, _OUTCOMES = 3, 5
 """How many of the best measurements, and outcomes of each, a search considers."""
 _MIN_DECISIONS, _MAX_LOSSES = 6, 1000
 """It considers the best decisions: this many, or more while they times the components are few."""
-_SHARERS = 3
+SHARERS = 3
 """A group's price, a prerequisite or a journey may be repaid by this many measurements together."""
-_OPTIMISM = 1.1
+OPTIMISM = 1.1
 """A search picks the plan that the model flatters most, so the errors it leaves are raised."""
 _ROUNDING = 1e-5  # the relative error of a forecast, which is in single precision
 
@@ -64,7 +64,7 @@ def plan_step(case: Case, belief: Belief, costs: Floats, search_ratio: float = 1
     decisions = max(_MIN_DECISIONS, _MAX_LOSSES // len(forecast.weights))
     likely = np.argsort(risks, kind="stable")[:decisions]
     # The cost of asking is certain, so it is not raised.
-    raised = loss[:, likely] * np.where(likely < len(loss), _OPTIMISM, 1)
+    raised = loss[:, likely] * np.where(likely < len(loss), OPTIMISM, 1)
     joint = information.joint_of(forecast)
     # The forecast is a sample of the components, so its own risk is the one to beat.
     sampled = (1 - _ROUNDING) * forecast.weights @ forecast.labels
@@ -73,7 +73,7 @@ def plan_step(case: Case, belief: Belief, costs: Floats, search_ratio: float = 1
     weighted = joint * information.stakes(loss)[:, None, None]
     worth = np.maximum(risk * information.entropy_removed(weighted), saved)
     names, best = [m.name for m in measurements], int((worth / costs).argmax())
-    is_clear = is_taken = bool(worth[best] > _CLEAR_RATIO * costs[best])
+    is_clear = is_taken = bool(worth[best] > CLEAR_RATIO * costs[best])
     if not is_clear:
         totals = costs + information.risk_left(joint, raised)
         best, is_taken = int(totals.argmin()), totals.min() < risk_now
@@ -127,7 +127,7 @@ def _shared_costs(case: Case, measurements: list[Measurement], costs: Floats) ->
             shareable[index] = costs[index]
         elif m.group is not None and m.group not in entered:
             shareable[index] = case.task.weights.price * max(m.price - m.price_after([m]), 0)
-    return costs - shareable * (1 - 1 / _SHARERS)
+    return costs - shareable * (1 - 1 / SHARERS)
 
 
 def _is_before_deadline(case: Case) -> bool:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from robocsl.core.arrivals import ArrivalQueue, Arrivals
+from robocsl.core.background import SimulatedBackground
 from robocsl.core.case import Case, Queue, Reading
 from robocsl.core.loop import Decider, Source, cost_at_decision, decide
 from robocsl.core.table import Table
@@ -32,10 +33,13 @@ def simulate_stream(
     queue, now = ArrivalQueue(arrivals), -math.inf
     sums, served, longest = np.zeros(6), 0, 0.0
 
-    def measure(source: Source, measurement: Measurement) -> Reading:
+    def advance(seconds: float) -> None:
         nonlocal now
+        now += seconds
+
+    def measure(source: Source, measurement: Measurement) -> Reading:
         reading = source(measurement)
-        now += reading.seconds
+        advance(reading.seconds)
         return reading
 
     def waiting() -> Queue:
@@ -47,8 +51,9 @@ def simulate_stream(
             break
         now = max(now, arrival)
         wait, label = now - arrival, table.labels[row]
-        source = partial(measure, table.timed_source(row, seconds))
-        case, decision = decide(decider, source, Case(task, elapsed=wait), waiting)
+        source, case = table.timed_source(row, seconds), Case(task, elapsed=wait)
+        background = SimulatedBackground(source, advance)
+        case, decision = decide(decider, partial(measure, source), case, waiting, background)
         paid = cost_at_decision(case, decision, label)
         sums += paid.error, paid.price, paid.time, decision != label, wait, case.elapsed - wait
         served, longest = served + 1, max(longest, wait)

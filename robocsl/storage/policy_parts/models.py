@@ -18,13 +18,13 @@ from robocsl.models.ensemble.encoding import Encoder
 from robocsl.models.ensemble.histograms import Histograms
 from robocsl.models.ensemble.model import Blend, Ensemble
 from robocsl.models.ensemble.student import Students
-from robocsl.storage.policy_graphs import StoredBins
+from robocsl.storage.policy_parts.graphs import StoredBins
 
 _MAX_ENTRIES = 1 << 27
 """A limit on an array's size, since a small compressed file could claim any."""
 
 
-class _StoredArray(Schema):
+class StoredArray(Schema):
     """Little-endian numbers in row-major order, compressed with zlib and written in base 64."""
 
     type: Literal["i4", "f4", "f8"]
@@ -79,11 +79,11 @@ class StoredEnsemble(Schema):
     student_exponent: NonNegativeFloat
     histogram_exponent: NonNegativeFloat
     students: _StoredComponents
-    means: _StoredArray
-    covariances: _StoredArray
+    means: StoredArray
+    covariances: StoredArray
     covariance_of: list[NonNegativeInt]
     histograms: _StoredComponents
-    probabilities: _StoredArray
+    probabilities: StoredArray
 
     @classmethod
     def of(cls, model: Ensemble) -> Self:
@@ -98,11 +98,11 @@ class StoredEnsemble(Schema):
             student_exponent=model.blend.student_exponent,
             histogram_exponent=model.blend.histogram_exponent,
             students=_StoredComponents.of(model.students.components),
-            means=_StoredArray.of(model.students.means, "f8"),
-            covariances=_StoredArray.of(model.students.covariances, "f4"),
+            means=StoredArray.of(model.students.means, "f8"),
+            covariances=StoredArray.of(model.students.covariances, "f4"),
             covariance_of=model.students.covariance_of.tolist(),
             histograms=_StoredComponents.of(model.histograms.components),
-            probabilities=_StoredArray.of(model.histograms.probabilities, "f4"),
+            probabilities=StoredArray.of(model.histograms.probabilities, "f4"),
         )
 
     def build(self, task: Task) -> Ensemble:
@@ -138,12 +138,12 @@ class StoredEnsemble(Schema):
 
 class StoredCounts(Schema):
     smoothing: NonNegativeFloat
-    outcomes: _StoredArray
-    labels: _StoredArray
+    outcomes: StoredArray
+    labels: StoredArray
 
     @classmethod
     def of(cls, rows: CountedRows) -> Self:
-        outcomes, labels = _StoredArray.of(rows.codes, "i4"), _StoredArray.of(rows.labels, "i4")
+        outcomes, labels = StoredArray.of(rows.codes, "i4"), StoredArray.of(rows.labels, "i4")
         return cls(smoothing=rows.smoothing, outcomes=outcomes, labels=labels)
 
     def build(self, task: Task, discretisers: tuple[Discretiser, ...]) -> CountedRows:

@@ -27,7 +27,7 @@ class StoredBins(Stored[Bins], stores=Bins):
     has_gaps: bool = False
 
 
-class _StoredOutcomes(Stored[Discretiser], stores=Discretiser):
+class StoredOutcomes(Stored[Discretiser], stores=Discretiser):
     bins: tuple[StoredBins, ...]
     combinations: tuple[tuple[int, ...], ...] = ()
 
@@ -45,7 +45,7 @@ class _StoredQueue(Schema):
 
 
 class StoredGraph(Schema):
-    outcomes: tuple[_StoredOutcomes, ...]
+    outcomes: tuple[StoredOutcomes, ...]
     time: _StoredTimeGrid
     queue: _StoredQueue | None
     start: NonNegativeInt
@@ -67,7 +67,7 @@ class StoredGraph(Schema):
             runs[node].append((cell, arc))
         children = [part.tolist() for part in np.split(graph.children, graph.first_child)[1:]]
         return cls(
-            outcomes=tuple(map(_StoredOutcomes.of, policy.discretisers)),
+            outcomes=tuple(map(StoredOutcomes.of, policy.discretisers)),
             time=_StoredTimeGrid.model_validate(time),
             queue=queue,
             start=graph.start,

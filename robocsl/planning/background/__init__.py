@@ -1,0 +1,1 @@
+"""Planning with measurements that run in the background."""

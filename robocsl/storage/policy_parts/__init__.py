@@ -1,0 +1,1 @@
+"""The schemas of the parts of a policy file."""
