@@ -46,7 +46,9 @@ class _StoredMeasurement(Stored[Measurement], stores=Measurement):
 
     @model_serializer(mode="wrap")
     def _without_unused_new_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
-        return {key: v for key, v in dump(self).items() if v or key not in ("parameters", "background")}
+        return {
+            key: v for key, v in dump(self).items() if v or key not in ("parameters", "background")
+        }
 
     def build(self, **more: object) -> Measurement:
         found = _VIEWPOINT.fullmatch(self.place or "")
