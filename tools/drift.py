@@ -5,6 +5,7 @@ Run `python -m tools.drift`.
 
 import argparse
 import logging
+from unittest.mock import patch
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from robocsl.core.loop import decide, teach
 from robocsl.core.sources import FunctionSource
 from robocsl.core.task import Measurement, Task
 from robocsl.learners.tcsc import Tcsc
+from robocsl.sensing.measurements import BoundProcedure
 from tools.common import print_table, with_interval
 from tools.learning import FIRST_SEED, controller_for
 
@@ -50,6 +52,19 @@ def shrinking(learner, seed, changed, count):
         yield record.cost.total, record.decision != record.label
 
 
+def one_procedure(learner, seed, changed, count):
+    """The robot's V-sweep alone reads a fifth less, as it might after an edit to its code."""
+    controller, run = controller_for(learner, seed), BoundProcedure.run
+
+    def scaled(bound, *arguments, **options):
+        scale = 0.8 if changed and bound.procedure_name == "v-sweep" else 1
+        return {name: v and scale * v for name, v in run(bound, *arguments, **options).items()}
+
+    with patch.object(BoundProcedure, "run", scaled):
+        for record in (controller.handle_next() for _ in range(count)):
+            yield record.cost.total, record.decision != record.label
+
+
 def _shrunk(keys):
     lengths = ("height", "top", "bottom", "diameter", "width", "depth")
     return keys | {name: 0.8 * keys[name] for name in lengths if keys[name]}
@@ -60,7 +75,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=2)
     logging.disable(logging.WARNING)
     rows = []
-    for change in (gauge, shrinking):
+    for change in (gauge, shrinking, one_procedure):
         results = []
         for seed in range(FIRST_SEED, FIRST_SEED + parser.parse_args().seeds):
             learner = Tcsc()
@@ -68,12 +83,15 @@ def main():
             runs = [
                 np.array(list(change(one, seed + 500, True, AFTER))) for one in (learner, Tcsc())
             ]
-            noticed = [drift.noticed + 1 - BEFORE for drift in learner.drifts]
+            noticed = [
+                f"{drift.noticed + 1 - BEFORE}{' (all)' * drift.affects_all}"
+                for drift in learner.drifts
+            ]
             results.append((noticed, *(run[AFTER // 2 :].mean(axis=0) for run in runs)))
         noticed, *late = zip(*results, strict=True)
         cells = (f"{with_interval(c, 1)}, {w.mean():.1%}" for c, w in map(np.transpose, late))
         rows.append(
-            (change.__name__, "; ".join(",".join(map(str, n)) or "never" for n in noticed), *cells)
+            (change.__name__, "; ".join(", ".join(n) or "never" for n in noticed), *cells)
         )
     print_table(["change", "noticed after", "cases 101 to 200: cost, wrong", "afresh"], rows)
 
