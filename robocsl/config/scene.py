@@ -187,6 +187,8 @@ class ProcedureTerms(Schema):
     """Whether its sensors are read while the sonar works from the same viewpoint."""
     anywhere: bool = False
     """Whether its features are the same from every place, so that it needs no viewpoint."""
+    decimals: int = Field(3, ge=0, le=9)
+    """Its numeric features are rounded to this many decimal places."""
 
     @model_validator(mode="after")
     def _is_free_in_the_background(self) -> Self:

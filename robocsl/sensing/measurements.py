@@ -37,7 +37,6 @@ from robocsl.sensing.dry_run import DryRun, Needs
 from robocsl.sensing.procedures import BUILT_IN
 from robocsl.sensing.view import Commands, View, as_commanded, extended_by
 
-_DECIMALS = 3  # Features are rounded to this many decimal places.
 _BEYOND_THE_SONAR = {"camera": camera, "touch": touch, "heft": heft}
 _LOG = logging.getLogger(__name__)
 
@@ -89,7 +88,10 @@ class BoundProcedure:
         try:
             with redirect_stdout(sys.stderr):  # what it prints must not land in the JSON
                 features = self.procedure(extended_by(view, reach))
-            return {f"{self.name}.{key}": _to_value(key, value) for key, value in features.items()}
+            return {
+                f"{self.name}.{key}": _to_value(key, value, self.terms.decimals)
+                for key, value in features.items()
+            }
         except RobocslError:
             raise
         except (Exception, SystemExit) as error:
@@ -220,12 +222,12 @@ def _rehearse(
     return _Rehearsal(features, duration, run.needs)
 
 
-def _to_value(feature: str, value: object) -> Value:
+def _to_value(feature: str, value: object, decimals: int) -> Value:
     if value is None or isinstance(value, str):
         return value
     if not isinstance(value, Real) or not math.isfinite(value):
         raise ValueError(f"{feature} is {value!r}, not a finite number, text or None")
-    return round(float(value), _DECIMALS)
+    return round(float(value), decimals) + 0.0  # adding zero turns -0.0 into 0.0
 
 
 def _load_procedure(name: str, entry: ProcedureSpec) -> tuple[_Procedure, ProcedureTerms]:

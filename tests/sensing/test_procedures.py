@@ -13,7 +13,8 @@ from robocsl.sensing.procedures import v_sweep
 from robocsl.sensing.view import View
 
 SPEC = load_robot()
-SCENE = load_scene(SPEC, "tan-schlimmer")
+PAPER = load_scene(SPEC, "tan-schlimmer")
+SCENE = PAPER.changed(procedures={n: load_scene(SPEC).procedures[n] for n in PAPER.procedures})
 STANDING = [kind for kind, spec in SCENE.objects.items() if not spec.lying]
 GRASPED = [kind for kind, spec in SCENE.objects.items() if spec.label != "ignore"]
 
@@ -56,6 +57,13 @@ def test_each_procedure_runs_where_the_arm_can_and_takes_what_it_was_costed_at()
 @pytest.mark.parametrize(("kind", "true"), [("tennis-can", 18), ("paper-cup", 11), ("foam-cup", 8)])
 def test_height_in_degrees_is_what_the_object_subtends(kind, true):
     assert Rig(kind).value("v-sweep@26in,270deg", "height-deg") == pytest.approx(true, abs=1.6)
+
+
+def test_the_papers_scene_reads_whole_numbers():
+    name = "h-scan@26in,270deg"
+    fine = Rig("paper-cup").read(name).values
+    whole = Rig("paper-cup", procedures=PAPER.procedures).read(name).values
+    assert whole == {feature: round(value) for feature, value in fine.items()} != fine
 
 
 @pytest.mark.parametrize("kind", STANDING)

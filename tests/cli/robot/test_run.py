@@ -45,7 +45,7 @@ def test_features_can_be_recomputed_from_the_journal(robocsl, tmp_path):
     entries = map(json.loads, (tmp_path / "journal.jsonl").read_text().splitlines())
     example = [entry for entry in entries if entry.get("readings")][-1]
     spec = load_robot()
-    robot, _ = simulated_robot(spec, load_scene(spec), noise=0, seed=0)
+    robot, _ = simulated_robot(spec, load_scene(spec, PAPER[1]), noise=0, seed=0)
     reading, pings = example["readings"][0], iter(example["trace"]["pings"][0])
     values = robot.sensing[reading["measurement"]].run(lambda _: next(pings)[-1])
     assert values == reading["values"]
