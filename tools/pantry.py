@@ -1,6 +1,6 @@
 """The `pantry` scene: choosing sensors for each object, against the best fixed set of them.
 
-    python -m tools.pantry [--seeds 6] [--first-seed 7000] [--objects 100] [--physics mujoco]
+    python -m tools.pantry [--seeds 5] [--first-seed 7000] [--objects 100] [--physics mujoco]
 
 A fixed set takes the same measurements of every object, and then decides or asks by the same model
 as `tcsc`. All 63 sets are first scored on one table of readings, from a seed of its own. The best
@@ -143,7 +143,7 @@ def print_by_kind(runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=7000)
     parser.add_argument("--objects", type=int, default=100)
     parser.add_argument("--physics", default="builtin")
