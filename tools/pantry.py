@@ -3,8 +3,9 @@
     python -m tools.pantry [--seeds 5] [--first-seed 7000] [--objects 100] [--physics mujoco]
 
 A fixed set takes the same measurements of every object, and then decides or asks by the same model
-as `tcsc`. All 63 sets are first scored on one table of readings, from a seed of its own. The best
-is then run on the robot, on the same objects as `tcsc`. Only objects after the lessons are scored.
+as `tcsc`. Every set of up to four procedures is first scored on one table of readings, from a seed
+of its own. The best is then run on the robot, on the same objects as `tcsc`. Only objects after the
+lessons are scored.
 """
 
 import argparse
@@ -28,7 +29,8 @@ from robocsl.sim.physics_choice import PhysicsChoice
 from tools.common import print_table, with_interval
 
 LESSONS = 100
-PROCEDURES = ("camera", "v-sweep", "h-sweep", "h-scan", "touch", "heft")  # from far to near
+SONAR = ("top-edge", "side-edges", "v-sweep", "h-sweep", "h-scan")
+PROCEDURES = (*SONAR[:2], "camera", *SONAR[2:], "touch", "heft")  # from far to near
 SPEC = load_robot("lekiwi")
 SCENE = load_scene(SPEC, "pantry")
 
@@ -81,7 +83,8 @@ def score_on_table(procedures, table):
 
         def read(measurement, task=task, readings=readings, place=place):
             taken = readings[procedure_of(measurement.name)]
-            travel, place[0] = task.travel_seconds(place[0], measurement), measurement.place
+            travel = task.travel_seconds(place[0], measurement)
+            place[0] = measurement.place or place[0]
             seconds = taken.seconds - taken.travel_seconds + travel
             return replace(taken, seconds=seconds, travel_seconds=travel)
 
@@ -96,10 +99,11 @@ def score_on_table(procedures, table):
 
 def best_fixed_set(seed, objects):
     table = list(measure_fully(seed, LESSONS + objects))
-    sets = [each for size in range(1, 7) for each in combinations(PROCEDURES, size)]
+    sets = [each for size in range(1, 5) for each in combinations(PROCEDURES, size)]
+    sets += [PROCEDURES, SONAR]
     scores = {each: score_on_table(each, table) for each in sets}
     ranked = sorted(scores, key=scores.get)
-    shown = [*ranked[:4], PROCEDURES, PROCEDURES[1:4], ("camera",), ("touch",), ("heft",)]
+    shown = [*ranked[:4], PROCEDURES, SONAR, ("camera",), ("touch",), ("heft",)]
     rows = [(", ".join(s), f"{scores[s][0]:.1f}", f"{scores[s][1]:.0%}") for s in shown]
     print_table(["Fixed set", "Cost", "Wrong or asked"], rows)
     return ranked[0]

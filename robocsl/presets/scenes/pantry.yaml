@@ -1,6 +1,6 @@
 # Containers that no single sensor can tell apart, for LeKiwi. Empty ones go, and full ones stay.
 extends: jars
-replace: [objects, procedures]
+replace: [objects]
 viewpoints: {distances: [16 in], orientations: [270 deg]}
 
 objects:
@@ -20,9 +20,6 @@ objects:
   tea-box: {shape: box, width: 120 mm, depth: 80 mm, height: 100 mm, colour: teal, label: ignore}
 
 procedures:
-  v-sweep: {function: v_sweep, pings: 35, tallest: 180 mm}
-  h-sweep: {function: h_sweep, pings: 35, margin: 30 mm}
-  h-scan: {function: h_scan, pings: 35, lowest: 80 mm, tallest: 180 mm}
   camera: {function: camera, tallest: 180 mm, background: true}
   touch: {function: touch}
   heft: {function: heft}
