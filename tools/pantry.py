@@ -3,9 +3,8 @@
     python -m tools.pantry [--seeds 5] [--first-seed 7000] [--objects 100] [--physics mujoco]
 
 A fixed set takes the same measurements of every object, and then decides or asks by the same model
-as `tcsc`. Every set of up to four procedures is first scored on one table of readings, from a seed
-of its own. The best is then run on the robot, on the same objects as `tcsc`. Only objects after the
-lessons are scored.
+as `tcsc`. All 31 sets are first scored on one table of readings, from a seed of its own. The best
+is then run on the robot, on the same objects as `tcsc`. Only objects after the lessons are scored.
 """
 
 import argparse
@@ -29,8 +28,8 @@ from robocsl.sim.physics_choice import PhysicsChoice
 from tools.common import print_table, with_interval
 
 LESSONS = 100
-SONAR = ("top-edge", "side-edges", "v-sweep", "h-sweep", "h-scan")
-PROCEDURES = (*SONAR[:2], "camera", *SONAR[2:], "touch", "heft")  # from far to near
+SONAR = ("top-edge", "side-edges")
+PROCEDURES = ("camera", *SONAR, "touch", "heft")  # from far to near
 SPEC = load_robot("lekiwi")
 SCENE = load_scene(SPEC, "pantry")
 
@@ -99,8 +98,7 @@ def score_on_table(procedures, table):
 
 def best_fixed_set(seed, objects):
     table = list(measure_fully(seed, LESSONS + objects))
-    sets = [each for size in range(1, 5) for each in combinations(PROCEDURES, size)]
-    sets += [PROCEDURES, SONAR]
+    sets = [each for size in range(1, 6) for each in combinations(PROCEDURES, size)]
     scores = {each: score_on_table(each, table) for each in sets}
     ranked = sorted(scores, key=scores.get)
     shown = [*ranked[:4], PROCEDURES, SONAR, ("camera",), ("touch",), ("heft",)]

@@ -58,7 +58,7 @@ def test_the_camera_needs_no_centring_and_is_planned_without_it():
     assert [name for name, _ in pantry.motions] == ["drive"]
     planned = travel["start", pantry.measurement("camera").place]
     assert reading.travel_seconds == pytest.approx(planned, abs=0.3)
-    assert pantry.measure("h-sweep").travel_seconds > 2
+    assert pantry.measure("top-edge").travel_seconds > 2
 
 
 @pytest.mark.parametrize(("background", "seconds"), [(True, 0.0), (False, 0.3)])

@@ -20,6 +20,13 @@ objects:
   tea-box: {shape: box, width: 120 mm, depth: 80 mm, height: 100 mm, colour: teal, label: ignore}
 
 procedures:
+  # The sweeps only repeat the edges more slowly, and the learner would try each before it lifts.
+  v-sweep: null
+  h-sweep: null
+  h-scan: null
+  # Without centring, a thin object at the side of the beam reads too low.
+  top-edge: {anywhere: false}
+  side-edges: {anywhere: false}
   camera: {function: camera, tallest: 180 mm, background: true}
   touch: {function: touch}
   heft: {function: heft}

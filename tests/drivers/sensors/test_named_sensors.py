@@ -141,7 +141,7 @@ def test_a_robot_with_no_sonar_sorts_by_its_other_sensors(inherits, tmp_path, ca
     if not inherits:
         path.write_text(json.dumps({k: v for k, v in read_robot(path).items() if k != "sonar"}))
     pantry = Pantry(path).face("empty-jar")
-    assert "h-scan is left out" in caplog.text
+    assert "top-edge is left out" in caplog.text
     assert pantry.values("camera")["height-mm"] == pytest.approx(120, abs=10)
     assert pantry.values("heft")["mass-g"] == pytest.approx(50, abs=5)
     assert pantry.robot.grasp("mid-wrap") == "held"
