@@ -1,7 +1,7 @@
 """The cost of each feature for a case, and two ways to choose a measurement by cost alone."""
 
 import math
-from collections.abc import Collection, Container, Hashable, Mapping
+from collections.abc import Collection, Container, Hashable, Iterable, Mapping
 
 from robocsl.core.case import Case
 from robocsl.core.task import Measurement, Task
@@ -47,26 +47,32 @@ class FeatureCostCache:
 
 def cheapest(case: Case) -> Measurement | None:
     """The cheapest available measurement that has not been taken."""
-    costs = _available_costs(case)
-    return case.task.by_name[min(costs, key=costs.__getitem__)] if costs else None
+    return _cheapest_of(case, case.task.measurements)
 
 
 def next_on_tour(case: Case) -> Measurement | None:
     """The next step in measuring everything: finish at this place, then follow a short tour."""
-    task, costs = case.task, _available_costs(case)
-    place_of = {name: task.by_name[name].place or case.place for name in costs}
-    places = list(dict.fromkeys(place_of.values()))
+    task = case.task
+
+    def cheapest_at(place: str) -> Measurement | None:
+        return _cheapest_of(case, (m for m in task.measurements if (m.place or place) == place))
+
+    if (here := cheapest_at(case.place)) is not None:
+        return here
+    left = _available_costs(case, task.measurements)
+    places = list(dict.fromkeys(task.by_name[name].place or case.place for name in left))
     if not places:
         return None
-    place = case.place
-    if place not in places:
-        place = min(places, key=lambda first: _tour_seconds(task, case.place, first, places))
-    names = [name for name in costs if place_of[name] == place]
-    return task.by_name[min(names, key=costs.__getitem__)]
+    return cheapest_at(min(places, key=lambda to: _tour_seconds(task, case.place, to, places)))
 
 
-def _available_costs(case: Case) -> dict[str, float]:
-    costs = {m.name: case.cost(m) for m in case.task.measurements if m.name not in case.taken}
+def _cheapest_of(case: Case, measurements: Iterable[Measurement]) -> Measurement | None:
+    costs = _available_costs(case, measurements)
+    return case.task.by_name[min(costs, key=costs.__getitem__)] if costs else None
+
+
+def _available_costs(case: Case, measurements: Iterable[Measurement]) -> dict[str, float]:
+    costs = {m.name: case.cost(m) for m in measurements if m.name not in case.taken}
     return {name: cost for name, cost in costs.items() if cost < math.inf}
 
 

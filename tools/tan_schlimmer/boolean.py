@@ -6,16 +6,17 @@ import numpy as np
 
 from tools.common import print_table
 from tools.tan_schlimmer import concept
-from tools.tan_schlimmer.concept import CONDITIONS, optimum
+from tools.tan_schlimmer.concept import CONDITIONS, HALF_DIFFERENCE, Setting, optimum
 from tools.tan_schlimmer.figures import draw, draw_optimum, panels
 from tools.tan_schlimmer.trials import COST_SENSITIVE, NAMES, mean, with_progress
 
 SEEDS = range(5)
 IRRELEVANT = (0, 2, 4, 8)
-BASE = (3, 4)
-"""A setting is a cost condition and a number of irrelevant features."""
-BY_CONDITION = [(condition, 4) for condition in CONDITIONS]
-BY_IRRELEVANT = [(3, count) for count in IRRELEVANT]
+BASE = Setting(3, 4)
+BY_CONDITION = [Setting(condition, 4) for condition in CONDITIONS]
+BY_IRRELEVANT = [Setting(3, count) for count in IRRELEVANT]
+BY_READING = [Setting(3, 0), BASE, Setting(1, 4)]
+ORDERS = {False: "Shuffled", True: "Relevant first"}
 MARGIN = 0.2
 """`Near` and `equal` mean within this share; `considerably` and `sharply` mean beyond it."""
 
@@ -30,7 +31,20 @@ METRICS = {
 
 
 def runs(learner, setting):
-    return [concept.run(learner, *setting, seed) for seed in SEEDS]
+    if learner == "ibl":  # it sums over every feature, so their order cannot matter
+        setting = setting._replace(relevant_first=False)
+    return [concept.run(learner, setting, seed) for seed in SEEDS]
+
+
+def ordered(settings, relevant_first):
+    return [setting._replace(relevant_first=relevant_first) for setting in settings]
+
+
+def ratios(metric, learner, settings):
+    """The mean cost in each setting, as a multiple of the optimal cost."""
+    return [
+        np.mean(samples(metric, learner, s)) / optimum(CONDITIONS[s.condition]) for s in settings
+    ]
 
 
 def samples(metric, learner, setting):
@@ -39,14 +53,22 @@ def samples(metric, learner, setting):
 
 def main() -> None:
     settings = list(dict.fromkeys(BY_CONDITION + BY_IRRELEVANT))
-    for setting, learner, seed in with_progress("Learning", product(settings, NAMES, SEEDS)):
-        concept.run(learner, *setting, seed)
+    settings += ordered(settings, relevant_first=True)
+    for learner, setting in with_progress("Learning", product(NAMES, settings)):
+        runs(learner, setting)
     print("Each cell: errors, mean cost before convergence, and cost once settled.\n")
-    print_table(["Condition", "Irrelevant", "Optimal cost", *NAMES.values()], map(_row, settings))
+    header = ["Order", "Condition", "Irrelevant", "Optimal cost", *NAMES.values()]
+    print_table(header, map(_row, settings))
     print_table(
-        ["Figure", "Claim", "Reproduced", "Measured"],
-        [[figure, claim, "yes" if held else "no", seen] for figure, claim, held, seen in claims()],
+        ["Figure", "Claim", *ORDERS.values()],
+        [
+            [*both[0][:2], *(f"{'Yes' if held else '**No**'}: {seen}" for *_, held, seen in both)]
+            for both in zip(*map(claims, ORDERS), strict=True)
+        ],
     )
+    print("CS-IBL's cost over the optimum, before convergence and once settled.\n")
+    header = [f"Condition {s.condition}, {s.irrelevant} irrelevant" for s in BY_READING]
+    print_table(["Order", "A lacking feature adds", *header], _readings())
     with panels("boolean", 3, 2) as axes:
         _draw_progress(*axes[:2])
         _draw_sweep(axes[2:4], 4, BY_CONDITION, list(CONDITIONS), "Cost condition")
@@ -54,27 +76,38 @@ def main() -> None:
 
 
 def _row(setting) -> list:
-    optimal = optimum(CONDITIONS[setting[0]])
-    return [*setting, f"{optimal:.1f}", *(_cell(name, setting) for name in NAMES)]
+    condition, irrelevant, relevant_first = setting
+    optimal = f"{optimum(CONDITIONS[condition]):.1f}"
+    cells = (_cell(name, setting) for name in NAMES)
+    return [ORDERS[relevant_first], condition, irrelevant, optimal, *cells]
 
 
 def _cell(learner, setting) -> str:
     errors, cost, settled = (
         np.mean(samples(metric, learner, setting)) for metric in ("errors", "cost", "settled cost")
     )
-    unfinished = sum(not run.converged for run in runs(learner, setting))
-    note = f" ({unfinished} cut off)" if unfinished else ""
+    wrong = [mean(run.settled, "wrong") for run in runs(learner, setting) if not run.converged]
+    note = f" ({len(wrong)} cut off, {np.mean(wrong):.0%} wrong)" if wrong else ""
     return f"{errors:.0f}, {cost:.1f}, {settled:.1f}{note}"
 
 
-def claims():
+def _readings():
+    for first, (name, adds) in product(ORDERS, {"cs-ibl": 1, HALF_DIFFERENCE: 0.5}.items()):
+        costs = (ratios(m, name, ordered(BY_READING, first)) for m in ("cost", "settled cost"))
+        yield [ORDERS[first], adds, *(f"{a:.2f}, {b:.2f}" for a, b in zip(*costs, strict=True))]
+
+
+def claims(relevant_first):
     """Each claim of the paper's prose, whether it holds here, and the figures that decide it."""
+    base, by_condition, by_irrelevant = (
+        ordered(settings, relevant_first) for settings in ([BASE], BY_CONDITION, BY_IRRELEVANT)
+    )
 
     def means(metric, settings):
         return {n: np.mean([samples(metric, n, s) for s in settings]) for n in NAMES}
 
     def shown(values, digits=0):
-        return ", ".join(f"{NAMES[name]} {value:.{digits}f}" for name, value in values.items())
+        return ", ".join(f"{value:.{digits}f}" for value in values.values())
 
     def ranked(figure, claim, values, *groups):
         pairs = pairwise(groups)
@@ -85,36 +118,35 @@ def claims():
         held = all(values[name] < (1 - MARGIN) * values["id3"] for name in COST_SENSITIVE)
         return figure, claim, held, shown(values, 1)
 
-    def ratios(metric, learner, settings):
-        return [np.mean(samples(metric, learner, s)) / optimum(CONDITIONS[s[0]]) for s in settings]
-
     def near(figure, claim, shares, wanted=True):
         held = all(abs(share - 1) <= MARGIN for share in shares) == wanted
         return figure, claim, held, ", ".join(f"{share:.2f}" for share in shares) + " times"
 
-    errors, others = means("errors", [BASE]), ["id3", *COST_SENSITIVE]
+    errors, others = means("errors", base), ["id3", *COST_SENSITIVE]
     yield ranked(2, "ID3 errs least", errors, ["id3"], ["ibl", *COST_SENSITIVE])
     yield ranked(2, "IBL is second", errors, ["id3"], ["ibl"], COST_SENSITIVE)
-    yield ranked(2, "IBL converges last (examples)", means("examples", [BASE]), others, ["ibl"])
+    yield ranked(2, "IBL converges last (examples)", means("examples", base), others, ["ibl"])
     claim = "The cost-sensitive learners measure considerably fewer features"
-    yield well_below(3, claim, means("features", [BASE]))
-    settled, fewest = means("settled features", [BASE]), optimum((1, 1, 1, 1))
+    yield well_below(3, claim, means("features", base))
+    settled, fewest = means("settled features", base), optimum((1, 1, 1, 1))
     yield near(3, "CS-ID3 settles near the fewest features", [settled["cs-id3"] / fewest])
     yield near(3, "CS-IBL does not", [settled["cs-ibl"] / fewest], wanted=False)
     for name in COST_SENSITIVE:
+        claim = f"{NAMES[name]} is close to the optimal cost before convergence"
+        yield near(4, claim, ratios("cost", name, by_condition))
         claim = f"{NAMES[name]} settles close to the optimal cost"
-        yield near(4, claim, ratios("settled cost", name, BY_CONDITION))
-    yield well_below(4, "Both cost considerably less than brute force", means("cost", BY_CONDITION))
+        yield near(4, claim, ratios("settled cost", name, by_condition))
+    yield well_below(4, "Both cost considerably less than brute force", means("cost", by_condition))
     claim = "Errors rank ID3, IBL, the cost-sensitive learners"
-    yield ranked(5, claim, means("errors", BY_CONDITION), ["id3"], ["ibl"], COST_SENSITIVE)
+    yield ranked(5, claim, means("errors", by_condition), ["id3"], ["ibl"], COST_SENSITIVE)
     for name in COST_SENSITIVE:
-        yield near(6, f"{NAMES[name]}'s cost is near optimal", ratios("cost", name, BY_IRRELEVANT))
-    share = np.mean(ratios("cost", "cs-id3", BY_IRRELEVANT))
+        yield near(6, f"{NAMES[name]}'s cost is near optimal", ratios("cost", name, by_irrelevant))
+    share = np.mean(ratios("cost", "cs-id3", by_irrelevant))
     yield 6, "CS-ID3 is slightly below it", 1 - MARGIN <= share < 1, f"{share:.2f} times"
-    errors = means("errors", BY_IRRELEVANT)
+    errors = means("errors", by_irrelevant)
     claim = "Errors rank ID3, CS-ID3, the instance-based learners"
     yield ranked(7, claim, errors, ["id3"], ["cs-id3"], ["ibl", "cs-ibl"])
-    steps = [means("errors", [setting]) for setting in BY_IRRELEVANT]
+    steps = [means("errors", [setting]) for setting in by_irrelevant]
     rises = {n: [step[n] for step in steps] for n in ("ibl", "cs-ibl")}
     held = all(np.all(np.diff(r) > MARGIN * np.array(r[:-1])) for r in rises.values())
     seen = "; ".join(f"{NAMES[n]} {r[0]:.0f} to {r[-1]:.0f}" for n, r in rises.items())
@@ -129,7 +161,7 @@ def _draw_progress(errors, features) -> None:
     x = np.arange(size, length + 1, size)
     for name in NAMES:
         trials = [(run.learning + run.settled * length)[:length] for run in runs(name, BASE)]
-        wrong = np.cumsum([[trial.wrong for trial in run] for run in trials], axis=1)
+        wrong = np.cumsum([[False, *(trial.wrong for trial in run[1:])] for run in trials], axis=1)
         counts = np.reshape(
             [[t.measurements for t in run] for run in trials], (len(trials), -1, size)
         )
@@ -145,5 +177,7 @@ def _draw_sweep(axes, number, settings, x, xlabel) -> None:
     for offset, (panel, metric) in enumerate(zip(axes, labels, strict=True)):
         for name in NAMES:
             draw(panel, name, x, [samples(metric, name, setting) for setting in settings])
+        first = ordered(settings, relevant_first=True)
+        draw(panel, "cs-ibl-relevant-first", x, [samples(metric, "cs-ibl", s) for s in first])
         panel.set(title=f"Figure {number + offset}", xlabel=xlabel, ylabel=labels[metric], xticks=x)
-    draw_optimum(axes[0], x, [optimum(CONDITIONS[condition]) for condition, _ in settings])
+    draw_optimum(axes[0], x, [optimum(CONDITIONS[s.condition]) for s in settings])

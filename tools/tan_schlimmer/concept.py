@@ -2,11 +2,15 @@
 
 from functools import cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from robocsl.core.case import Reading
+from robocsl.core.arrays import Floats
+from robocsl.core.case import Reading, Value
 from robocsl.core.task import Measurement, Task
+from robocsl.learners.cs_ibl import CsIbl
+from robocsl.learners.example_store import UNMEASURED
 from robocsl.learners.registry import make_learner
 from tools.tan_schlimmer.trials import Run, converge
 
@@ -14,6 +18,24 @@ CONDITIONS = {1: (10, 10, 10, 10), 2: (1, 13, 13, 13), 3: (1, 1, 19, 19), 4: (1,
 """What A, B, C and D cost."""
 COMBINATIONS = tuple(product((0.0, 1.0), repeat=4))
 MAX_ROUNDS = 100
+HALF_DIFFERENCE = "half-difference"
+
+
+class Setting(NamedTuple):
+    condition: int
+    irrelevant: int
+    relevant_first: bool = False
+    """Whether A to D are listed first, and so win ties in cost. Otherwise the list is shuffled."""
+
+
+class HalfDifferenceCsIbl(CsIbl):
+    """Another reading of the paper: a feature that a stored example lacks adds 0.5, not 1."""
+
+    def _squared_differences(self, feature: str, value: Value) -> Floats:
+        if feature not in self._store.features:
+            return np.full(len(self._store), 0.5)
+        lacking = self._store.column(feature) == UNMEASURED
+        return np.where(lacking, 0.5, super()._squared_differences(feature, value))
 
 
 def concept(values) -> str:
@@ -41,17 +63,19 @@ def optimum(costs) -> float:
 
 
 @cache
-def run(learner: str, condition: int, irrelevant: int, seed: int) -> Run:
+def run(name: str, setting: Setting, seed: int) -> Run:
     """A round is the 16 combinations, shuffled, with the irrelevant features drawn afresh."""
     rng = np.random.default_rng(seed)
-    costs = prices(condition, irrelevant)
-    # Ties go to the feature listed first, so the order must not favour the relevant ones.
-    listed = [Measurement(str(name), price=costs[name]) for name in rng.permutation(list(costs))]
+    costs = prices(setting.condition, setting.irrelevant)
+    shuffled = rng.permutation(list(costs)).tolist()  # always drawn, so both orders see one stream
+    order = costs if setting.relevant_first else shuffled
+    listed = tuple(Measurement(feature, price=costs[feature]) for feature in order)
 
     def case(relevant):
-        drawn = rng.integers(2, size=irrelevant).astype(float).tolist()
+        drawn = rng.integers(2, size=setting.irrelevant).astype(float).tolist()
         values = dict(zip(costs, [*relevant, *drawn], strict=True))
         return lambda m: Reading(m.name, {m.name: values[m.name]}), concept(relevant)
 
     rounds = ([case(COMBINATIONS[i]) for i in rng.permutation(16)] for _ in range(MAX_ROUNDS))
-    return converge(make_learner(learner), Task(tuple(listed), ("no", "yes")), rounds)
+    learner = HalfDifferenceCsIbl() if name == HALF_DIFFERENCE else make_learner(name)
+    return converge(learner, Task(listed, ("no", "yes")), rounds)

@@ -14,7 +14,9 @@ _STYLES = {
     "cs-id3": {"color": "#0072b2", "marker": "s"},
     "ibl": {"color": "#d55e00", "linestyle": ":", "marker": "o", "markerfacecolor": "none"},
     "cs-ibl": {"color": "#d55e00", "marker": "o"},
+    "cs-ibl-relevant-first": {"color": "#009e73", "marker": "^"},
 }
+_LABELS = NAMES | {"cs-ibl-relevant-first": "CS-IBL, relevant first"}
 
 
 @contextmanager
@@ -29,7 +31,7 @@ def panels(name: str, rows: int, columns: int) -> Iterator[np.ndarray]:
         panel.spines[["top", "right"]].set_visible(False)
         handles, labels = panel.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), entries, loc="outside upper center", ncols=5, frameon=False)
+    figure.legend(entries.values(), entries, loc="outside upper center", ncols=6, frameon=False)
     FIGURES.mkdir(parents=True, exist_ok=True)
     figure.savefig(FIGURES / f"{name}.png", dpi=80)
 
@@ -40,7 +42,7 @@ def draw(panel, learner: str, x, samples, every: int = 1) -> None:
         x,
         np.mean(samples, axis=1),
         np.std(samples, axis=1),
-        label=NAMES[learner],
+        label=_LABELS[learner],
         errorevery=every,
         markevery=every,
         capsize=2,

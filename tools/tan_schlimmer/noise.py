@@ -4,6 +4,8 @@ from itertools import product
 
 import numpy as np
 
+from robocsl.config.robot import load_robot
+from robocsl.config.scene import load_scene
 from robocsl.learners.registry import make_learner
 from tools.common import print_table, with_interval
 from tools.supervised import simulate
@@ -16,9 +18,10 @@ OBJECTS = 140
 
 
 def main() -> None:
-    wrong, seconds = {}, {}
+    wrong, seconds, scene = {}, {}, load_scene(load_robot(), "tan-schlimmer")
     for name, scale, seed in with_progress("Sorting", product(COST_SENSITIVE, SCALES, SEEDS)):
-        late = list(simulate(make_learner(name), OBJECTS, noise=scale, seed=seed))[OBJECTS // 2 :]
+        records = simulate(make_learner(name), OBJECTS, scene=scene, noise=scale, seed=seed)
+        late = list(records)[OBJECTS // 2 :]
         wrong.setdefault((name, scale), []).append(100 * np.mean([r.is_wrong for r in late]))
         seconds.setdefault((name, scale), []).append(np.mean([r.sensing_seconds for r in late]))
     figures = {"% wrong": wrong, "seconds": seconds}

@@ -16,7 +16,7 @@ CLEAN_ROUNDS = 5
 
 @dataclass(frozen=True)
 class Trial:
-    """One case. The first counts as wrong, since the learner can only ask."""
+    """One case. Asking counts as wrong."""
 
     wrong: bool
     cost: float
@@ -44,7 +44,8 @@ class Run:
 
     @property
     def errors(self) -> int:
-        return sum(trial.wrong for trial in self.learning)
+        """The first case is left out, as in the paper: the learner has no prediction yet."""
+        return sum(trial.wrong for trial in self.learning[1:])
 
     @property
     def cost(self) -> float:
