@@ -54,6 +54,7 @@ FOR_TESTING = """
 Mock.fault(self, name, *, after=0)
 Mock.motions
 Mock.place(self, kind, position)
+Mock.script_sensor(self, name, readings)
 Mock.script_sonar(self, ranges)
 MockRobot.mock
 Motion.name

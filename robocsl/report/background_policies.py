@@ -15,8 +15,7 @@ from robocsl.planning.background.online import OnlineBackgroundPolicy
 from robocsl.planning.background.policy import BackgroundPolicy
 from robocsl.report.blocks import TRUNCATED, Block, TreeNode, limited_tree, show
 from robocsl.report.online_policies import typical_values, typical_values_text
-from robocsl.report.outcomes import outcomes_text
-from robocsl.report.wording import step_lines
+from robocsl.report.wording import outcomes_text, step_lines
 
 Policy = BackgroundPolicy | OnlineBackgroundPolicy
 _Results = tuple[list[dict[str, Value]], Callable[[list[int]], str]]

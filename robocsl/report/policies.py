@@ -18,8 +18,7 @@ from robocsl.planning.time.transitions import TimeGrid
 from robocsl.report.background_policies import explain_background
 from robocsl.report.blocks import TRUNCATED, Block, Cell, Grid, TreeNode, limited_tree, show
 from robocsl.report.online_policies import explain_online
-from robocsl.report.outcomes import outcomes_text
-from robocsl.report.wording import action_text, after_waiting, step_lines
+from robocsl.report.wording import action_text, after_waiting, outcomes_text, step_lines
 
 _QUEUE_LENGTHS = (0, 1, 2, 4, 8, 16)
 """The queue lengths for which the first step is shown."""

@@ -25,7 +25,7 @@ from robocsl.planning.online import information
 from robocsl.planning.online.policy import OnlinePolicy
 from robocsl.planning.online.step import CLEAR_RATIO, OPTIMISM, SHARERS
 
-_OUTCOMES, _DECISIONS = 5, 24
+_OUTCOMES, _DECISIONS = 4, 24
 _SEARCHED = 4
 """How many measurements a search considers: those running, then the best. Prerequisites add."""
 _MAX_SERIES = 32
@@ -143,7 +143,7 @@ class _Step:
         if ranked and not slow and is_clear[ranked[0]] and is_linear:
             return self._toward(ranked[0])
         quick = [index for index in ranked if not self._can_start[index]]
-        room = _SEARCHED - (len(self._running) if len(self._running) <= lookahead.MAX_APART else 1)
+        room = _SEARCHED - min(len(self._running), lookahead.MAX_APART)
         costs = self._search(list(dict.fromkeys([*slow[:1], *quick[:1], *ranked]))[:room])
         best = min(costs, key=costs.__getitem__)
         # What has been started was judged to pay, so the wait for it gets no further doubt.
