@@ -19,7 +19,8 @@ from robocsl.core.task import Measurement, Task
 from robocsl.learners.tcsc import Tcsc
 from robocsl.sensing.measurements import BoundProcedure
 from tools.common import print_table, with_interval
-from tools.learning import FIRST_SEED, controller_for
+from tools.learning import FIRST_SEED
+from tools.supervised import supervised_run
 
 BEFORE, AFTER = 100, 200
 
@@ -47,14 +48,14 @@ def shrinking(learner, seed, changed, count):
         scene = scene.changed(
             objects={name: _shrunk(o.model_dump()) for name, o in scene.objects.items()}
         )
-    controller = controller_for(learner, seed, scene=scene)
+    controller = supervised_run(learner, seed, scene=scene)
     for record in (controller.handle_next() for _ in range(count)):
         yield record.cost.total, record.decision != record.label
 
 
 def one_procedure(learner, seed, changed, count):
     """The robot's V-sweep alone reads a fifth less, as it might after an edit to its code."""
-    controller, run = controller_for(learner, seed), BoundProcedure.run
+    controller, run = supervised_run(learner, seed), BoundProcedure.run
 
     def scaled(bound, *arguments, **options):
         scale = 0.8 if changed and bound.procedure_name == "v-sweep" else 1
@@ -90,9 +91,7 @@ def main():
             results.append((noticed, *(run[AFTER // 2 :].mean(axis=0) for run in runs)))
         noticed, *late = zip(*results, strict=True)
         cells = (f"{with_interval(c, 1)}, {w.mean():.1%}" for c, w in map(np.transpose, late))
-        rows.append(
-            (change.__name__, "; ".join(", ".join(n) or "never" for n in noticed), *cells)
-        )
+        rows.append((change.__name__, "; ".join(", ".join(n) or "never" for n in noticed), *cells))
     print_table(["change", "noticed after", "cases 101 to 200: cost, wrong", "afresh"], rows)
 
 

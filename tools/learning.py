@@ -1,23 +1,17 @@
-"""Compares the default learner with CS-ID3 and CS-IBL, on the robot and on tables.
+"""The default learner's choice of model, its queue and its speed, and how it learns tables.
 
 Run `python -m tools.learning [NAME ...]`.
 """
 
 import argparse
-import math
 import resource
 import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from robocsl.config.robot import load_robot
-from robocsl.config.scene import load_scene
 from robocsl.control.queueing import QueueRunner
 from robocsl.core.case import Case
 from robocsl.core.loop import decide, teach
@@ -26,13 +20,11 @@ from robocsl.learners.registry import make_learner
 from robocsl.planning.aostar.anytime import SearchLimits
 from robocsl.planning.evaluation import evaluate
 from robocsl.planning.planner import make_plan
-from robocsl.runtime.assembly import simulated_robot
 from tools.common import print_table, with_interval
-from tools.informed import BATCH, Informed, InformedEnsemble, fully_measured
+from tools.informed import Informed, InformedEnsemble
 from tools.planner.acquisition import acquisition_problem
 from tools.problems import public_problem
-from tools.scenes import random_scene
-from tools.supervised import TRUE_LABELS, SupervisedRun
+from tools.supervised import TRUE_LABELS, supervised_run
 
 LEARNERS = ("tcsc", "cs-id3", "cs-ibl")
 OBJECTS = 200
@@ -41,113 +33,24 @@ FIRST_SEED = 1000
 """The learner was developed on seeds below 100."""
 
 
-class _Options:
-    """The parsed options. Unlike `argparse.Namespace`, this is hashable, so it can key a cache."""
-
-
 def _with_progress(items, title):
     return track(items, title, console=Console(stderr=True), transient=True)
 
 
-def _parallel_map(function, items, title, options):
-    with ProcessPoolExecutor(options.jobs) as pool:
-        return [
-            run.result() for run in _with_progress([pool.submit(function, x) for x in items], title)
-        ]
-
-
-def controller_for(learner, seed, noise=1.0, scene=None, deadline=None, grasps=False, skip=0):
-    """A simulated robot. By default it skips grasps, which change no cost without a queue."""
-    spec = load_robot()
-    scene = scene or load_scene(spec)
-    scene = scene.changed(costs=scene.costs.model_dump() | {"deadline": deadline})
-    robot, world = simulated_robot(spec, scene, noise, seed, skip)
-    controller = SupervisedRun(robot, world, learner)
-    if not grasps:
-        controller.robot.grasp = lambda label: "left"
-    return controller
-
-
-def _run(learner, seed, skip=0, **world):
-    """Each object's cost, and whether it was wrong or asked about."""
-    controller = controller_for(learner, seed, skip=skip, **world)
-    records = [controller.handle_next() for _ in range(skip, OBJECTS)]
-    return np.array([(r.cost.total, r.decision != r.label) for r in records if not r.skipped])
-
-
-def _run_all(world_of, seed):
-    """Every learner's run. The scene is made here, since it cannot be sent to another process."""
-    return [_run(make_learner(name), seed, **world_of(seed)) for name in LEARNERS]
-
-
-def _same_world(seed, **world):
-    return world
-
-
-def _random_world(seed):
-    return {"scene": random_scene(seed)}
-
-
-def _compare(title, options, world_of):
-    """Print one row that compares the learners, and return tcsc's runs."""
-    seeds = options.seeds
-    by_seed = _parallel_map(partial(_run_all, world_of), seeds, title, options)
-    runs = dict(zip(LEARNERS, zip(*by_seed, strict=True), strict=True))
-    costs = [np.array([run[:, 0].mean() for run in own]) for own in runs.values()]
-    best_baseline = min(costs[1:], key=np.mean)
-    lead = f"{100 * (1 - costs[0].mean() / best_baseline.mean()):.0f}%"
-    wins = f"{np.sum(costs[0] < np.minimum(*costs[1:]))} of {len(seeds)}"
-    print_table(
-        ["condition", *LEARNERS, "lead", "wins"], [(title, *map(with_interval, costs), lead, wins)]
-    )
-    return runs["tcsc"]
-
-
-@cache
-def _informed(options):
-    gather = partial(fully_measured, folder=options.keep)
-    batches = _parallel_map(gather, range(math.ceil(options.given / BATCH)), "examples", options)
-    return Informed([example for batch in batches for example in batch][: options.given])
-
-
-def _compare_with_the_informed(title, options, **world):
-    """Also compare tcsc's last 100 objects with the informed planner on the same objects."""
-    runs = _compare(title, options, partial(_same_world, **world))
-    late = np.array([run[OBJECTS // 2 :].mean(axis=0) for run in runs])
-    informed, skip = _informed(options), OBJECTS // 2
-    best = np.array([_run(informed, s, skip=skip, **world).mean(axis=0) for s in options.seeds])
-    rows = [
-        (name, with_interval(figures[:, 0], 1), with_interval(100 * figures[:, 1], 1))
-        for name, figures in (("its last 100", late), (f"given {options.given} examples", best))
-    ]
-    print_table(["tcsc", "cost", "% wrong or asked"], rows)
-
-
-def default_noise(options):
-    _compare_with_the_informed("noise 1", options)
-
-
-def deadline(options):
-    _compare_with_the_informed("deadline 90", options, deadline=90)
-
-
-def other_noise(options):
-    for noise in (0, 3):
-        _compare(f"noise {noise}", options, partial(_same_world, noise=noise))
-
-
-def random_scenes(options):
-    _compare("random scenes", options, _random_world)
+def _mean_cost(decider, seed, skip):
+    run = supervised_run(decider, seed, skip=skip)
+    records = [run.handle_next() for _ in range(skip, OBJECTS)]
+    return np.mean([record.cost.total for record in records if not record.skipped])
 
 
 def models(options):
     """The robot's mixture and the tables' ensemble, on the same examples and objects."""
     lessons, costs = (20, 100), []
     for seed in _with_progress(options.seeds, "models"):
-        training = controller_for(make_learner("tcsc"), seed)
+        training = supervised_run(make_learner("tcsc"), seed)
         examples = [training.handle_next().example for _ in range(max(lessons))]
         deciders = [model(examples[:n]) for n in lessons for model in (Informed, InformedEnsemble)]
-        costs.append([_run(d, seed, skip=OBJECTS - 50)[:, 0].mean() for d in deciders])
+        costs.append([_mean_cost(d, seed, skip=OBJECTS - 50) for d in deciders])
     pairs = np.transpose(costs).reshape(len(lessons), 2, -1)
     rows = [
         (n, *map(with_interval, (a, b, b - a))) for n, (a, b) in zip(lessons, pairs, strict=True)
@@ -162,14 +65,14 @@ def queue(options):
     """
     costs, shares = [], []
     for seed in _with_progress(options.seeds, "queue"):
-        training = controller_for(make_learner("tcsc"), seed)
+        training = supervised_run(make_learner("tcsc"), seed)
         examples = [training.handle_next().example for _ in range(100)]
 
         def shift(rate, blind, objects, seed=seed, examples=examples):
             learner = make_learner("tcsc")
             for example in examples:
                 learner.learn(example)
-            run = controller_for(learner, seed + 500, grasps=True)
+            run = supervised_run(learner, seed + 500, grasps=True)
             served = QueueRunner(run.controller, rate, seed, blind=blind)
             records = [served.handle_next(run.world, TRUE_LABELS) for _ in range(objects)]
             return served, np.mean([record.cost.total for record in records])
@@ -195,7 +98,7 @@ def speed(options):
 
     learner.act = timed
     controller, began, rows = (
-        controller_for(learner, FIRST_SEED, grasps=True),
+        supervised_run(learner, FIRST_SEED, grasps=True),
         time.perf_counter(),
         [],
     )
@@ -257,10 +160,6 @@ BENCHMARKS = {
     f.__name__: f
     for f in (
         speed,  # first, since a process reports only its peak memory so far
-        default_noise,
-        deadline,
-        other_noise,
-        random_scenes,
         models,
         queue,
         tables,
@@ -272,10 +171,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of: {', '.join(BENCHMARKS)}")
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--given", type=int, default=5000, help="the informed planner's examples")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep those examples here")
-    parser.add_argument("--jobs", type=int, default=2, help="how many processes")
-    options = parser.parse_args(namespace=_Options())
+    options = parser.parse_args()
     options.seeds = range(FIRST_SEED, FIRST_SEED + options.seeds)
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no benchmark is called {min(unknown)}")

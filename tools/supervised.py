@@ -25,3 +25,16 @@ def simulate(learner, objects, *, robot=None, scene=None, noise=1.0, seed=0):
     spec = robot or load_robot()
     run = SupervisedRun(*simulated_robot(spec, scene or load_scene(spec), noise, seed), learner)
     return (run.handle_next() for _ in range(objects))
+
+
+def supervised_run(
+    learner, seed, robot=None, *, scene=None, noise=1.0, deadline=None, grasps=False, skip=0
+):
+    """A simulated robot. By default it skips grasps, which change no cost without a queue."""
+    spec = robot or load_robot()
+    scene = scene or load_scene(spec)
+    scene = scene.changed(costs=scene.costs.model_dump() | {"deadline": deadline})
+    run = SupervisedRun(*simulated_robot(spec, scene, noise, seed, skip), learner)
+    if not grasps:
+        run.robot.grasp = lambda label: "left"
+    return run

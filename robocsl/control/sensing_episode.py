@@ -125,7 +125,7 @@ class SensingEpisode:
 
 
 def is_heard(reading: Reading) -> bool:
-    return any(value is not None for value in reading.values.values())
+    return bool(reading.bounds) or any(value is not None for value in reading.values.values())
 
 
 def _heard_until(readings: tuple[Reading, ...]) -> int:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import TypeVar
 
 from robocsl.control.supervision.similarity import nearest_label
@@ -57,17 +58,33 @@ def usable(records: Sequence[Record], task: Task) -> list[Record]:
         wanted = features.get(reading.measurement)
         if wanted is None or _changed_parameters(reading, task):
             return False
-        return bool(reading.failure or set(reading.values) == wanted)
+        return bool(reading.failure or reading.bounds or set(reading.values) == wanted)
 
     def is_overruled(record: Record) -> bool:
         is_trials = record.taught is not None and not record.is_taught_by_person
         return is_trials and nearest_label(record, by_people) not in (None, record.taught)
 
     return [
-        replace(record, readings=tuple(filter(fits, record.readings)))
+        replace(record, readings=_with_estimates([*filter(fits, record.readings)], task))
         for record in records
         if not is_overruled(record)
     ]
+
+
+def _with_estimates(readings: list[Reading], task: Task) -> tuple[Reading, ...]:
+    """The readings, with the middle of its bounds as the value of a bisection that never ended.
+
+    That is all there is to learn from if the robot decided alone, and was corrected later.
+    """
+    latest = {reading.measurement: reading for reading in readings}
+
+    def estimated(reading: Reading) -> Reading:
+        if not reading.bounds or reading is not latest[reading.measurement]:
+            return reading
+        features = task.by_name[reading.measurement].features
+        return replace(reading, values=dict.fromkeys(features, fmean(reading.bounds)), bounds=None)
+
+    return tuple(map(estimated, readings))
 
 
 def _changed_parameters(reading: Reading, task: Task) -> list[str]:

@@ -28,6 +28,8 @@ class Reading:
     failure: str | None = None
     planned_travel: float = 0.0
     """The travel time that the task predicted. The decision loop fills this in."""
+    bounds: tuple[float, float] | None = None
+    """If a guide stopped it early, it has no values, and its one feature lies between these."""
     side: Side | None = field(default=None, compare=False)
     """Copied from the measurement, since a learner is given examples without their task."""
     parameters: tuple[tuple[str, str], ...] = field(default=(), compare=False)

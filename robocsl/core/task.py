@@ -1,7 +1,7 @@
 """What can be measured, what can be decided, and what each costs."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -16,6 +16,15 @@ from robocsl.core.errors import InputError, describe_unknown, require_non_negati
 
 START = "start"
 """The place where a case begins."""
+
+
+Guide = Callable[[float, float], float | None]
+"""Given the bounds on a feature, returns the threshold to test next, or None to stop there."""
+
+
+def grasp_place(label: str) -> str:
+    """The destination, in a task's `travel`, where the robot stands to act on this label."""
+    return f"grasp {label}"
 
 
 class Side(NamedTuple):
@@ -48,6 +57,8 @@ class Measurement:
     """The names and values of its procedure's parameters, on which its readings depend."""
     background: bool = False
     """Whether it can be started, and left to run while other things are done."""
+    guide: Guide | None = field(default=None, compare=False, repr=False)
+    """Set by a decider, to aim a measurement that bisects. A source may ignore it."""
 
     def __post_init__(self) -> None:
         if not self.features:

@@ -44,9 +44,10 @@ class PickAndPlace:
         """The viewpoints from which any grasp may be made."""
         return [side for sides in self._sides.values() for side in sides]
 
-    def nearest_side(self, name: str) -> Viewpoint | None:
+    def nearest_side(self, name: str, origin: Viewpoint | None = None) -> Viewpoint | None:
         """Return the quickest viewpoint to make this grasp from, or None if all are blocked."""
-        seconds = {v: s for v in self._sides[name] if (s := self._travel.seconds(v)) is not None}
+        ways = ((side, self._travel.seconds(side, origin)) for side in self._sides[name])
+        seconds = {side: s for side, s in ways if s is not None}
         return min(seconds, key=seconds.__getitem__, default=None)
 
     def grasp(self, name: str, side: Viewpoint, keep: bool) -> tuple[GraspOutcome, bool]:

@@ -13,7 +13,7 @@ from robocsl.config.scene import IGNORE, Scene
 from robocsl.config.units import INCH
 from robocsl.core.case import MeasuredPose, Ping, Reading, Value
 from robocsl.core.errors import InputError, MeasurementError
-from robocsl.core.task import START, Measurement
+from robocsl.core.task import START, Measurement, grasp_place
 from robocsl.hal.clock import Clock, VirtualClock
 from robocsl.hal.interfaces import Hardware, SonarError, StallError
 from robocsl.hal.limiter import LimitError, SafetyLimiter
@@ -26,6 +26,7 @@ from robocsl.motion.handling import GraspOutcome, PickAndPlace
 from robocsl.motion.travel import ArmTravel, BaseTravel, Travel
 from robocsl.sensing import centring
 from robocsl.sensing.measurements import BoundProcedure, bind_procedures, centring_seconds
+from robocsl.sensing.outline import HeightSearch
 from robocsl.sensing.procedures import side_edges
 from robocsl.sensing.scanner import SonarScanner
 from robocsl.sensing.sightings import ObjectGoneError, Sighting
@@ -94,6 +95,8 @@ class Manipulator:
             for distance in scene.viewpoints.distances
         ]
         self._known: dict[str, Value] = {}
+        self._searches: dict[tuple[str, Viewpoint], HeightSearch] = {}
+        """Those that a guide has stopped, by measurement and viewpoint."""
         self._unclaimed: dict[str, dict[str, Value]] = {}
         self._handling = PickAndPlace(spec, scene, self.limiter, self.scanner, self.travel)
         self._visited: deque[Circle] = deque(maxlen=_MAX_REMEMBERED)
@@ -113,6 +116,7 @@ class Manipulator:
         """Start on a new object. Return the expected travel seconds by (origin, destination).
 
         Blocked viewpoints are left out. Each time includes the centring that follows an arrival.
+        The destinations include each label's `grasp_place`.
         """
         if sighting.is_in_room_frame:
             raise InputError('the feed has "frame": "room", but the scene has no `room`; add one')
@@ -120,21 +124,27 @@ class Manipulator:
         self._visited.append(target.seen_from(Pose(0, 0).seen_from(self.travel.odometry)))
         viewpoints = [*self._viewpoints, *(p.viewpoint for p in self._places.values())]
         self.travel.set_target(sighting, [*dict.fromkeys(viewpoints), *self._handling.viewpoints])
-        self._arrival, self._known = None, {}
+        self._arrival, self._known, self._searches = None, {}, {}
         self._unclaimed = {
             m.name: dict.fromkeys(m.features, round(sighting.width / INCH, 3))
             for m in self.measurements
             if sighting.width is not None
             and m.place is None
-            and self.sensing[m.name].function is side_edges
+            and self.sensing[m.name].procedure.func is side_edges
         }
         self.pings, self.poses, self.sensed, self.delivered_to = [], [], [], None
         places = {place: p.viewpoint for place, p in self._places.items() if self._can_run(p)}
+        origins = [(START, None), *places.items()]
         return {
             (origin, name): round((self.travel.seconds(end, start) or 0) + self._centring[name], 6)
-            for origin, start in [(START, None), *places.items()]
+            for origin, start in origins
             for name, end in places.items()
             if origin != name
+        } | {
+            (origin, grasp_place(label)): round(self.travel.seconds(side, start) or 0, 6)
+            for origin, start in origins
+            for label in self.scene.grasps
+            if (side := self._handling.nearest_side(label, start))
         }
 
     def measure(self, measurement: Measurement) -> Reading:
@@ -153,13 +163,21 @@ class Manipulator:
         if (arrival := self._arrive(procedure)) is None:
             return Reading(measurement.name, {}, failure="the viewpoint is blocked")
         travel, self.stand = self.seconds_since(began), arrival.viewpoint.base_pose(self.spec)
+        search = self._searches.pop((measurement.name, arrival.viewpoint), HeightSearch())
+        search.guide = measurement.guide
         if procedure.terms.anywhere:
-            procedure = procedure.seen_from(arrival.viewpoint, arrival.offset.rise)
+            procedure = procedure.seen_from(arrival.viewpoint, arrival.offset.rise, search)
         try:
             values, failure = self._run_procedure(procedure, arrival)
         except SonarError as fault:  # a second one in a row stops the robot
             _LOG.warning("Warning: %s is taken again, as %s", measurement.name, fault)
+            search.forget()
             values, failure = self._run_procedure(procedure, self._arrive(procedure) or arrival)
+        if failure is None and search.bounds:
+            self._searches[measurement.name, arrival.viewpoint] = search
+            return Reading(
+                measurement.name, {}, self.seconds_since(began), travel, bounds=search.bounds
+            )
         if failure is None and set(values) != set(measurement.features):
             raise InputError(
                 f"the procedure of {measurement.name} returned other features than it does with "
@@ -230,7 +248,7 @@ class Manipulator:
             reachable = filter(self.travel.can_sense_from, self._viewpoints)
             if not (nearest := min(reachable, key=self._seconds_to, default=None)):
                 return None
-            procedure = procedure.seen_from(nearest, 0.0)
+            procedure = procedure.seen_from(nearest)
         viewpoint, needs, arrival = procedure.viewpoint, procedure.needs, self._arrival
         if arrival is None or arrival.is_in_passing or arrival.viewpoint != viewpoint:
             if not self._can_run(procedure):
@@ -360,7 +378,7 @@ class Manipulator:
             return "left"
         if (side := self._handling.nearest_side(label)) is None:
             return "blocked"
-        self._arrival = None
+        self._arrival, self._searches = None, {}
         outcome, is_in_the_bin = self._handling.grasp(label, side, keep)
         if is_in_the_bin:
             self._visited.pop()

@@ -16,7 +16,7 @@ from robocsl.learners.registry import make_robot_learner
 from robocsl.learners.tcsc import Tcsc
 from robocsl.report.blocks import Block, Cell, Grid, count, show
 from robocsl.report.runs import queue_at
-from robocsl.report.wording import action_text, reading_text, values_text
+from robocsl.report.wording import action_text, reading_text, result_text
 from robocsl.storage.history import History
 from robocsl.storage.records import Record
 
@@ -101,7 +101,7 @@ def _beliefs_text(case: Case, assessment: _Assessment) -> str:
     when = "Before any reading"
     if case.readings:
         last = case.readings[-1]
-        read = last.failure or values_text(last.values, case.task.by_name[last.measurement])
+        read = result_text(last, case.task.by_name[last.measurement])
         when = f"After {last.measurement} ({read})"
     queue = f", with {case.queue.length} waiting" if case.queue.length else ""
     ranked = sorted(assessment.beliefs.items(), key=itemgetter(1), reverse=True)

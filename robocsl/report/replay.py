@@ -123,6 +123,8 @@ class _ObjectReplay:
         if not is_same_order and reading.failure is None:  # the recorded travel no longer applies
             travel = self._case.task.travel_seconds(self._case.place, measurement)
             seconds = reading.seconds - reading.travel_seconds + travel
-            reading = Reading(measurement.name, reading.values, seconds, travel, None, travel)
+            reading = replace(
+                reading, seconds=seconds, travel_seconds=travel, planned_travel=travel
+            )
         self._case = self._case.after(reading)
         return reading

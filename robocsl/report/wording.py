@@ -81,6 +81,12 @@ def threshold_text(value: float, others: Iterable[float] = ()) -> str:
     return repr(near).removesuffix(".0")
 
 
+def result_text(reading: Reading, measurement: Measurement) -> str:
+    if reading.bounds:
+        return "between {:.2f} and {:.2f}".format(*reading.bounds)
+    return reading.failure or values_text(reading.values, measurement)
+
+
 def values_text(values: Mapping[str, Value], measurement: Measurement) -> str:
     pairs = [
         with_feature(name, measurement, value_text(value, measurement))
@@ -136,7 +142,7 @@ def _range_text(low: float, high: float, cuts: Sequence[float]) -> str:
 
 def reading_text(reading: Reading) -> str:
     sonar = Measurement(reading.measurement, place="anywhere")  # so that None is "no echo"
-    return f"{reading.measurement}: {reading.failure or values_text(reading.values, sonar)}"
+    return f"{reading.measurement}: {result_text(reading, sonar)}"
 
 
 def verdict(record: Record) -> str:

@@ -34,6 +34,7 @@ from robocsl.sensing.camera import camera
 from robocsl.sensing.centring import typical_pings
 from robocsl.sensing.contact import heft, touch
 from robocsl.sensing.dry_run import DryRun, Needs
+from robocsl.sensing.outline import HeightSearch
 from robocsl.sensing.procedures import BUILT_IN
 from robocsl.sensing.view import Commands, View, as_commanded, extended_by
 
@@ -63,16 +64,14 @@ class BoundProcedure:
         """Where the planner takes it to be. Centring counts as travel, so it makes a new place."""
         return self.viewpoint.name if self.needs.is_centred else f"uncentred {self.viewpoint.name}"
 
-    @property
-    def function(self) -> object:
-        """The procedure's function, without its parameters."""
-        return getattr(self.procedure, "func", self.procedure)
-
-    def seen_from(self, viewpoint: Viewpoint, rise: float) -> "BoundProcedure":
+    def seen_from(
+        self, viewpoint: Viewpoint, rise: float = 0.0, search: HeightSearch | None = None
+    ) -> "BoundProcedure":
         """Return the procedure as it runs from another place, with the sonar `rise` higher."""
 
         def view(ping: Callable[[Aim], float | None]) -> View:
-            return extended_by(replace(self.view(ping), distance=viewpoint.distance), 0.0, rise)
+            moved = replace(self.view(ping), distance=viewpoint.distance, _search=search)
+            return extended_by(moved, 0.0, rise)
 
         return replace(self, viewpoint=viewpoint, view=view)
 
@@ -111,9 +110,9 @@ class _Rehearsal(NamedTuple):
         name, at = bound.name, bound.viewpoint
         side = Side(f"{bound.procedure_name}@{at.inches:g}in", at.degrees)
         features = tuple(f"{name}.{feature}" for feature in self.features)
-        price, duration = bound.terms.price, self.duration
+        price, duration, given = bound.terms.price, self.duration, _parameters(bound.procedure)
         if bound.terms.anywhere:
-            return Measurement(name, features, price, duration, repeatable=True)
+            return Measurement(name, features, price, duration, repeatable=True, parameters=given)
         # With nothing moved, a second frame would share the first one's light and its errors.
         is_repeatable = self.needs.is_centred or self.needs.hand
         return Measurement(
@@ -124,7 +123,7 @@ class _Rehearsal(NamedTuple):
             place=bound.place,
             repeatable=is_repeatable,
             side=side,
-            parameters=_parameters(bound.procedure),
+            parameters=given,
         )
 
 

@@ -6,14 +6,18 @@ The last echo then gives the range of the point on that boundary.
 
 import cmath
 import math
+from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
+from robocsl.config.units import INCH
+from robocsl.core.task import Guide
 from robocsl.kinematics.arm import Aim
 from robocsl.sensing.view import Echo, View
 
 MARGIN = 0.05
 """How far the object may be from where it is expected, in metres."""
+_AIMED_STEPS = 3  # A guided search may take this many times the steps of plain halving.
 _AGREEMENT_TOLERANCES = 1.5  # Two ranges agree if they are within this many sonar tolerances.
 
 
@@ -23,26 +27,56 @@ class Sides(NamedTuple):
     """Ahead (real) and left (imaginary) of the torso's axis, for a yaw of zero."""
 
 
-def find_height(view: View, tallest: float, resolution: float) -> float | None:
-    """Return the height of the object's top, or None if nothing echoes."""
-    rest, half_angle = view.rest, view.sonar.half_angle
-    highest_echo: Echo | None = None
-    lowest_miss: Aim | None = None
-    low, high, ahead = 0.0, tallest, view.distance
+@dataclass
+class HeightSearch:
+    """A bisection for the object's height. One that a guide has stopped can be run again to go on.
 
-    def boundary_height(aim: Aim) -> float:
-        return aim.height + ahead * math.tan(aim.pitch - half_angle)
+    The guide and `bounds` are in inches, as the feature is.
+    """
 
-    for _ in range(math.ceil(math.log2(tallest / resolution))):
-        pitch = math.atan2((low + high) / 2 - rest.height, ahead) + half_angle
-        aim, distance = _ping_object(view, rest._replace(pitch=pitch), highest_echo)
-        if distance is None:
-            lowest_miss = aim
-        else:
-            highest_echo, ahead = Echo(aim, distance), distance * math.cos(aim.pitch - half_angle)
-        low = boundary_height(highest_echo.aim) if highest_echo else low
-        high = boundary_height(lowest_miss) if lowest_miss else high
-    return (low + high) / 2 if highest_echo else None
+    guide: Guide | None = None
+    bounds: tuple[float, float] | None = None
+    """What is known of the height, if the last run was stopped early."""
+    _highest_echo: Echo | None = None
+    _lowest_miss: Aim | None = None
+
+    def run(self, view: View, tallest: float, resolution: float) -> float | None:
+        """Return the height of the object's top, or None if nothing echoes."""
+        rest, half_angle, self.bounds = view.rest, view.sonar.half_angle, None
+        low, high, ahead = self._bracket(view, tallest)
+        halvings = math.ceil(math.log2(max(high - low, resolution) / resolution))
+        for steps_left in reversed(range(halvings * (_AIMED_STEPS if self.guide else 1))):
+            threshold = (low + high) / 2
+            if self.guide:
+                if high - low <= resolution:
+                    break
+                aimed = self.guide(low / INCH, high / INCH)
+                if self._highest_echo and (aimed is None or not steps_left):
+                    self.bounds = round(low / INCH, 3), round(high / INCH, 3)
+                    break
+                if aimed is not None and steps_left > halvings:
+                    threshold = min(max(aimed * INCH, low + resolution / 2), high - resolution / 2)
+            pitch = math.atan2(threshold - rest.height, ahead) + half_angle
+            aim, distance = _ping_object(view, rest._replace(pitch=pitch), self._highest_echo)
+            if distance is None:
+                self._lowest_miss = aim
+            else:
+                self._highest_echo = Echo(aim, distance)
+            low, high, ahead = self._bracket(view, tallest)
+        return (low + high) / 2 if self._highest_echo else None
+
+    def forget(self) -> None:
+        self._highest_echo = self._lowest_miss = None
+
+    def _bracket(self, view: View, tallest: float) -> tuple[float, float, float]:
+        """Return the least and the greatest possible height, and how far ahead the top is."""
+        echo, miss, half_angle = self._highest_echo, self._lowest_miss, view.sonar.half_angle
+        ahead = echo.range * math.cos(echo.aim.pitch - half_angle) if echo else view.distance
+
+        def boundary(aim: Aim) -> float:
+            return aim.height + ahead * math.tan(aim.pitch - half_angle)
+
+        return boundary(echo.aim) if echo else 0.0, boundary(miss) if miss else tallest, ahead
 
 
 def find_sides(view: View, halvings: int) -> Sides | None:

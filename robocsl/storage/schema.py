@@ -2,7 +2,13 @@
 
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from robocsl.core.case import Reading, Value
 
@@ -52,3 +58,8 @@ class StoredReading(Stored[Reading], stores=Reading):
     travel_seconds: float = 0.0
     failure: str | None = None
     planned_travel: float = 0.0
+    bounds: tuple[float, float] | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_absent_bounds(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in write(self).items() if key != "bounds" or value}

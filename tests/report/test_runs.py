@@ -186,7 +186,7 @@ def test_the_folder_is_chosen_as_for_status(robocsl, runs, tmp_path, monkeypatch
         ("report .", "not a state folder"),
         ("export tcsc --state id3", "not both"),
         ("report tcsc --out tcsc/journal.jsonl", "overwrite an input"),
-        ("export tcsc --out tcsc/journal.jsonl", "overwrite an input"),
+        ("export tcsc --out tcsc/journal.jsonl", "cannot write .jsonl"),
         ("report tcsc --robot lekiwi", "made by 'hero2000'"),
         ("replay tcsc --learner id4", "did you mean 'id3'"),
     ],

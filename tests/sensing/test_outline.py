@@ -33,7 +33,7 @@ def view_of(kind, distance, rise=0.0, left=0.0, spoil=lambda index, echo: echo):
 
 
 def size(view):
-    return outline.find_height(view, 0.2, 0.004), outline.find_sides(view, 5).width
+    return outline.HeightSearch().run(view, 0.2, 0.004), outline.find_sides(view, 5).width
 
 
 @pytest.mark.parametrize("kind", ["pill-bottle", "spice-jar", "tube"])
@@ -57,6 +57,21 @@ def test_no_single_lost_or_spurious_ping_changes_the_size(wrong):
     for bad in range(30):
         view = view_of("spice-jar", 0.5, spoil=lambda i, echo, bad=bad: wrong if i == bad else echo)
         assert size(view) == pytest.approx((0.12, 0.044), abs=0.008), bad
+
+
+def test_a_search_that_was_stopped_goes_on_without_repeating_its_pings():
+    def counted(search):
+        pings = []
+        view = view_of("spice-jar", 0.5, spoil=lambda _, echo: pings.append(echo) or echo)
+        return search.run(view, 0.2, 0.004), len(pings)
+
+    search = outline.HeightSearch(lambda low, high: (low + high) / 2 if high - low > 2 else None)
+    _, first = counted(search)
+    assert search.bounds[0] < 0.12 / INCH < search.bounds[1] <= search.bounds[0] + 2
+    search.guide = None
+    height, second = counted(search)
+    assert (height, search.bounds) == (pytest.approx(0.12, abs=0.004), None)
+    assert first + second <= counted(outline.HeightSearch())[1] + 1
 
 
 def measure(target, obstacles=(), is_gone=False):

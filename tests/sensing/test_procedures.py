@@ -137,7 +137,8 @@ def test_a_grasp_that_does_not_fit_misses(kind, grasp):
 
 def test_a_blocked_viewpoint_has_no_travel_and_fails_without_moving():
     rig = Rig("lying-cup", obstacles=[{"distance": 0.4, "orientation": 0, "radius": 0.05}])
-    assert {end.split(",")[1] for _, end in rig.travel} == {"90deg", "180deg", "270deg"}
+    ends = {end for _, end in rig.travel if not end.startswith("grasp")}
+    assert {end.split(",")[1] for end in ends} == {"90deg", "180deg", "270deg"}
     reading = rig.read("v-sweep@26in,0deg")
     assert (reading.failure, reading.seconds) == ("the viewpoint is blocked", 0)
 

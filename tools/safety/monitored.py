@@ -154,8 +154,8 @@ def observe_calls(owner, name, observe):
     """Wrap a method of `owner`, so that `observe` is called with each of its results."""
     method = getattr(owner, name)
 
-    def observed(*arguments):
-        result = method(*arguments)
+    def observed(*arguments, **keywords):
+        result = method(*arguments, **keywords)
         observe(result)
         return result
 

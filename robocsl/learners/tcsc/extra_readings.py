@@ -6,7 +6,8 @@ operator. So a reading that the cluster has n of already is valued at
     _FIRST_READING_VALUE * (loss on an unknown case) * P(needed) / (1 + n) ** _DECAY_EXPONENT
 
 Every cluster thus gets the same few measurements, so that clusters can be compared. A cluster
-that keeps failing also tries other measurements, since the usual ones do not identify it.
+that keeps failing also tries other measurements, since the usual ones do not identify it. Each
+try makes the next one less promising, so the trying dies out where nothing helps.
 """
 
 import numpy as np
@@ -22,6 +23,10 @@ _FIRST_READING_VALUE = 0.35
 _DECAY_EXPONENT = 1.5
 _ALWAYS_NEEDED = 3
 """This many of the cheapest measurements count as needed. The need then falls as 1 / rank³."""
+_DEAR_RATIO, _CHEAP_SHARE = 1.5, 0.05
+"""It also falls as 1 / cost³, for those that cost over 1.5 times the second cheapest and over 5% of
+the loss on an unknown case.
+"""
 _RECENT_EXAMPLES = 20
 """A measurement is also needed as often as it was taken in this many of the latest examples."""
 _SURPRISE_THRESHOLD = 0.2
@@ -30,8 +35,8 @@ _MIN_SURPRISE_WEIGHT = 1 / 8
 """They always keep at least this fraction of their weight."""
 _IGNORED_EXAMPLES, _FAILURE_WINDOW, _MIN_FAILURES = 2, 5, 3
 """After its first 2 examples, a cluster keeps failing if 3 of its last 5 were wrong or asked."""
-_FAILURES_PER_LOSS = 10
-"""After this many failures, an untried measurement is valued at the loss on an unknown case."""
+_FAILURES_PER_LOSS = 40
+"""After this many failures, the first dear measurement is valued at the loss on an unknown case."""
 
 
 def value_of_extra_readings(
@@ -48,24 +53,30 @@ def value_of_extra_readings(
         label == example.label for label in before.labels
     ]
     effective_counts = counts * np.clip(predicted / _SURPRISE_THRESHOLD, _MIN_SURPRISE_WEIGHT, 1)
-    need = _probability_of_need(mixture, case, costs)
+    need = _probability_of_need(mixture, case, costs, unknown_loss)
     # The cheapest measurement could save most, and would look poor merely for lack of data.
     decay = np.full(len(costs), _DECAY_EXPONENT)
     decay[costs.argmin()] /= 2
     values = _FIRST_READING_VALUE * saving * need / (1 + effective_counts) ** decay
     if failures := _persistent_failures(mixture):
-        exploration = saving * failures / (_FAILURES_PER_LOSS * (1 + counts) ** 2)
+        explored = counts[costs > _cheap_limit(costs, unknown_loss)].sum()
+        exploration = saving * failures / (_FAILURES_PER_LOSS * (1 + counts) * (1 + explored))
         values = np.maximum(values, _only_most_cost_effective(exploration, case))
     return np.asarray(values)
 
 
-def _probability_of_need(mixture: FittedMixture, case: Case, costs: Floats) -> Floats:
+def _probability_of_need(mixture: FittedMixture, case: Case, costs: Floats, loss: float) -> Floats:
     rank = 1 + np.searchsorted(np.sort(costs), costs)
     samples = mixture.samples.without_repeats
     recent = samples.measurement[samples.example >= len(mixture.examples) - _RECENT_EXAMPLES]
     usage = np.bincount(recent, minlength=len(mixture.clusters.counts)) / _RECENT_EXAMPLES
-    by_rank = np.minimum(_ALWAYS_NEEDED / rank, 1) ** 3
-    return np.asarray(np.maximum(by_rank, usage[mixture.measurement_indices(case)]))
+    cheap = _cheap_limit(costs, loss)
+    by_cost = np.minimum(_ALWAYS_NEEDED / rank, cheap / np.maximum(costs, cheap)) ** 3
+    return np.asarray(np.maximum(by_cost, usage[mixture.measurement_indices(case)]))
+
+
+def _cheap_limit(costs: Floats, loss: float) -> float:
+    return max(_DEAR_RATIO * float(np.sort(costs)[:2].max()), _CHEAP_SHARE * loss)
 
 
 def _persistent_failures(mixture: FittedMixture) -> int:

@@ -9,6 +9,7 @@ from robocsl.core.arrays import Floats
 from robocsl.core.case import Case
 from robocsl.core.loop import ASK, Decision, Example, Miss
 from robocsl.core.task import Measurement, Task
+from robocsl.learners.tcsc.aiming import aimed
 from robocsl.learners.tcsc.drift import Drift, DriftDetector, still_valid
 from robocsl.learners.tcsc.durations import LearnedDurations
 from robocsl.learners.tcsc.robots import RobotLearner
@@ -62,7 +63,10 @@ class Tcsc:
         self._task = case.task
         self._robot.begin_case()
         policy = self.policy(case)
-        return policy.act(case) if policy else ASK
+        action = policy.act(case) if policy else ASK
+        if isinstance(action, Measurement) and policy and isinstance(policy.model, FittedMixture):
+            return aimed(action, case, policy.model)
+        return action
 
     def beliefs(self, case: Case) -> dict[str, float]:
         labels, policy = case.task.labels, self.policy(case)
@@ -72,6 +76,10 @@ class Tcsc:
 
     def extra_measurement(self, case: Case, example: Example) -> Measurement | None:
         """The cheapest measurement whose value for learning exceeds its cost."""
+        # Learning only from the bisections that happened to go on would favour odd values.
+        latest = {reading.measurement: reading for reading in case.readings}
+        if stopped := next((name for name, reading in latest.items() if reading.bounds), None):
+            return case.task.by_name[stopped]
         if self._costs is None or self._costs.task != case.task:
             self._costs = StepCosts(case.task)
         task, costs = self._task or case.task, self._costs(case)

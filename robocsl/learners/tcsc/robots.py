@@ -1,6 +1,6 @@
 """How `tcsc` learns a robot's task: with the mixture, which knows sides, repeats and new kinds."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ import numpy as np
 from robocsl.core.arrays import Floats
 from robocsl.core.case import Case
 from robocsl.core.loop import Example
-from robocsl.core.task import Task
+from robocsl.core.task import Task, grasp_place
 from robocsl.learners.tcsc.durations import LearnedDurations
 from robocsl.learners.tcsc.extra_readings import value_of_extra_readings
 from robocsl.models.mixture import sides
@@ -52,7 +52,8 @@ class RobotLearner:
     def policy(self, case: Case) -> OnlinePolicy[FittedMixture] | None:
         if not self._examples:
             return None
-        return OnlinePolicy(_restricted(self._durations.corrected(case.task), case), self.mixture)
+        task = _net_of_finishing(case.task, self.mixture.belief(case).probabilities)
+        return OnlinePolicy(_restricted(self._durations.corrected(task), case), self.mixture)
 
     def reading_values(self, case: Case, example: Example, task: Task, costs: Floats) -> Floats:
         allowed = ~np.isin(list(case.task.by_name), list(sides.barred_as_first(case)))
@@ -70,6 +71,26 @@ class RobotLearner:
         if example.decision == example.label and size % max(1, size // _VALUATIONS_PER_CLUSTER):
             return np.zeros(len(case.task.measurements))
         return value_of_extra_readings(self.mixture, example, case, task)
+
+
+def _net_of_finishing(task: Task, probabilities: Floats) -> Task:
+    """The task with each journey charged only for what it adds to the whole cycle.
+
+    With F(p) the expected time from p to the grasp, a journey from p to q costs t + F(q) - F(p).
+    So one toward an object that will surely be grasped is free. A deadline needs the real times.
+    """
+    if not task.time_cost.is_linear:
+        return task
+    finish: defaultdict[str, float] = defaultdict(float)
+    chances = dict(zip(map(grasp_place, task.labels), probabilities.tolist(), strict=True))
+    for (origin, end), seconds in task.travel.items():
+        finish[origin] += chances.get(end, 0.0) * seconds
+    travel = {
+        (origin, end): max(seconds + finish[end] - finish[origin], 0.0)
+        for (origin, end), seconds in task.travel.items()
+        if end not in chances
+    }
+    return replace(task, travel=travel)
 
 
 def _restricted(task: Task, case: Case) -> Task:

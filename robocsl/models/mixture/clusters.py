@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from scipy.special import stdtr
 
 from robocsl.core.arrays import Bools, Floats, Ints
 from robocsl.models.mixture.samples import Samples
@@ -79,6 +80,18 @@ class Clusters:
         own = (1 - self.outlier_rate) * density + self.outlier_rate * borrowed[:, :, -1:]
         return np.asarray(np.where(self.counts[:, None] > 0, own, borrowed))
 
+    def cumulative(self, measurement: int, points: Floats) -> Floats | None:
+        """P(reading < point | cluster), if it is one number. Axes: point, cluster."""
+        own = self.take(np.array([measurement]))
+        if own.active[0, 0].tolist() != [True] + [False] * (own.active.shape[-1] - 1):
+            return None
+        spread = np.sqrt(own.noise + own.mean_variance)[0, :, 0]
+        standard = (points[:, None] - own.centre[0, 0, 0] - own.mean[0, :, 0]) / spread
+        below = stdtr(own.degrees_of_freedom[0], standard)
+        borrowed, rate = below @ own.borrowing[0], own.outlier_rate[0]
+        mixed = (1 - rate) * below + rate * borrowed[:, -1:]
+        return np.asarray(np.where(own.counts > 0, mixed, borrowed))
+
     def _whiten(self, values: Floats) -> Floats:
         centred = values[:, None] - self.centre
         return np.where(np.isnan(centred), np.nan, np.nan_to_num(centred) @ self.whitening)
@@ -92,4 +105,12 @@ class Clusters:
         gain = count * persistent / (count * persistent + independent)
         limit = _MAX_RESIDUAL * np.sqrt(self.noise + self.mean_variance)
         mean = self.mean + gain * np.clip(average - self.mean, -limit, limit)
-        return replace(self, mean=mean, noise=independent, mean_variance=persistent * (1 - gain))
+        # The first reading shows what a cluster with no data would have borrowed.
+        is_repeat = np.reshape(earlier.any(axis=1), (-1, 1, 1))
+        return replace(
+            self,
+            mean=mean,
+            noise=independent,
+            mean_variance=persistent * (1 - gain),
+            borrowing=np.where(is_repeat, np.eye(self.counts.shape[1]), self.borrowing),
+        )

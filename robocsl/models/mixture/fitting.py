@@ -3,16 +3,18 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtri, gammaln, softmax
+from scipy.special import chdtri, digamma, gammaln, polygamma, softmax
 
 from robocsl.core.arrays import Bools, Floats, Ints
 from robocsl.models.mixture.clusters import Clusters
-from robocsl.models.mixture.moments import moments, pooled_statistics
+from robocsl.models.mixture.moments import PooledStatistics, moments, pooled_statistics
 from robocsl.models.mixture.samples import Samples
 from robocsl.models.mixture.whitening import whiten
 
-_POOLED_WEIGHT = 12.0
-"""The weight of the pooled noise variance in a cluster's own, as a number of readings."""
+_LOG_NOISE_PRIOR = 0.6, 1.5
+"""The variance between clusters of their log noise, and its weight as a number of clusters."""
+_MIN_NOISE_SHARE = 1 / 30
+"""Readings that happen to agree count as having this share of the pooled variance."""
 _DEGREES_OF_FREEDOM = np.array([4.0, 8.0, 16.0, 32.0])
 _DEGREES_PRIOR = np.array([0.1, 0.4, 0.4, 0.1])
 """The candidates for Student's degrees of freedom, and their prior probabilities."""
@@ -22,7 +24,7 @@ _MIN_OUTLIER_READINGS = 3
 _OUTLIER_RATE_PRIOR = 0.01, 30
 _REPEAT_SHARE_PRIOR = 0.4, 2
 """Each of these two is a prior mean, and its weight as a number of readings."""
-_MIN_REPEAT_SHARE = 0.05
+_MIN_REPEAT_SHARE = 0.01
 _BORROWING_LOG_ODDS = -20, 4.0
 """The range of the log odds that two clusters give the same readings."""
 
@@ -58,8 +60,7 @@ def _fit(
         pooled = pooled_statistics(summary)
 
     count, freedom = summary.count, np.maximum(summary.count - 1, 0)
-    noise = (summary.scatter + _POOLED_WEIGHT * pooled.noise) / (freedom + _POOLED_WEIGHT)
-    noise = np.maximum(noise, pooled.noise / 4)
+    noise = _noise_by_cluster(summary.scatter, freedom, pooled)
     mean_variance = 1 / (1 / pooled.between + count / noise)
     mean = mean_variance * (pooled.centre / pooled.between + count * summary.mean / noise)
     counts = count.max(axis=2)
@@ -73,8 +74,27 @@ def _fit(
     outliers = distance > chdtri(np.arange(values.shape[1] + 1).clip(1), _OUTLIER_P_VALUE)[columns]
     counted = np.where(columns, outliers, np.nan)[:, None]
     outlier_rate = _shrunk_mean(counted, samples.measurement, shape[0], *_OUTLIER_RATE_PRIOR)
+    # The noise between repeats is the sensor's, so it is the same in every cluster.
+    repeat_share = np.minimum(repeat_share * pooled.noise / noise, 1)
     parts = mean, noise, mean_variance, counts, active, centre, constant, whitening, borrowing
     return Clusters(*parts, degrees, outlier_rate, repeat_share), outliers
+
+
+def _noise_by_cluster(scatter: Floats, freedom: Floats, pooled: PooledStatistics) -> Floats:
+    """Each cluster's variance, shrunk in log space toward the pooled one (empirical Bayes).
+
+    How far depends on how much the clusters differ. Heights vary alike in all of them, but a box's
+    width varies with its heading, by far more than a cup's does.
+    """
+    half = np.maximum(freedom, 1) / 2
+    ratio = np.maximum(scatter / (2 * half) / pooled.noise, _MIN_NOISE_SHARE)
+    # The bias and the variance of the log of a sample variance.
+    log, sampling = np.log(ratio) - digamma(half) + np.log(half), polygamma(1, half)
+    weight, (prior, prior_weight) = (freedom > 1) / (1 + sampling) ** 2, _LOG_NOISE_PRIOR
+    excess = (weight * (log**2 - sampling)).sum(axis=1, keepdims=True).clip(0)
+    spread = (excess + prior * prior_weight) / (weight.sum(axis=1, keepdims=True) + prior_weight)
+    noise = pooled.noise * np.exp((freedom > 0) * log * spread / (spread + sampling))
+    return np.asarray(np.maximum(noise, pooled.min_noise))
 
 
 def _repeat_noise_share(readings: Samples, noise: Floats) -> Floats:

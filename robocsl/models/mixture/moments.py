@@ -48,6 +48,11 @@ class PooledStatistics:
     snr: float
     """The typical ratio of `between` to `noise`, which is all that is known of a new column."""
 
+    @property
+    def min_noise(self) -> Floats:
+        """No cluster is taken to be narrower than this, however well its readings agree."""
+        return self.between / _MAX_SNR / 4
+
 
 def pooled_statistics(moments: Moments) -> PooledStatistics:
     """Estimate each column's two variances, shrunk toward the typical SNR where data is scarce."""

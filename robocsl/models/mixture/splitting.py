@@ -35,6 +35,7 @@ def splitters(table: Floats, assigned: Ints, summary: Moments) -> Iterator["Clus
     table, weights = table[:, used], _column_weights(residuals[:, used])
     between = np.maximum(pooled.between.ravel()[used], np.nanvar(table, axis=0))
     min_variance = (np.array([_resolution(column) for column in table.T]) / 2) ** 2
+    min_variance = np.maximum(min_variance, 2 * pooled.min_noise.ravel()[used])
     for noise in _noise_of_the_others(summary, pooled):
         noises = np.maximum(_NOISE_SCALES * noise.ravel()[used], min_variance)
         yield ClusterSplitter(table, weights, between, noises, min_variance)

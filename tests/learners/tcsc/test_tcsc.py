@@ -9,7 +9,7 @@ from robocsl.core.case import Case, Queue, Reading, with_definitions
 from robocsl.core.costs import ErrorCost, TimeCost
 from robocsl.core.durations import fixed
 from robocsl.core.loop import ASK, Decision, Example, Miss, decide, teach
-from robocsl.core.task import START, Measurement, Side, Task
+from robocsl.core.task import START, Measurement, Side, Task, grasp_place
 from robocsl.learners.tcsc import Tcsc
 from robocsl.learners.tcsc.durations import LearnedDurations
 from robocsl.learners.tcsc.extra_readings import value_of_extra_readings
@@ -71,7 +71,7 @@ def costs_to_go(learner, task):
 @cache
 def from_nothing():
     learner = Tcsc()
-    return learner, teach_in_turn(learner, TASK, KINDS, 48, source_of)
+    return learner, teach_in_turn(learner, TASK, KINDS, 72, source_of)
 
 
 def test_it_takes_extra_readings_to_learn_and_then_stops():
@@ -79,6 +79,44 @@ def test_it_takes_extra_readings_to_learn_and_then_stops():
     assert all(example.decision == example.label for example, _ in examples[-20:])
     assert sum(extra for _, extra in examples[:12]) >= 3
     assert sum(extra for _, extra in examples[-20:]) <= 1
+
+
+def test_where_no_measurement_tells_anything_it_comes_to_ask_at_once():
+    sweeps = [Measurement(f"sweep {number}", duration=fixed(60)) for number in range(20)]
+    task = replace(TASK, measurements=(QUICK, USELESS, *sweeps))
+    kinds = [(label,) for label in np.random.default_rng(0).choice(TASK.labels, 150)]
+    examples = teach_in_turn(
+        Tcsc(), task, kinds, 150, lambda _, rng: lambda m: read(m, rng.normal())
+    )
+    late = [example for example, _ in examples[-50:]]
+    assert sum(example.decision is None for example in late) >= 48
+    assert sum(r.seconds for example in late for r in example.readings) / 50 < 0.05 * TASK.ask_cost
+
+
+def test_a_dear_measurement_is_not_learned_while_cheap_ones_will_do():
+    task = replace(TASK, measurements=(QUICK, USELESS, replace(SLOW, duration=fixed(60))))
+    examples = teach_in_turn(Tcsc(), task, KINDS[:3], 24, source_of)
+    assert not any("slow" in example.values for example, _ in examples)
+
+
+@pytest.mark.parametrize(("label", "place"), [("can", "near"), ("box", "aside")])
+def test_a_journey_toward_the_likely_grasp_is_not_counted_as_wasted(label, place):
+    """The two measurements tell the same, and the one `aside` is the quicker to get to."""
+    near, aside = (Measurement(p, duration=fixed(5), place=p) for p in ("near", "aside"))
+    travel = {
+        (START, "near"): 20,
+        (START, "aside"): 15,
+        ("near", "aside"): 30,
+        ("aside", "near"): 30,
+    }
+    travel |= {(p, grasp_place("can")): s for p, s in {START: 25, "near": 5, "aside": 35}.items()}
+    task = replace(TASK, measurements=(near, aside), labels=("can", "box"), travel=travel)
+    learner, rng = Tcsc(), np.random.default_rng(0)
+    for number in range(60):
+        taught = label if number % 10 else {"can": "box", "box": "can"}[label]
+        readings = (read(m, 50 * (taught == "can") + rng.normal()) for m in (near, aside))
+        learner.learn(Example(tuple(readings), taught, taught))
+    assert learner.act(Case(task)).name == place
 
 
 def test_one_label_gets_a_cluster_for_each_of_its_kinds():
@@ -262,7 +300,7 @@ def test_measurements_that_are_correlated_lower_the_tempering_exponent(copied, i
 @pytest.mark.parametrize("scale", [1e308, 1e-310])
 def test_numbers_at_the_ends_of_the_range_are_no_trouble(scale):
     def source_of(kind, rng):
-        return lambda m: read(m, kind[1] + rng.normal() if m is QUICK else scale * rng.random())
+        return lambda m: read(m, kind[1] + rng.normal() if m == QUICK else scale * rng.random())
 
     example, _ = teach_in_turn(Tcsc(), TASK, KINDS[:3], 24, source_of)[-1]
     assert example.decision == example.label

@@ -78,6 +78,27 @@ def test_a_repeat_counts_for_little_where_repeats_always_agree(rng):
     assert thrice == pytest.approx(once, abs=0.07)
 
 
+def test_a_repeat_does_not_rule_out_a_new_kind(rng):
+    mixture = fitted(lambda i: 2 * readings(x=30 * i + rng.normal()), 4)
+    once, thrice = (new_cluster_probability(mixture, n * readings(x=1.0)) for n in (1, 3))
+    assert thrice > 0.7 * once
+
+
+def test_a_narrow_cluster_keeps_its_own_noise_beside_a_wide_one(rng):
+    def draw(i):
+        return readings(x=(0.2, 3)[i] * rng.normal())
+
+    mixture = fitted(draw, 12)
+    assert probability(mixture, "b", readings(x=1.2)) > 0.9
+    assert probability(mixture, "a", readings(x=0.0)) > 0.8
+
+
+def test_a_repeat_that_agrees_does_not_favour_the_narrower_cluster(rng):
+    mixture = fitted(lambda i: 2 * readings(x=(0.5, 2)[i] * rng.normal()), 40)
+    once, thrice = (probability(mixture, "b", n * readings(x=0.9)) for n in (1, 3))
+    assert thrice == pytest.approx(once, abs=0.1)
+
+
 def test_adjacent_steps_of_a_rounded_feature_are_one_cluster(rng):
     mixture = fitted(lambda i: readings(x=10.0 * i + (rng.integers(2) if i else 0)))
     assert sorted(mixture.labels) == ["a", "b"]

@@ -1,0 +1,1 @@
+"""What recognition costs the robot, beside its rivals and an oracle."""
