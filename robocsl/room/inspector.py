@@ -54,4 +54,6 @@ class Inspector:
         facing = navigator.pose.heading + self._scanner.yaw_to_face(view.distance, offset)
         item.place = navigator.torso + sides.centre * cmath.rect(1, facing)
         item.sd, item.width = navigator.pose.position_sd(), sides.width
-        item.radius = min(max(sides.width / 2, _MIN_RADIUS_SHARE * self._radius), self._radius)
+        # The corners of a box that is seen face on stand out by more than half its width.
+        radius = sides.width / math.sqrt(2) + navigator.floor.cell
+        item.radius = min(max(radius, _MIN_RADIUS_SHARE * self._radius), self._radius)

@@ -25,6 +25,8 @@ _OUTLIER_RATE_PRIOR = 0.01, 30
 _REPEAT_SHARE_PRIOR = 0.4, 2
 """Each of these two is a prior mean, and its weight as a number of readings."""
 _MIN_REPEAT_SHARE = 0.01
+_BORROWED_READINGS = 3.0
+"""The weight of borrowed readings, where few of a cluster's examples have a measurement."""
 _BORROWING_LOG_ODDS = -20, 4.0
 """The range of the log odds that two clusters give the same readings."""
 
@@ -77,7 +79,9 @@ def _fit(
     # The noise between repeats is the sensor's, so it is the same in every cluster.
     repeat_share = np.minimum(repeat_share * pooled.noise / noise, 1)
     parts = mean, noise, mean_variance, counts, active, centre, constant, whitening, borrowing
-    return Clusters(*parts, degrees, outlier_rate, repeat_share), outliers
+    unread = 1 - counts / np.maximum(counts.max(axis=0), 1)
+    own_share = counts / np.maximum(counts + _BORROWED_READINGS * unread, 1)
+    return Clusters(*parts, own_share, degrees, outlier_rate, repeat_share), outliers
 
 
 def _noise_by_cluster(scatter: Floats, freedom: Floats, pooled: PooledStatistics) -> Floats:
