@@ -14,7 +14,7 @@ from robocsl.kinematics.arm import finger_overhang, forward, rest_joints
 from robocsl.kinematics.frames import PolarOffset, Viewpoint
 from robocsl.motion.grasping import Grasp, hand_pose, plan_grasp
 from robocsl.motion.travel import ArmTravel, Travel
-from robocsl.sensing.centring import THOROUGH_HALVINGS, find_bearing, find_range
+from robocsl.sensing.centring import find_bearing, find_range
 from robocsl.sensing.scanner import SonarScanner
 
 GraspOutcome = Literal["held", "missed", "dropped", "blocked", "left"]
@@ -82,7 +82,7 @@ class PickAndPlace:
         for _ in range(1 + _MAX_NUDGES):
             error = 0.0
             try:
-                bearing = find_bearing(view, THOROUGH_HALVINGS) or 0.0
+                bearing = find_bearing(view, self._travel.grasp_halvings) or 0.0
                 if grasp_spec.near_side is not None and (near := find_range(view, bearing)):
                     error = near + grasp_spec.near_side - view.distance
                 found = PolarOffset(offset.yaw + bearing, offset.reach + error)

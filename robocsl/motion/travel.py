@@ -14,6 +14,7 @@ from robocsl.hal.limiter import LimitError, SafetyLimiter
 from robocsl.kinematics.arm import rest_joints
 from robocsl.kinematics.frames import Circle, PolarOffset, Pose, Viewpoint, wrap
 from robocsl.motion.navigation import Routes, Segment, travel_seconds
+from robocsl.sensing.centring import THOROUGH_HALVINGS
 from robocsl.sensing.sightings import Sighting
 
 _ORIGIN = Pose(0, 0)
@@ -28,6 +29,9 @@ _LOG = logging.getLogger(__name__)
 
 class Travel(ABC):
     """Moves between the viewpoints of one object, and keeps the base's odometry."""
+
+    grasp_halvings = THOROUGH_HALVINGS
+    """The bisection steps for each of the object's edges, when the hand lines up to grasp it."""
 
     def __init__(self, spec: RobotSpec, scene: Scene, limiter: SafetyLimiter) -> None:
         self._spec, self._scene, self._limiter = spec, scene, limiter

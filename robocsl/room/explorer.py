@@ -144,8 +144,9 @@ class Explorer:
         """Scan from the pose that shows the most value a second, and some `required` cell."""
         floor, pose = self._floor, self._navigator.pose
         is_wanted = (values > 0) & (self._tries < _MAX_TRIES)
-        places = np.append(pose.place, floor.places[::_STRIDE_CELLS, ::_STRIDE_CELLS])
-        lengths = self._navigator.paths().lengths(places)
+        paths, grid = self._navigator.paths(), np.s_[::_STRIDE_CELLS, ::_STRIDE_CELLS]
+        places = np.append(pose.place, floor.places[grid][paths.spare[grid] >= floor.cell])
+        lengths = paths.lengths(places)
         places, lengths = places[np.isfinite(lengths)], lengths[np.isfinite(lengths)]
         stride = 1 + int(is_wanted.sum()) // _MAX_SAMPLES
         cells = floor.places[is_wanted][::stride]

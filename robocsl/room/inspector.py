@@ -13,9 +13,8 @@ from robocsl.sensing import outline
 from robocsl.sensing.scanner import SonarScanner
 from robocsl.sensing.sightings import ObjectGoneError
 
-_HALVINGS = 5
+_HALVINGS = 4
 _FAR_SHARE = 0.6  # Of the floor map's sight. Farther off, a neighbour is too often in the beam.
-_MIN_RADIUS_SHARE = 0.2  # Of `object_radius`, in case a narrow object seems narrower than it is.
 
 
 class Inspector:
@@ -55,5 +54,4 @@ class Inspector:
         item.place = navigator.torso + sides.centre * cmath.rect(1, facing)
         item.sd, item.width = navigator.pose.position_sd(), sides.width
         # The corners of a box that is seen face on stand out by more than half its width.
-        radius = sides.width / math.sqrt(2) + navigator.floor.cell
-        item.radius = min(max(radius, _MIN_RADIUS_SHARE * self._radius), self._radius)
+        item.radius = min(sides.width / math.sqrt(2), self._radius) + navigator.floor.cell

@@ -34,6 +34,8 @@ _BELOW_AXIS = 0.6  # The rim is this share of the half angle below the axis, so 
 class RoomTravel(Travel):
     """Its `odometry` is the best estimate of the base's pose in the room."""
 
+    grasp_halvings = 4  # The object has been placed from nearby, and every step costs time.
+
     def __init__(
         self, spec: RobotSpec, scene: Scene, limiter: SafetyLimiter, scanner: SonarScanner
     ) -> None:
@@ -229,7 +231,7 @@ class RoomTravel(Travel):
         ahead, below = distance - bin.radius - aim.reach, aim.height - bin.height
         pitch = sonar.half_angle * _BELOW_AXIS - math.atan2(below, ahead)
         yaw -= math.atan2(sonar.pose.left, distance - bin.radius)
-        self._arm.face(yaw)
+        self.navigator.prepare_to_look(yaw)
         _, heard = self._arm.ping(aim._replace(pitch=pitch, yaw=yaw), 3)
         error = abs((heard or math.inf) - math.hypot(ahead, below))
         if error > _RIM_TOLERANCE:

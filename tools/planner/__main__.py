@@ -6,6 +6,7 @@ from tools.planner import ablation, acquisition, background, speed, unseen
 
 BENCHMARKS = {
     "five": acquisition.five_tables,  # first, since a process reports only its peak memory so far
+    "others": acquisition.unseen_tables,
     "classes": acquisition.many_classes,
     "lookahead": acquisition.lookahead,
     "ablation": ablation.switched_off,

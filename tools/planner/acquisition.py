@@ -76,6 +76,37 @@ def _split(values, labels, measurements, error, **options):
     return Problem(task, table.take(np.arange(cut))), table.take(np.arange(cut, len(labels)))
 
 
+def _unseen_tables():
+    """Each table's values and labels. They come with scikit-learn and River."""
+    from river.datasets import ImageSegments, Phishing
+    from sklearn.datasets import load_breast_cancer, load_wine
+
+    yield "wine", *load_wine(return_X_y=True)
+    yield "wdbc", *load_breast_cancer(return_X_y=True)
+    for name, rows in (("segments", ImageSegments()), ("phishing", Phishing())):
+        features, labels = zip(*rows, strict=True)
+        yield name, np.array([list(row.values()) for row in features], float), np.array(labels)
+
+
+def unseen_tables():
+    """Tables that played no part in the design, priced as the five are, on three splits each."""
+    rows, ratios = [], []
+    for name, values, labels in _unseen_tables():
+        costs = []
+        for seed in range(3):
+            rng = np.random.default_rng(seed)
+            prices, order = rng.integers(1, 11, values.shape[1]), rng.permutation(len(labels))
+            measurements = [Measurement(f"x{i}", price=float(p)) for i, p in enumerate(prices)]
+            problem, test = _split(values[order], labels[order], measurements, 300)
+            planned = evaluate(make_plan(problem, SearchLimits()).policy, test).total
+            costs.append([planned, cart(problem, test), cegb(problem, test)])
+        means = np.hstack(costs).mean(axis=1)
+        ratios.append(means / means[2])
+        rows.append((name, *values.shape, *(f"{mean:.1f}" for mean in means)))
+    rows.append(("over CEGB", "", "", *(f"{ratio:.2f}" for ratio in gmean(ratios))))
+    print_table(["table", "rows", "columns", "auto", "CART", "CEGB"], rows)
+
+
 def many_classes():
     """200 Gaussian classes with independent columns, for which naive Bayes is the right model."""
     from sklearn.naive_bayes import GaussianNB
