@@ -3,10 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from statistics import fmean
-from typing import NamedTuple
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import IGNORE, Scene
@@ -17,34 +14,22 @@ from robocsl.core.task import START, Measurement, grasp_place
 from robocsl.hal.clock import Clock, VirtualClock
 from robocsl.hal.interfaces import Hardware, SonarError, StallError
 from robocsl.hal.limiter import LimitError, SafetyLimiter
-from robocsl.hal.sensors import PendingReading
 from robocsl.kinematics.arm import Aim
 from robocsl.kinematics.collision import limiter_for
-from robocsl.kinematics.frames import Circle, PolarOffset, Pose, Viewpoint
+from robocsl.kinematics.frames import Circle, Pose, Viewpoint
 from robocsl.motion.commands import RobotCommands
 from robocsl.motion.handling import GraspOutcome, PickAndPlace
+from robocsl.motion.positioning import Arrival, Positioner
 from robocsl.motion.travel import ArmTravel, BaseTravel, Travel
-from robocsl.sensing import centring
 from robocsl.sensing.measurements import BoundProcedure, bind_procedures, centring_seconds
-from robocsl.sensing.outline import HeightSearch
+from robocsl.sensing.outline import HeightSearch, find_sides
 from robocsl.sensing.procedures import side_edges
 from robocsl.sensing.scanner import SonarScanner
 from robocsl.sensing.sightings import ObjectGoneError, Sighting
 
 _MAX_REMEMBERED = 20  # How many objects that were left on the floor are remembered.
+_WIDTH_HALVINGS = 6  # For each side, when a width decides whether the hand may close on an object.
 _LOG = logging.getLogger(__name__)
-
-
-class _Arrival(NamedTuple):
-    viewpoint: Viewpoint
-    offset: PolarOffset
-    started: dict[str, PendingReading]
-    """The sensors that were started in the background here, and have not been read."""
-    bearing: float | None = 0.0
-    """The object's yaw as found by centring, or None if nothing echoed."""
-    is_centred: bool = False
-    is_in_passing: bool = False
-    """Whether it is only where the robot happened to stand, and not a viewpoint of the scene."""
 
 
 class Manipulator:
@@ -88,19 +73,15 @@ class Manipulator:
         """Where the base stood for the last reading, in the object's frame."""
         self._places = {p.place: p for p in procedures.values() if not p.terms.anywhere}
         self._centring = {place: centring_seconds(p, spec) for place, p in self._places.items()}
-        self._background = [p for p in procedures.values() if p.terms.background]
-        self._viewpoints = [
-            Viewpoint(distance, side)
-            for side in scene.viewpoints.orientations
-            for distance in scene.viewpoints.distances
-        ]
+        self._positioner = Positioner(
+            spec, scene, self.limiter, self.scanner, self.travel, procedures.values()
+        )
         self._known: dict[str, Value] = {}
         self._searches: dict[tuple[str, Viewpoint], HeightSearch] = {}
         """Those that a guide has stopped, by measurement and viewpoint."""
         self._unclaimed: dict[str, dict[str, Value]] = {}
         self._handling = PickAndPlace(spec, scene, self.limiter, self.scanner, self.travel)
         self._visited: deque[Circle] = deque(maxlen=_MAX_REMEMBERED)
-        self._arrival: _Arrival | None = None
         for sensor in sorted({name for p in procedures.values() for name in p.needs.sensors}):
             self.limiter.open_sensor(sensor)
 
@@ -122,9 +103,10 @@ class Manipulator:
             raise InputError('the feed has "frame": "room", but the scene has no `room`; add one')
         target = Circle(*sighting.target[:2], self.scene.object_radius)
         self._visited.append(target.seen_from(Pose(0, 0).seen_from(self.travel.odometry)))
-        viewpoints = [*self._viewpoints, *(p.viewpoint for p in self._places.values())]
+        viewpoints = [*self._positioner.viewpoints, *(p.viewpoint for p in self._places.values())]
         self.travel.set_target(sighting, [*dict.fromkeys(viewpoints), *self._handling.viewpoints])
-        self._arrival, self._known, self._searches = None, {}, {}
+        self._positioner.forget()
+        self._known, self._searches = {}, {}
         self._unclaimed = {
             m.name: dict.fromkeys(m.features, round(sighting.width / INCH, 3))
             for m in self.measurements
@@ -133,7 +115,9 @@ class Manipulator:
             and self.sensing[m.name].procedure.func is side_edges
         }
         self.pings, self.poses, self.sensed, self.delivered_to = [], [], [], None
-        places = {place: p.viewpoint for place, p in self._places.items() if self._can_run(p)}
+        places = {
+            place: p.viewpoint for place, p in self._places.items() if self._positioner.can_run(p)
+        }
         origins = [(START, None), *places.items()]
         return {
             (origin, name): round((self.travel.seconds(end, start) or 0) + self._centring[name], 6)
@@ -196,9 +180,7 @@ class Manipulator:
 
     def finish_looking(self) -> None:
         """Ready the arm to travel, if a procedure has left it aimed at the object."""
-        if self._arrival and self._arrival.is_in_passing:
-            self._arrival = None
-            self.travel.ready_arm()
+        self._positioner.finish_looking()
 
     def grasp(self, label: str) -> GraspOutcome:
         """Grasp from the nearest side that works, and carry the object to the bin, if any."""
@@ -235,70 +217,11 @@ class Manipulator:
     def seconds_since(self, moment: float) -> float:
         return round(self.clock.now() - moment, 6)
 
-    def _can_run(self, procedure: BoundProcedure) -> bool:
-        if procedure.needs.is_at_grasp:  # the hand is drawn back, so it may stand close
-            return self.travel.seconds(procedure.viewpoint) is not None
-        return self.travel.can_sense_from(procedure.viewpoint)
+    def _arrive(self, procedure: BoundProcedure) -> Arrival | None:
+        taken = {feature.rpartition(".")[0] for feature in self._known}
+        return self._positioner.arrive(procedure, taken)
 
-    def _arrive(self, procedure: BoundProcedure) -> _Arrival | None:
-        """Travel and centre, as far as that is still needed. Return None if the way is blocked."""
-        if procedure.terms.anywhere:
-            if here := self._look_from_here():
-                return here
-            reachable = filter(self.travel.can_sense_from, self._viewpoints)
-            if not (nearest := min(reachable, key=self._seconds_to, default=None)):
-                return None
-            procedure = procedure.seen_from(nearest)
-        viewpoint, needs, arrival = procedure.viewpoint, procedure.needs, self._arrival
-        if arrival is None or arrival.is_in_passing or arrival.viewpoint != viewpoint:
-            if not self._can_run(procedure):
-                return None
-            self.finish_looking()
-            self._arrival = None
-            go_to = self.travel.approach if needs.is_at_grasp else self.travel.go_to
-            arrival = _Arrival(viewpoint, go_to(viewpoint), {})
-            if not needs.is_centred and not needs.is_at_grasp and self._reads_from_hand(procedure):
-                self.scanner.rest(arrival.offset)
-        if needs.is_centred:
-            self._start_background(arrival)
-            arrival = arrival if arrival.is_centred else self._centred(arrival)
-        self._arrival = arrival
-        return arrival
-
-    def _look_from_here(self) -> _Arrival | None:
-        """Return the view that the robot has without driving, if it is good enough."""
-        if self._arrival is None or not (self._arrival.is_centred or self._arrival.is_in_passing):
-            if (vantage := self.travel.vantage()) is None:
-                return None
-            self._arrival = _Arrival(*vantage, {}, is_in_passing=True)
-        return self._arrival
-
-    def _seconds_to(self, viewpoint: Viewpoint) -> float:
-        return self.travel.seconds(viewpoint) or 0.0
-
-    def _reads_from_hand(self, procedure: BoundProcedure) -> bool:
-        listed = self.spec.sensors
-        return any(listed[s].mount.link == "hand" for s in procedure.needs.sensors if s in listed)
-
-    def _start_background(self, arrival: _Arrival) -> None:
-        """Start the sensors that can work while the sonar moves, in case they are wanted next."""
-        for each in self._background:
-            is_taken = any(feature.startswith(f"{each.name}.") for feature in self._known)
-            if each.viewpoint == arrival.viewpoint and not is_taken:
-                for sensor in each.needs.sensors - arrival.started.keys():
-                    arrival.started[sensor] = self.limiter.start_reading(sensor)
-
-    def _centred(self, arrival: _Arrival) -> _Arrival:
-        distance, offset = arrival.viewpoint.distance, arrival.offset
-        view = self.scanner.view(distance, self.scene.object_radius, offset)
-        bearing: float | None = 0.0
-        if not self.travel.is_centred:
-            with suppress(LimitError, SonarError):  # the procedure will hit it too, and handle it
-                bearing = centring.find_bearing(view, centring.QUICK_HALVINGS)
-        self.scanner.rest(offset)
-        return arrival._replace(bearing=bearing, is_centred=True)
-
-    def _find_width(self, arrival: _Arrival) -> float | None:
+    def _find_width(self, arrival: Arrival) -> float | None:
         """Measure the object by sonar, with the hand drawn back. None if there is no sonar."""
         if not self.spec.has_sonar:
             return None
@@ -306,16 +229,15 @@ class Manipulator:
         drawn_back = offset._replace(reach=offset.reach - back)
         distance = arrival.viewpoint.distance + back
         view = self.scanner.view(distance, self.scene.object_radius, drawn_back)
-        edges = centring.find_edges(view, centring.THOROUGH_HALVINGS)
-        near = edges and centring.find_range(view, fmean(edges))
+        sides = find_sides(view, _WIDTH_HALVINGS)
         self.scanner.rest(drawn_back)
-        if not edges or not near:
+        if sides is None:
             self.scanner.check_not_deaf(drawn_back)
             raise ObjectGoneError(f"nothing echoes from {arrival.viewpoint.name}")
-        return centring.width_between(view, edges, near)
+        return sides.width
 
     def _run_procedure(
-        self, procedure: BoundProcedure, arrival: _Arrival
+        self, procedure: BoundProcedure, arrival: Arrival
     ) -> tuple[dict[str, Value], str | None]:
         offset, pings, poses = arrival.offset, self.pings[-1], self.poses[-1]
         yaw = self.scanner.yaw_to_face(arrival.viewpoint.distance, offset) + (
@@ -370,7 +292,7 @@ class Manipulator:
 
     def _finish(self, commands: RobotCommands) -> None:
         if commands.has_left:
-            self._arrival = None
+            self._positioner.forget()
             commands.finish()
 
     def _grasp(self, label: str, keep: bool) -> GraspOutcome:
@@ -378,7 +300,8 @@ class Manipulator:
             return "left"
         if (side := self._handling.nearest_side(label)) is None:
             return "blocked"
-        self._arrival, self._searches = None, {}
+        self._positioner.forget()
+        self._searches = {}
         outcome, is_in_the_bin = self._handling.grasp(label, side, keep)
         if is_in_the_bin:
             self._visited.pop()

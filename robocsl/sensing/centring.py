@@ -59,12 +59,6 @@ def find_range(view: View, yaw: float) -> float | None:
     return fmean([r for r in ranges if abs(r - middle) <= 2 * view.sonar.tolerance] or [middle])
 
 
-def width_between(view: View, edges: tuple[float, float], near: float) -> float:
-    """Return the object's width. At each edge, it just touches the side of the beam."""
-    half = (edges[0] - edges[1]) / 2
-    return 2 * (view.rest.reach * math.sin(half) + near * math.sin(half - view.sonar.half_angle))
-
-
 def find_edge(
     has_echo: Callable[[float], bool], inside: float, outside: float, halvings: int
 ) -> float:

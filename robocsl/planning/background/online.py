@@ -101,6 +101,11 @@ def _affordable(case: Case, risk: float) -> tuple[Ints, Floats]:
     return np.array(list(prices), int), np.array(list(prices.values())) + 1e-9 * risk
 
 
+def _best_below(costs: dict[Action, float], limit: float) -> Action | None:
+    """A search leaves out the actions that cannot beat deciding, so there may be none."""
+    return min((a for a in costs if costs[a] < limit), key=costs.__getitem__, default=None)
+
+
 class _Step:
     """One step's planning. Its arrays have an entry for each of the `chosen` measurements."""
 
@@ -126,8 +131,8 @@ class _Step:
         if not slow:
             return None
         costs = self._search([self._measurements.index(ordinary), *slow])
-        best = min(costs, key=costs.__getitem__)
-        return best if isinstance(best, Start) and costs[best] < self._risk * OPTIMISM else None
+        best = _best_below(costs, self._risk * OPTIMISM)
+        return best if isinstance(best, Start) else None
 
     def best_action(self) -> Action | None:
         """None if deciding is better."""
@@ -145,14 +150,9 @@ class _Step:
         quick = [index for index in ranked if not self._can_start[index]]
         room = _SEARCHED - min(len(self._running), lookahead.MAX_APART)
         costs = self._search(list(dict.fromkeys([*slow[:1], *quick[:1], *ranked]))[:room])
-        best = min(costs, key=costs.__getitem__)
         # What has been started was judged to pay, so the wait for it gets no further doubt.
         is_trusted = len(self._running) or is_clear.any()
-        return (
-            best
-            if costs[best] < self._risk * (OPTIMISM * (1 - 1e-5) if is_trusted else 1)
-            else None
-        )
+        return _best_below(costs, self._risk * (OPTIMISM * (1 - 1e-5) if is_trusted else 1))
 
     def start_of_series(self) -> Action | None:
         """The first of the background measurements that would pay if they all ran together."""
