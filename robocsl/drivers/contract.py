@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
+from typing import cast
 
 from robocsl.config.robot import load_robot
 from robocsl.drivers.connection import connected, stopping_on_error
 from robocsl.hal import timing
 from robocsl.hal.clock import Clock
-from robocsl.hal.interfaces import Hardware, Joints
+from robocsl.hal.interfaces import Hardware, Joints, NonBlockingArm, NonBlockingBase
 from robocsl.hal.limiter import SafetyLimiter
 
 _STEP = math.radians(12)  # How far a test moves a joint.
@@ -93,6 +94,34 @@ class Contract:
         assert abs(self._range() - near) < _DRIVE
         self._arm.move(start)
         base.turn(-3 * _STEP)
+
+    def test_a_started_drive_runs_by_itself_until_a_halt(self) -> None:
+        if not hasattr(self._hardware.base, "start_drive"):  # it is an optional ability
+            return
+        assert self._spec.base is not None
+        base = cast(NonBlockingBase, self._hardware.base)
+        base.start_drive(-_DRIVE, 0.0)
+        self._clock.sleep(_DRIVE / self._spec.base.speed / 2)
+        assert 0 < base.distance_left() < _DRIVE
+        base.wait()
+        assert base.distance_left() == 0
+        base.start_drive(_DRIVE, 0.0)
+        base.halt()
+        self._clock.sleep(0.2)
+        assert base.distance_left() == 0
+        base.drive(_DRIVE)
+
+    def test_a_started_move_runs_by_itself(self) -> None:
+        if not hasattr(self._arm, "start_move"):  # it is an optional ability
+            return
+        start = self._arm.joints()
+        goal = start._replace(torso=start.torso + 3 * _STEP)
+        cast(NonBlockingArm, self._arm).start_move(goal)
+        assert self._max_error_from(goal) > _TOLERANCE
+        self._clock.sleep(2 * timing.move_seconds(self._spec, start, goal))
+        assert self._max_error_from(goal) < _TOLERANCE
+        self._arm.move(goal)
+        self._arm.move(start)
 
     def test_a_halt_moves_nothing_and_the_link_outlasts_it(self) -> None:
         start = self._arm.joints()

@@ -7,6 +7,7 @@ import numpy as np
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
+from robocsl.hal.limiter import LimitError
 from robocsl.room.navigator import Navigator
 from robocsl.room.objects import SAME_OBJECT_RADII, MappedObject
 from robocsl.sensing import outline
@@ -48,10 +49,14 @@ class Inspector:
         navigator.prepare_to_look(yaw)
         offset = self._arm.search_offset(yaw)
         view = self._scanner.view(reach - aim.reach, self._radius, offset)
-        if (sides := outline.find_sides(view, _HALVINGS)) is None:
+        try:
+            sides = outline.find_sides(view, _HALVINGS)
+        except LimitError:  # it is farther round than the map says, so it waits for a better view
+            return
+        if sides is None:
             raise ObjectGoneError("nothing echoes where the map has an object")
         facing = navigator.pose.heading + self._scanner.yaw_to_face(view.distance, offset)
         item.place = navigator.torso + sides.centre * cmath.rect(1, facing)
         item.sd, item.width = navigator.pose.position_sd(), sides.width
         # The corners of a box that is seen face on stand out by more than half its width.
-        item.radius = min(sides.width / math.sqrt(2), self._radius) + navigator.floor.cell
+        item.radius = min(sides.width / math.sqrt(2) + navigator.floor.cell, self._radius)

@@ -1,12 +1,16 @@
 """Whole runs in a small room, with a learner that needs no lessons."""
 
 import json
+from itertools import count
 
+import numpy as np
 import pytest
 
 from robocsl import HardwareError, InputError
 from robocsl.kinematics.frames import Pose
+from robocsl.room.floor import FloorMap
 from robocsl.runtime.session import Session
+from robocsl.sensing import outline
 from robocsl.storage.room_map import load_room
 from robocsl.testing import ScriptedLearner
 
@@ -17,8 +21,8 @@ START = {"x": 0.5, "y": 1.0, "heading": 0}
 
 @pytest.fixture
 def room(tmp_path, mock_robot):
-    def connect(*objects, decision="high-wrap", **options):
-        size = {"length": 1.6, "width": 1.5, "start": START, "objects": objects}
+    def connect(*objects, decision="high-wrap", start=START, **options):
+        size = {"length": 1.6, "width": 1.5, "start": start, "objects": objects}
         (scene := tmp_path / "scene.yaml").write_text(json.dumps({"room": size, "bin": BIN}))
         robot = mock_robot("lekiwi", scene=scene, learner=ScriptedLearner(decision), **options)
         return robot, robot._session.emulator.world
@@ -84,6 +88,35 @@ def test_after_a_restart_it_has_its_map_and_finds_its_place(room, tmp_path):
         with restarted:
             (entry,) = restarted.run(supervise="none", locator=[])
     assert (entry["number"], entry["bin"], world.outcome()["in_place"]) == (1, "bin", 1)
+
+
+def test_an_inspection_that_meets_a_joints_limit_is_put_off(room, monkeypatch):
+    find_sides, calls = outline.find_sides, count()
+
+    def at_first_too_far_round(view, halvings):
+        if not next(calls):
+            view.ping(view.rest._replace(yaw=3.0))
+        return find_sides(view, halvings)
+
+    monkeypatch.setattr(outline, "find_sides", at_first_too_far_round)
+    robot, world = room(TUBE)
+    list(robot.run(supervise="none"))
+    assert world.outcome()["in_place"] == 1
+
+
+def test_the_unseen_floor_beside_an_object_does_not_shut_off_a_bin(room, monkeypatch):
+    """Each carton's far side is made to stay unseen, which closes the gap between them."""
+    cartons = [CARTON | {"x": 0.75, "y": y, "heading": "45 deg"} for y in (0.42, 1.02)]
+    robot, world = room(*cartons, TUBE | {"x": 1.2, "y": 0.5}, start=START | {"x": 1.3, "y": 1.1})
+    covered = FloorMap.covered
+
+    def but_beside_cartons(floor, beam, places, distance):
+        gaps = [abs(places - complex(each["x"], each["y"])) for each in cartons]
+        return covered(floor, beam, places, distance) & (np.min(gaps, axis=0) > 0.15)
+
+    monkeypatch.setattr(FloorMap, "covered", but_beside_cartons)
+    list(robot.run(supervise="none"))
+    assert (world.outcome()["in_place"], world.outcome()["knocked_over"]) == (3, 0)
 
 
 def test_a_robot_that_is_lost_stops_and_says_so(room):

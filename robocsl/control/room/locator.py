@@ -172,6 +172,8 @@ class RoomLocator:
             return True
         if self._wanted() and self._explorer.step(at_any_cost=True):  # some are out of reach
             return True
+        if self._blocked_bins() and self._trust_outlines():
+            return True
         if self.feed is None:
             return False
         if (told := self.feed.locate()) is None:
@@ -185,6 +187,19 @@ class RoomLocator:
         else:
             self._objects.add(Detection(place, _FEED_SD)).told = told
         return True
+
+    def _trust_outlines(self) -> bool:
+        """Take the unseen floor beside each visited object for free. Return whether there was any.
+
+        This may open a gap. It is a last resort, as it leaves less room for a misplaced object.
+        """
+        floor, radius = self._navigator.floor, _VACATED_RADII * self._robot.scene.object_radius
+        before = floor.unknown.sum()
+        for item in self._objects.standing:
+            if item.record is not None:
+                floor.mark_free(item.place, radius)
+        self._explorer.try_again()
+        return bool(floor.unknown.sum() < before)
 
     def _blocked_bins(self) -> list[str]:
         bins, paths = self._robot.scene.all_bins, self._navigator.paths()

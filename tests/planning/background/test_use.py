@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import product
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -96,6 +97,15 @@ def test_a_long_series_that_pays_only_all_at_once():
         dict.fromkeys("abcd", SLOW), error_cost=1000, time_cost=time_cost
     )
     assert classifier.fit(table, labels).mean_cost(table, labels) == 554
+
+
+def test_an_online_policy_decides_if_its_search_finds_that_nothing_can_pay(tmp_path, monkeypatch):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 10)), columns=[*"abcdefghij"])
+    table["y"] = np.where(table["a"] + table["b"] > 0, "yes", "no")
+    measurements = dict.fromkeys("abcdefghij", SLOW | {"duration": 100})
+    policy = plan_policy(problem(tmp_path, table, measurements, model="auto"), time_limit=3)
+    monkeypatch.setattr("robocsl.planning.background.lookahead.savings", lambda *_: {})
+    assert policy.step({"a": 2, "b": 2}, running={"c": 0}) == ("decide", "yes")
 
 
 def test_a_prerequisite_must_have_ended_and_a_group_is_entered_at_the_start(tmp_path):
