@@ -7,6 +7,7 @@ from robocsl.room.floor import Detection, FloorMap
 from robocsl.sensing.sightings import Sighting
 
 SAME_OBJECT_RADII = 2.5  # A detection within this many object radii of an object is that one.
+_FIRST_RADIUS = 0.75  # In object radii: what an object is taken to have until it is inspected.
 
 
 @dataclass(eq=False)
@@ -41,7 +42,7 @@ class ObjectMap:
         known = min(self.standing, key=lambda each: abs(each.place - place), default=None)
         if known is None or abs(known.place - place) > SAME_OBJECT_RADII * self._radius:
             id = 1 + max((each.id for each in self.all), default=0)
-            self.all.append(MappedObject(id, place, sd, self._radius / 2))
+            self.all.append(MappedObject(id, place, sd, _FIRST_RADIUS * self._radius))
             return self.all[-1]
         share = known.sd**2 / (known.sd**2 + sd**2)
         known.place += share * (place - known.place)
