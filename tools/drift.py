@@ -54,11 +54,11 @@ def shrinking(learner, seed, changed, count):
 
 
 def one_procedure(learner, seed, changed, count):
-    """The robot's V-sweep alone reads a fifth less, as it might after an edit to its code."""
+    """The robot's width alone reads a fifth less, as it might after an edit to its code."""
     controller, run = supervised_run(learner, seed), BoundProcedure.run
 
     def scaled(bound, *arguments, **options):
-        scale = 0.8 if changed and bound.procedure_name == "v-sweep" else 1
+        scale = 0.8 if changed and bound.procedure_name == "side-edges" else 1
         return {name: v and scale * v for name, v in run(bound, *arguments, **options).items()}
 
     with patch.object(BoundProcedure, "run", scaled):

@@ -1,6 +1,6 @@
 """How well the robot clears a simulated room, after lessons in the one-object scene.
 
-python -m tools.room [--rooms 20] [--first-seed 3000] [--variants alone oracle ...]
+python -m tools.room [--rooms 20] [--first-seed 7000] [--variants alone oracle ...]
 
 alone     the robot as it is
 oracle    it is told every position and label, and its own pose
@@ -119,7 +119,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rooms", type=int, default=20)
     parser.add_argument(
-        "--first-seed", type=int, default=3000, help="those below 100 are for design"
+        "--first-seed", type=int, default=7000, help="those below 100 are for design"
     )
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=["alone", "oracle"])
     parser.add_argument("--keep", type=Path, help="keep the state folders here, and reuse lessons")

@@ -14,7 +14,7 @@ from robocsl.sensing import outline
 from robocsl.sensing.scanner import SonarScanner
 from robocsl.sensing.sightings import ObjectGoneError
 
-_HALVINGS = 4
+_HALVINGS = 5
 _FAR_SHARE = 0.6  # Of the floor map's sight. Farther off, a neighbour is too often in the beam.
 
 

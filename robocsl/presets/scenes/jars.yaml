@@ -18,7 +18,7 @@ procedures:
   h-sweep: {function: h_sweep, pings: 35, margin: 30 mm}
   h-scan: {function: h_scan, pings: 35, lowest: 80 mm, tallest: 180 mm}
   top-edge: {function: top_edge, tallest: 200 mm, resolution: 4 mm, anywhere: true}
-  side-edges: {function: side_edges, halvings: 4, anywhere: true}
+  side-edges: {function: side_edges, halvings: 5, anywhere: true}
 
 grasps:
   low-wrap: {approach: front, tilt: 20 deg, height: 50 mm, beyond: 25 mm, near_side: 18 mm,
