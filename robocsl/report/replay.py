@@ -113,13 +113,12 @@ class _ObjectReplay:
         return queue_at(self._detail.trace, len(self._case.readings))
 
     def _measure(self, measurement: Measurement) -> Reading:
-        reading = next((r for r in self._unused if r.measurement == measurement.name), None)
+        reading = self._take_unused(measurement)
         if reading is None:
             self._missing.append(measurement.name)
             return Reading(measurement.name, {}, failure=_NOT_TAKEN)
         taken, recorded = self._case.readings, self._record.readings
         is_same_order = (*taken, reading) == recorded[: len(taken) + 1]
-        self._unused.remove(reading)
         if not is_same_order and reading.failure is None:  # the recorded travel no longer applies
             travel = self._case.task.travel_seconds(self._case.place, measurement)
             seconds = reading.seconds - reading.travel_seconds + travel
@@ -128,3 +127,15 @@ class _ObjectReplay:
             )
         self._case = self._case.after(reading)
         return reading
+
+    def _take_unused(self, measurement: Measurement) -> Reading | None:
+        """The next recorded reading. A bisection that is wanted whole is joined from its parts."""
+        own = [r for r in self._unused if r.measurement == measurement.name]
+        if not own:
+            return None
+        self._unused.remove(first := own[0])
+        if first.bounds and not measurement.guide and (rest := self._take_unused(measurement)):
+            return replace(
+                first, values=rest.values, bounds=rest.bounds, seconds=first.seconds + rest.seconds
+            )
+        return first

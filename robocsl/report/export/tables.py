@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from robocsl.config.scene import ASK
+from robocsl.core.case import Reading
 from robocsl.hal.interfaces import Joints
 from robocsl.report.wording import verdict
 from robocsl.storage.history import History
@@ -56,9 +57,15 @@ def readings_table(history: History) -> Table:
         ]
         for number, record in zip(history.numbers, history.records, strict=True)
         for step, reading in enumerate(record.readings, 1)
-        for feature, value in reading.values.items() or [("", None)]
+        for feature, value in reading.values.items() or _without_values(reading)
     )
     return Table(header.split(), list(rows))
+
+
+def _without_values(reading: Reading) -> list[tuple[str, float | None]]:
+    if reading.bounds is None:
+        return [("", None)]
+    return [("at least", reading.bounds[0]), ("at most", reading.bounds[1])]
 
 
 def pings_table(history: History) -> Table:

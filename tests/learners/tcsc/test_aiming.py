@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-import robocsl
+from robocsl import connect
 from robocsl.control.training import usable
 from robocsl.core.case import Case, Reading
 from robocsl.core.costs import ErrorCost, TimeCost
@@ -13,6 +13,7 @@ from robocsl.core.durations import fixed
 from robocsl.core.loop import Decision, Example
 from robocsl.core.task import Measurement, Task
 from robocsl.learners.tcsc import Tcsc
+from robocsl.report.replay import replay
 from robocsl.storage.history import History
 
 HEIGHT = Measurement("height", duration=fixed(14), repeatable=True)
@@ -46,7 +47,7 @@ def test_bounds_are_evidence(bounds, label):
 
 def test_a_correction_teaches_from_a_bisection_that_was_stopped(tmp_path, gripper):
     gripper(lambda _: "left")
-    with robocsl.connect("hero2000", state=tmp_path) as robot:
+    with connect("hero2000", state=tmp_path) as robot:
         list(robot.run(28, supervise="none", teach=20))
         stopped = (r for r in History(tmp_path).records if "top-edge.height-in" not in r.values)
         record = next(r for r in stopped if any(reading.bounds for reading in r.readings))
@@ -57,5 +58,17 @@ def test_a_correction_teaches_from_a_bisection_that_was_stopped(tmp_path, grippe
     low, high = next(reading.bounds for reading in record.readings if reading.bounds)
     assert low < example.values["top-edge.height-in"] < high
     for learner in ("tcsc", "cs-id3", "cs-ibl"):
-        with robocsl.connect("hero2000", state=tmp_path, learner=learner) as robot:
+        with connect("hero2000", state=tmp_path, learner=learner) as robot:
             assert len(list(robot.run(1))) == 1
+
+
+def test_another_learner_replays_whole_bisections_and_the_export_has_the_bounds(
+    robocsl, tmp_path, gripper
+):
+    gripper(lambda _: "left")
+    robocsl("run", "--objects", 8, "--state", tmp_path)
+    history = History(tmp_path, details=True)
+    assert any(reading.bounds for record in history.records for reading in record.readings)
+    assert ",top-edge,at least," in robocsl("export", tmp_path, "--rows", "readings").out
+    replayed = replay(zip(history.records, history.details, strict=True), "cs-id3")
+    assert all("top-edge.height-in" in each.record.values for each in list(replayed)[1:])
