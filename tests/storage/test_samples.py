@@ -29,7 +29,7 @@ from tests.paths import SAMPLES
 
 FIRST = SAMPLES / "version-1"
 POLICIES = ("policy.json", "timed.json", "queue.json", "scoring.json")
-SECOND_POLICIES = ("online.json",)
+SECOND_POLICIES = ("online.json", "background.json")
 MODELS = ("model.json", "own-model.json")
 FORMATS = {
     "journal.jsonl": (history.VERSION, lambda path: history.History(path.parent)),
@@ -63,6 +63,11 @@ def test_a_first_recording_and_room_are_read():
     (file,) = read_recording(FIRST / "room")
     assert (file.header.geometry.upper_arm, len(list(file.entries()))) == (0.116, 11)
     assert [each.bin for each in load_room(FIRST / "room").objects] == ["tins", None, None, None]
+
+
+def test_a_bisection_that_stopped_early_keeps_its_bounds():
+    (record,) = history.History(FIRST / "bounds").records
+    assert [reading.bounds for reading in record.readings] == [(2.7, 5.3), None]
 
 
 def test_a_first_journal_is_read_and_carried_on(robocsl, tmp_path):
@@ -113,7 +118,7 @@ def test_nothing_in_a_sample_is_lost_or_written_otherwise(tmp_path, name):
         assert content(tmp_path / name) == content(sample)
 
 
-@pytest.mark.parametrize("name", ["policy.json", "online.json"])
+@pytest.mark.parametrize("name", ["policy.json", *SECOND_POLICIES])
 def test_a_second_policy_gives_probabilities(name):
     policy = load_policy(SAMPLES / "version-2" / name)
     outcome = policy.decide({"weight": 9, "colour": "red"}.get)

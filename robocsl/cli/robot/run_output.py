@@ -173,7 +173,7 @@ def _summary_templates(figures: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         elif figures["alone"]:
             yield "alone", "{alone} handled with no teacher"
         if figures["spot_checks"]:
-            yield "checked", "{spot_checks} decisions, each at the cost of asking"
+            yield "checked", "{spot_checks} of its decisions, each at the cost of asking"
     if figures["questions"]:
         yield "questions", "{questions} open; with a state folder, `robocsl questions` lists them"
     yield "examples", "{examples_seen} seen in all"

@@ -71,4 +71,6 @@ def test_another_learner_replays_whole_bisections_and_the_export_has_the_bounds(
     assert any(reading.bounds for record in history.records for reading in record.readings)
     assert ",top-edge,at least," in robocsl("export", tmp_path, "--rows", "readings").out
     replayed = replay(zip(history.records, history.details, strict=True), "cs-id3")
-    assert all("top-edge.height-in" in each.record.values for each in list(replayed)[1:])
+    readings = [reading for each in replayed for reading in each.record.readings]
+    assert any(reading.values for reading in readings)
+    assert not any(reading.bounds for reading in readings)
