@@ -35,6 +35,8 @@ _MIN_SURPRISE_WEIGHT = 1 / 8
 """They always keep at least this fraction of their weight."""
 _IGNORED_EXAMPLES, _FAILURE_WINDOW, _MIN_FAILURES = 2, 5, 3
 """After its first 2 examples, a cluster keeps failing if 3 of its last 5 were wrong or asked."""
+_LOOK_ALIKE_WEIGHT = 0.15
+"""A cluster that was this probable for a case looks like the case's own."""
 _FAILURES_PER_LOSS = 40
 """After this many failures, the first dear measurement is valued at the loss on an unknown case."""
 
@@ -49,16 +51,17 @@ def value_of_extra_readings(
     unknown_loss = task.decision_loss.mean(axis=0).min()
     saving = unknown_loss * (costs < unknown_loss)  # no plan would take a costlier measurement
 
-    predicted = before.belief(case).weights[:-1] @ [
-        label == example.label for label in before.labels
-    ]
+    weights = before.belief(case).weights[:-1]
+    predicted = weights @ [label == example.label for label in before.labels]
     effective_counts = counts * np.clip(predicted / _SURPRISE_THRESHOLD, _MIN_SURPRISE_WEIGHT, 1)
     need = _probability_of_need(mixture, case, costs, unknown_loss)
     # The cheapest measurement could save most, and would look poor merely for lack of data.
     decay = np.full(len(costs), _DECAY_EXPONENT)
     decay[costs.argmin()] /= 2
     values = _FIRST_READING_VALUE * saving * need / (1 + effective_counts) ** decay
-    if failures := _persistent_failures(mixture):
+    # To tell a failing cluster from its look-alikes, they need the same readings.
+    alike = [mixture.cluster_of[-1], *np.flatnonzero(weights > _LOOK_ALIKE_WEIGHT)]
+    if failures := max(_persistent_failures(mixture, cluster) for cluster in alike):
         explored = counts[costs > _cheap_limit(costs, unknown_loss)].sum()
         exploration = saving * failures / (_FAILURES_PER_LOSS * (1 + counts) * (1 + explored))
         values = np.maximum(values, _only_most_cost_effective(exploration, case))
@@ -79,9 +82,9 @@ def _cheap_limit(costs: Floats, loss: float) -> float:
     return max(_DEAR_RATIO * float(np.sort(costs)[:2].max()), _CHEAP_SHARE * loss)
 
 
-def _persistent_failures(mixture: FittedMixture) -> int:
-    """The number of failures in the latest example's cluster if it keeps failing, or else 0."""
-    members = np.flatnonzero(mixture.cluster_of == mixture.cluster_of[-1])
+def _persistent_failures(mixture: FittedMixture, cluster: int) -> int:
+    """The number of failures in the cluster if it keeps failing, or else 0."""
+    members = np.flatnonzero(mixture.cluster_of == cluster)
     examples = [mixture.examples[index] for index in members]
     failed = [isinstance(x, Example) and x.decision != x.label for x in examples]
     return sum(failed) if sum(failed[_IGNORED_EXAMPLES:][-_FAILURE_WINDOW:]) >= _MIN_FAILURES else 0

@@ -34,8 +34,6 @@ class Clusters:
     """Multiplying centred readings by this matrix makes their noise uncorrelated."""
     borrowing: Floats
     """Weights by which a cluster with no data mixes others. Axes: measurement, lender, borrower."""
-    own_share: Floats
-    """The weight of a cluster's own readings against borrowed ones. Axes: measurement, cluster."""
     degrees_of_freedom: Floats
     outlier_rate: Floats
     repeat_noise_share: Floats
@@ -80,7 +78,7 @@ class Clusters:
 
         borrowed = density @ self.borrowing + 1e-300
         own = (1 - self.outlier_rate) * density + self.outlier_rate * borrowed[:, :, -1:]
-        return np.asarray(borrowed + self.own_share[:, None] * (own - borrowed))
+        return np.asarray(np.where(self.counts[:, None] > 0, own, borrowed))
 
     def cumulative(self, measurement: int, points: Floats) -> Floats | None:
         """P(reading < point | cluster), if it is one number. Axes: point, cluster."""
@@ -92,7 +90,7 @@ class Clusters:
         below = stdtr(own.degrees_of_freedom[0], standard)
         borrowed, rate = below @ own.borrowing[0], own.outlier_rate[0]
         mixed = (1 - rate) * below + rate * borrowed[:, -1:]
-        return np.asarray(borrowed + own.own_share * (mixed - borrowed))
+        return np.asarray(np.where(own.counts > 0, mixed, borrowed))
 
     def _whiten(self, values: Floats) -> Floats:
         centred = values[:, None] - self.centre

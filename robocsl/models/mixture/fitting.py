@@ -25,9 +25,6 @@ _OUTLIER_RATE_PRIOR = 0.01, 30
 _REPEAT_SHARE_PRIOR = 0.4, 2
 """Each of these two is a prior mean, and its weight as a number of readings."""
 _MIN_REPEAT_SHARE = 0.01
-_BORROWED_READINGS = 3.0
-"""The weight of borrowed readings, where few of a cluster's examples have a measurement."""
-_RECENT_EXAMPLES = 20
 _BORROWING_LOG_ODDS = -20, 4.0
 """The range of the log odds that two clusters give the same readings."""
 
@@ -80,8 +77,7 @@ def _fit(
     # The noise between repeats is the sensor's, so it is the same in every cluster.
     repeat_share = np.minimum(repeat_share * pooled.noise / noise, 1)
     parts = mean, noise, mean_variance, counts, active, centre, constant, whitening, borrowing
-    own_share = _own_share(counts, samples)
-    return Clusters(*parts, own_share, degrees, outlier_rate, repeat_share), outliers
+    return Clusters(*parts, degrees, outlier_rate, repeat_share), outliers
 
 
 def _noise_by_cluster(scatter: Floats, freedom: Floats, pooled: PooledStatistics) -> Floats:
@@ -99,18 +95,6 @@ def _noise_by_cluster(scatter: Floats, freedom: Floats, pooled: PooledStatistics
     spread = (excess + prior * prior_weight) / (weight.sum(axis=1, keepdims=True) + prior_weight)
     noise = pooled.noise * np.exp((freedom > 0) * log * spread / (spread + sampling))
     return np.asarray(np.maximum(noise, pooled.min_noise))
-
-
-def _own_share(counts: Floats, samples: Samples) -> Floats:
-    """How far each cluster relies on its own readings, and not on borrowed ones.
-
-    A few that were taken of its odd cases say little about the rest. That doubt does not apply to
-    a measurement that has lately been taken of every case.
-    """
-    is_recent = samples.example > samples.example.max(initial=0) - _RECENT_EXAMPLES
-    lately = np.bincount(samples.measurement[is_recent], minlength=len(counts))[:, None]
-    read = np.maximum(counts / np.maximum(counts.max(axis=0), 1), lately / max(lately.max(), 1))
-    return np.asarray(counts / np.maximum(counts + _BORROWED_READINGS * (1 - read), 1))
 
 
 def _repeat_noise_share(readings: Samples, noise: Floats) -> Floats:

@@ -93,6 +93,12 @@ def test_where_no_measurement_tells_anything_it_comes_to_ask_at_once():
     assert sum(r.seconds for example in late for r in example.readings) / 50 < 0.05 * TASK.ask_cost
 
 
+def test_the_kind_that_another_is_mistaken_for_gets_the_dear_measurement_too():
+    """Flat boxes are the commoner, so they are decided rightly, and only the cups fail."""
+    examples = teach_in_turn(Tcsc(), TASK, [*KINDS, KINDS[3], KINDS[3]], 66, source_of)
+    assert all(example.decision == example.label for example, _ in examples[-16:])
+
+
 def test_a_dear_measurement_is_not_learned_while_cheap_ones_will_do():
     task = replace(TASK, measurements=(QUICK, USELESS, replace(SLOW, duration=fixed(60))))
     examples = teach_in_turn(Tcsc(), task, KINDS[:3], 24, source_of)

@@ -99,21 +99,6 @@ def test_a_repeat_that_agrees_does_not_favour_the_narrower_cluster(rng):
     assert thrice == pytest.approx(once, abs=0.1)
 
 
-def test_a_few_readings_are_relied_on_only_if_every_case_now_gets_one(rng):
-    def lessons(count, **means):
-        def draw(i):
-            return readings(x=rng.normal(), **{k: m * i + rng.normal() for k, m in means.items()})
-
-        return [Example(draw(i), None, "ab"[i]) for i in [0, 1] * count]
-
-    without, with_y = lessons(40), lessons(10, y=30)
-    lately, long_ago = (
-        probability(FittedMixture.of(examples), "a", readings(y=30.0))
-        for examples in (without + with_y, with_y + without)
-    )
-    assert lately < long_ago / 3
-
-
 def test_adjacent_steps_of_a_rounded_feature_are_one_cluster(rng):
     mixture = fitted(lambda i: readings(x=10.0 * i + (rng.integers(2) if i else 0)))
     assert sorted(mixture.labels) == ["a", "b"]
