@@ -15,6 +15,7 @@ from robocsl.sensing.scanner import SonarScanner
 from robocsl.sensing.sightings import ObjectGoneError
 
 _HALVINGS = 5
+_MAX_NEARER = 0.07  # Metres. An object that seems this much nearer than mapped is inspected again.
 _FAR_SHARE = 0.6  # Of the floor map's sight. Farther off, a neighbour is too often in the beam.
 
 
@@ -44,6 +45,14 @@ class Inspector:
 
     def inspect(self, item: MappedObject) -> None:
         """Update the object's place and width. Raise ObjectGoneError if it is not there."""
+        mapped, torso = item.place, self._navigator.torso
+        self._find_sides(item)
+        # A beam that was aimed well beyond the foot hears the top, which seems nearer and wider.
+        if abs(mapped - torso) - abs(item.place - torso) > _MAX_NEARER:
+            item.place = (item.place + mapped) / 2
+            self._find_sides(item)
+
+    def _find_sides(self, item: MappedObject) -> None:
         navigator, aim = self._navigator, self._arm.search_aim
         yaw, reach = navigator.to_polar(item.place)
         navigator.prepare_to_look(yaw)

@@ -8,7 +8,7 @@ import pytest
 
 from robocsl import HardwareError, InputError
 from robocsl.kinematics.frames import Pose
-from robocsl.room.floor import FloorMap
+from robocsl.room.floor import Detection, FloorMap
 from robocsl.runtime.session import Session
 from robocsl.sensing import outline
 from robocsl.storage.room_map import load_room
@@ -88,6 +88,16 @@ def test_after_a_restart_it_has_its_map_and_finds_its_place(room, tmp_path):
         with restarted:
             (entry,) = restarted.run(supervise="none", locator=[])
     assert (entry["number"], entry["bin"], world.outcome()["in_place"]) == (1, "bin", 1)
+
+
+@pytest.mark.parametrize("x", [0.9, 0.92, 1.1])
+def test_a_short_object_that_is_mapped_too_far_off_gets_its_true_place_and_width(room, x):
+    robot, _ = room({"kind": "pill-bottle", "x": x, "y": 1.0}, noise=0)
+    travel = robot._session.robot.travel
+    item = travel.navigator.objects.add(Detection(complex(x + 0.05, 1.0), 0.03))
+    travel.inspector.inspect(item)
+    assert item.place == pytest.approx(complex(x, 1.0), abs=0.012)
+    assert item.width == pytest.approx(0.036, abs=0.005)
 
 
 def test_an_inspection_that_meets_a_joints_limit_is_put_off(room, monkeypatch):
