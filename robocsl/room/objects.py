@@ -1,12 +1,14 @@
 """The objects that the robot has found, each with an identity and a state."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from robocsl.room.floor import Detection, FloorMap
 from robocsl.sensing.sightings import Sighting
 
 SAME_OBJECT_RADII = 2.5  # A detection within this many object radii of an object is that one.
+OWN_RADII = 2.2  # Unknown floor within this many object radii of an object is taken to be it.
 _FIRST_RADIUS = 0.75  # In object radii: what an object is taken to have until it is inspected.
 
 
@@ -31,16 +33,25 @@ class ObjectMap:
     def __init__(self, object_radius: float) -> None:
         self.all: list[MappedObject] = []
         self._radius = object_radius
+        self._carried: MappedObject | None = None
 
     @property
     def standing(self) -> Iterator[MappedObject]:
-        return (each for each in self.all if each.state != "done")
+        return (each for each in self.all if each.state != "done" and each is not self._carried)
+
+    @contextmanager
+    def carrying(self, place: complex) -> Iterator[None]:
+        """During the `with` block, keep the object from this place though its floor is empty."""
+        self._carried = self._at(place)
+        try:
+            yield
+        finally:
+            self._carried = None
 
     def add(self, detection: Detection) -> MappedObject:
         """Add a new object, or refine the place of the one that this is, by inverse variances."""
         place, sd = detection
-        known = min(self.standing, key=lambda each: abs(each.place - place), default=None)
-        if known is None or abs(known.place - place) > SAME_OBJECT_RADII * self._radius:
+        if (known := self._at(place)) is None:
             id = 1 + max((each.id for each in self.all), default=0)
             self.all.append(MappedObject(id, place, sd, _FIRST_RADIUS * self._radius))
             return self.all[-1]
@@ -56,3 +67,9 @@ class ObjectMap:
             is_heard = (unknown & floor.near([(each.place, self._radius)])).any()
             if not is_heard and each.record is None and each.told is None:
                 self.all.remove(each)
+
+    def _at(self, place: complex) -> MappedObject | None:
+        near = (
+            i for i in self.standing if abs(i.place - place) <= SAME_OBJECT_RADII * self._radius
+        )
+        return min(near, key=lambda each: abs(each.place - place), default=None)

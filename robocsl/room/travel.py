@@ -16,13 +16,12 @@ from robocsl.motion.travel import Travel
 from robocsl.room.arm import RoomArm
 from robocsl.room.inspector import Inspector
 from robocsl.room.navigator import Navigator
-from robocsl.room.objects import MappedObject
+from robocsl.room.objects import OWN_RADII, MappedObject
 from robocsl.room.paths import Paths
 from robocsl.room.stands import DIRECTIONS, Stand, Stands
 from robocsl.sensing.scanner import SonarScanner
 from robocsl.sensing.sightings import ObjectGoneError, Sighting
 
-_OWN_RADII = 2.2  # Unknown floor within this many object radii of an object is taken to be it.
 _REACH_TOLERANCE = 0.008  # Metres. The arm corrects a smaller error, and the base a larger one.
 _IN_LINE = math.radians(8)  # A viewpoint within this angle is reached straight, with the arm low.
 _AIM_SD = 0.025  # Metres. An object whose place is less certain is inspected again.
@@ -192,11 +191,13 @@ class RoomTravel(Travel):
         navigator, centre = self.navigator, complex(bin.x, bin.y)
         if navigator.localiser.other_guesses:
             navigator.fix()
-        if (stand := self.plan_delivery(bin, reach, navigator.paths())) is None:
-            return None
-        self.is_centred = False
-        if not self._drive_to(stand):
-            raise HardwareError("the way to the bin is no longer clear; take the object by hand")
+        with navigator.objects.carrying(self._target):
+            if (stand := self.plan_delivery(bin, reach, navigator.paths())) is None:
+                return None
+            if not self._drive_to(stand):
+                raise HardwareError(
+                    "the way to the bin is no longer clear; take the object by hand"
+                )
         navigator.fix()
         yaw, distance = self.navigator.to_polar(centre)
         reach = max(reach, bin.radius + self._base_beyond_torso)
@@ -253,7 +254,7 @@ class RoomTravel(Travel):
         return float(paths.lengths(stand.place)) / self._spec.base.speed + 2 * turn
 
     def _stands(self, target: complex) -> Stands:
-        return Stands(self._spec, self.navigator, target, _OWN_RADII * self._scene.object_radius)
+        return Stands(self._spec, self.navigator, target, OWN_RADII * self._scene.object_radius)
 
     def _polar_of(self, viewpoint: Viewpoint) -> tuple[complex, float]:
         """Return the direction and the distance from the object to the torso's axis."""

@@ -54,7 +54,7 @@ def save_room(folder: Path, room: StoredRoom) -> None:
 
 
 def load_room(folder: Path) -> StoredRoom | None:
-    """Return the map of the last run in this state folder, if that was in a room."""
+    """Return the map from the last run in a room, if this state folder has had one."""
     if not (path := folder / FILE).exists():
         return None
     return validate(load_json(path, "room", VERSION), StoredRoom, str(path))

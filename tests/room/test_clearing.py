@@ -9,6 +9,7 @@ import pytest
 from robocsl import HardwareError, InputError
 from robocsl.kinematics.frames import Pose
 from robocsl.room.floor import Detection, FloorMap
+from robocsl.room.navigator import Navigator
 from robocsl.runtime.session import Session
 from robocsl.sensing import outline
 from robocsl.storage.room_map import load_room
@@ -41,6 +42,24 @@ def test_it_finds_bins_and_leaves_what_is_there(room, tmp_path):
     assert stored.pose[:2] == pytest.approx(world.base[:2], abs=0.06)
     sideways = [m.target[1] for m in robot.mock.motions if m.name == "slide"]
     assert max(map(abs, sideways)) > 0.1
+
+
+def test_an_object_stays_on_the_map_when_its_floor_is_found_free_during_its_delivery(
+    room, tmp_path, monkeypatch
+):
+    robot, world = room(TUBE, state=tmp_path / "state")
+    drive = Navigator._drive_and_listen
+
+    def drive_and_see_all(navigator, step):
+        drive(navigator, step)
+        if robot._session.robot.limiter.is_holding():
+            navigator.floor.mark_free(0j, 10.0)
+            navigator.search.add([])
+
+    monkeypatch.setattr(Navigator, "_drive_and_listen", drive_and_see_all)
+    list(robot.run(supervise="none"))
+    assert world.outcome()["in_place"] == 1
+    assert [each.state for each in load_room(tmp_path / "state").objects] == ["done"]
 
 
 def test_an_answer_sends_it_back_for_an_object_that_a_feed_named(room):

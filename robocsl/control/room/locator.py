@@ -10,7 +10,7 @@ from robocsl.control.room.store import RoomStore
 from robocsl.motion.manipulator import Manipulator
 from robocsl.room.explorer import Explorer
 from robocsl.room.floor import Detection
-from robocsl.room.objects import MappedObject
+from robocsl.room.objects import OWN_RADII, MappedObject
 from robocsl.room.stands import Stand
 from robocsl.room.travel import RoomTravel
 from robocsl.sensing.sightings import Locator, ObjectGoneError, Sighting
@@ -19,7 +19,6 @@ from robocsl.storage.records import Record
 
 _MAX_VISITS = 3  # To one object with one label, when the way to it or to its bin is blocked.
 _FEED_SD = 0.02  # Metres.
-_VACATED_RADII = 2.2  # In object radii: the floor that is free once an object has gone.
 _MIN_UNSEARCHED_SHARE = 0.03  # Of the floor. A warning is given for more than this.
 _LOG = logging.getLogger(__name__)
 
@@ -193,7 +192,7 @@ class RoomLocator:
 
         This may open a gap. It is a last resort, as it leaves less room for a misplaced object.
         """
-        floor, radius = self._navigator.floor, _VACATED_RADII * self._robot.scene.object_radius
+        floor, radius = self._navigator.floor, OWN_RADII * self._robot.scene.object_radius
         before = floor.unknown.sum()
         for item in self._objects.standing:
             if item.record is not None:
@@ -210,9 +209,7 @@ class RoomLocator:
         self._vacate(item)
 
     def _vacate(self, item: MappedObject) -> None:
-        self._navigator.floor.mark_free(
-            item.place, _VACATED_RADII * self._robot.scene.object_radius
-        )
+        self._navigator.floor.mark_free(item.place, OWN_RADII * self._robot.scene.object_radius)
         self._explorer.try_again()
 
     def _finish(self) -> None:
