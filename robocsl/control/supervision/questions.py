@@ -3,7 +3,7 @@
 from typing import Any
 
 from robocsl.control.supervision.labels import may_name_a_class
-from robocsl.control.supervision.similarity import LOOK_ALIKE, distance
+from robocsl.control.supervision.similarity import look_alike
 from robocsl.core.errors import InputError, describe_unknown
 from robocsl.core.labels import match_label
 from robocsl.storage.history import History
@@ -18,7 +18,7 @@ def open_questions(history: History) -> list[Record]:
 def look_alikes(record: Record, questions: list[Record]) -> list[int]:
     """The numbers of the other questions that read nearly the same."""
     others = (other for other in questions if other.number != record.number)
-    return [other.number for other in others if distance(record, other) <= LOOK_ALIKE]
+    return [other.number for other in others if look_alike(record, other)]
 
 
 def describe_questions(history: History) -> list[dict[str, Any]]:

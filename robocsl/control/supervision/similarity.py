@@ -5,8 +5,10 @@ from collections.abc import Iterable
 
 from robocsl.storage.records import Record
 
-LOOK_ALIKE = 0.1
-"""Two objects within this distance are nearly always of the same kind."""
+_LOOK_ALIKE, _LOOK_ALIKE_IN_FEW, _FEW_FEATURES = 0.1, 0.04, 2
+"""Two objects within the first distance are nearly always of the same kind. If they share only a
+few features, such as a height and a width, other kinds come that near too, and the second applies.
+"""
 SAME_KIND = 0.2
 """Nearly all objects of one kind are within this distance, though so are some of other kinds."""
 
@@ -25,6 +27,11 @@ def distance(one: Record, other: Record) -> float:
         elif a != b:
             return math.inf
     return math.hypot(*gaps) / (math.hypot(*sizes) or 1.0) if gaps else math.inf
+
+
+def look_alike(one: Record, other: Record) -> bool:
+    is_few = len(one.values.keys() & other.values.keys()) <= _FEW_FEATURES
+    return distance(one, other) <= (_LOOK_ALIKE_IN_FEW if is_few else _LOOK_ALIKE)
 
 
 def nearest_label(record: Record, examples: Iterable[Record]) -> str | None:
