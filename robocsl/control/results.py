@@ -43,6 +43,8 @@ def summarise(met: Sequence[Record], examples_seen: int) -> dict[str, Any]:
     """The run's totals and means. Skipped objects are only counted. A mean of nothing is None."""
     records = [record for record in met if not record.skipped]
     alone = [record for record in records if record.consulted is None]
+    # In a room, an object may be visited again. Only its last visit says how it was handled.
+    last_visits = {record.number: record for record in alone}.values()
     return {
         "objects": len(records),
         "errors": sum(record.is_wrong for record in records),
@@ -58,8 +60,8 @@ def summarise(met: Sequence[Record], examples_seen: int) -> dict[str, Any]:
         "untaught": sum(record.taught is None for record in records),
         "mistaught": sum(map(_is_mistaught, records)),
         "alone": len(alone),
-        "alone_labelled": sum(record.label is not None for record in alone),
-        "alone_as_labelled": sum(map(is_handled_as_labelled, alone)),
+        "alone_labelled": sum(record.label is not None for record in last_visits),
+        "alone_as_labelled": sum(map(is_handled_as_labelled, last_visits)),
         "consultations": len(records) - len(alone),
         "spot_checks": sum(record.spot_check for record in records),
         "questions": sum(record.is_open_question for record in records),

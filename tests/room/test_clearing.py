@@ -1,12 +1,14 @@
 """Whole runs in a small room, with a learner that needs no lessons."""
 
 import json
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 import pytest
 
 from robocsl import HardwareError, InputError
+from robocsl.control.results import summarise
 from robocsl.kinematics.frames import Pose
 from robocsl.room.floor import Detection, FloorMap
 from robocsl.room.navigator import Navigator
@@ -71,6 +73,9 @@ def test_an_answer_sends_it_back_for_an_object_that_a_feed_named(room):
     assert (again["number"], again["action"], again["bin"]) == (1, "high-wrap", "bin")
     assert world.outcome()["in_place"] == 1
     assert robot._session.journal.record(1).action == "high-wrap"
+    last = robot._session.journal.record(1)
+    summary = summarise([replace(last, action="left", grasp="left"), last], 0)
+    assert (summary["alone_labelled"], summary["alone_as_labelled"]) == (1, 1)
 
 
 def test_it_keeps_hold_if_the_bin_is_missing_and_delivers_once_it_is_back(room):
