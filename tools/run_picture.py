@@ -32,7 +32,7 @@ def main(out: Path) -> None:
     axes = figure.add_axes((-350, -190, 320, 190))  # in points from the plan's top left corner
     draw_learning_curve(axes, dict(zip(history.numbers, history.records, strict=True)))
     axes.axvline(TAUGHT + 0.5, color=GREY, linestyle="--", linewidth=0.8)
-    height = 0.94 * axes.get_ylim()[1]
+    height = 0.75 * axes.get_ylim()[1]
     axes.text(TAUGHT, height, "with a teacher ", color=GREY, horizontalalignment="right")
     axes.text(TAUGHT + 1, height, " alone", color=GREY)
     save(figure, out, "A simulated run")
