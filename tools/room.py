@@ -71,7 +71,7 @@ def clear_as_oracle(session):
     with ExitStack() as stack:
         stack.enter_context(patch.object(Localiser, "fix"))
         stack.enter_context(patch.object(Localiser, "aims_on_the_way", return_value=([], 0.0)))
-        stack.enter_context(patch.object(travel, "_require_rim"))
+        stack.enter_context(patch.object(travel, "_hears_rim", return_value=True))
         stack.enter_context(patch("robocsl.motion.handling.find_bearing", return_value=None))
         stack.enter_context(patch("robocsl.motion.handling.find_range", return_value=None))
         for _ in range(3 * len(wanted)):

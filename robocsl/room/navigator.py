@@ -107,7 +107,12 @@ class Navigator:
     def fix(self) -> None:
         """Stand and correct the pose, unless it is well known or the base has not moved since."""
         if self.localiser.other_guesses or not (self._is_fixed or self._is_well_known()):
-            self._stand_and_fix()
+            self.stand_and_fix()
+
+    def stand_and_fix(self) -> None:
+        self.localiser.fix()
+        self._is_fixed = not self.arm.is_blind
+        self._note_place()
 
     def go(self, goal: complex, heading: float) -> bool:
         """Drive to a pose with the arm raised. Return False if no path is known."""
@@ -125,7 +130,7 @@ class Navigator:
             self._ready_arm(step)
             safe, least = self._safe_length(paths, step), min(abs(step), _MIN_STEP_CELLS * cell)
             if safe < least and not self._is_fixed and not self.arm.is_blind:
-                self._stand_and_fix()
+                self.stand_and_fix()
             else:
                 self._drive_and_listen(step * max(safe, least) / abs(step))
         return False
@@ -181,7 +186,7 @@ class Navigator:
                 pings = self.arm.sweep(yaws, lambda: step * progress()) if yaws else []
             is_as_expected = self.localiser.finish_move(step, echoes)
         if not is_as_expected:
-            self._stand_and_fix()
+            self.stand_and_fix()
         elif self.search and pings and self._is_well_known():
             self.search.add([ping._replace(moved=ping.moved - step) for ping in pings])
 
@@ -197,11 +202,6 @@ class Navigator:
     def _driving(self, step: complex) -> AbstractContextManager[Callable[[], float]]:
         from_base = step * cmath.rect(1, -self.pose.heading)
         return self._limiter.driving(from_base.real, from_base.imag if self.can_slide else 0.0)
-
-    def _stand_and_fix(self) -> None:
-        self.localiser.fix()
-        self._is_fixed = not self.arm.is_blind
-        self._note_place()
 
     @contextmanager
     def _moving(self) -> Iterator[None]:

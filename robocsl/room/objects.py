@@ -1,7 +1,6 @@
 """The objects that the robot has found, each with an identity and a state."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from robocsl.room.floor import Detection, FloorMap
@@ -32,26 +31,19 @@ class MappedObject:
 class ObjectMap:
     def __init__(self, object_radius: float) -> None:
         self.all: list[MappedObject] = []
+        self.current: MappedObject | None = None
+        """The one that the robot is going to, sensing or carrying."""
         self._radius = object_radius
-        self._carried: MappedObject | None = None
 
     @property
     def standing(self) -> Iterator[MappedObject]:
-        return (each for each in self.all if each.state != "done" and each is not self._carried)
-
-    @contextmanager
-    def carrying(self, place: complex) -> Iterator[None]:
-        """During the `with` block, keep the object from this place though its floor is empty."""
-        self._carried = self._at(place)
-        try:
-            yield
-        finally:
-            self._carried = None
+        return (each for each in self.all if each.state != "done")
 
     def add(self, detection: Detection) -> MappedObject:
         """Add a new object, or refine the place of the one that this is, by inverse variances."""
         place, sd = detection
-        if (known := self._at(place)) is None:
+        known = min(self.standing, key=lambda each: abs(each.place - place), default=None)
+        if known is None or abs(known.place - place) > SAME_OBJECT_RADII * self._radius:
             id = 1 + max((each.id for each in self.all), default=0)
             self.all.append(MappedObject(id, place, sd, _FIRST_RADIUS * self._radius))
             return self.all[-1]
@@ -61,15 +53,12 @@ class ObjectMap:
         return known
 
     def drop_unheard(self, floor: FloorMap) -> None:
-        """Forget the unvisited objects whose floor has since been found free."""
+        """Forget the unvisited objects whose floor has since been found free.
+
+        The current one stays, since it may be in the jaw. Its visit shows whether it is real.
+        """
         unknown = floor.unknown
         for each in list(self.standing):
             is_heard = (unknown & floor.near([(each.place, self._radius)])).any()
-            if not is_heard and each.record is None and each.told is None:
+            if not (is_heard or each.record or each.told or each is self.current):
                 self.all.remove(each)
-
-    def _at(self, place: complex) -> MappedObject | None:
-        near = (
-            i for i in self.standing if abs(i.place - place) <= SAME_OBJECT_RADII * self._radius
-        )
-        return min(near, key=lambda each: abs(each.place - place), default=None)

@@ -191,21 +191,25 @@ class RoomTravel(Travel):
         navigator, centre = self.navigator, complex(bin.x, bin.y)
         if navigator.localiser.other_guesses:
             navigator.fix()
-        with navigator.objects.carrying(self._target):
-            if (stand := self.plan_delivery(bin, reach, navigator.paths())) is None:
-                return None
-            if not self._drive_to(stand):
-                raise HardwareError(
-                    "the way to the bin is no longer clear; take the object by hand"
-                )
-        navigator.fix()
-        yaw, distance = self.navigator.to_polar(centre)
+        if (stand := self.plan_delivery(bin, reach, navigator.paths())) is None:
+            return None
+        if not self._drive_to(stand):
+            raise HardwareError("the way to the bin is no longer clear; take the object by hand")
         reach = max(reach, bin.radius + self._base_beyond_torso)
-        if abs(distance - reach) > _REACH_TOLERANCE:
-            navigator.shift(cmath.rect(distance - reach, navigator.pose.heading + yaw))
-        self._require_rim(bin, *self.navigator.to_polar(centre))
-        self._arm.face(self.navigator.to_polar(centre)[0])
-        return PolarOffset(self.navigator.to_polar(centre)[0])
+        # Lost pings or a poor fix can hide the rim, so it gets a second try after a new fix.
+        for fix in (navigator.fix, navigator.stand_and_fix):
+            fix()
+            yaw, distance = navigator.to_polar(centre)
+            if abs(distance - reach) > _REACH_TOLERANCE:
+                navigator.shift(cmath.rect(distance - reach, navigator.pose.heading + yaw))
+            yaw, distance = navigator.to_polar(centre)
+            if self._arm.is_blind or self._hears_rim(bin, yaw, distance):
+                self._arm.face(yaw)
+                return PolarOffset(yaw)
+        raise HardwareError(
+            f"the sonar finds no bin at x = {bin.x:g} m, y = {bin.y:g} m, so the object is "
+            "still in the jaw; put the bin there, and run again"
+        )
 
     def leave_bin(self) -> None:
         self._arm.is_blind = False
@@ -224,22 +228,15 @@ class RoomTravel(Travel):
         assert self._spec.base is not None
         return self._spec.base.radius + 3 * self.navigator.floor.cell
 
-    def _require_rim(self, bin: Bin, yaw: float, distance: float) -> None:
-        """Look down at the near side of the bin. Raise HardwareError if it is not there."""
-        if self._arm.is_blind:
-            return
+    def _hears_rim(self, bin: Bin, yaw: float, distance: float) -> bool:
+        """Look down at the near side of the bin."""
         sonar, aim = self._spec.sonar, self._arm.search_aim
         ahead, below = distance - bin.radius - aim.reach, aim.height - bin.height
         pitch = sonar.half_angle * _BELOW_AXIS - math.atan2(below, ahead)
         yaw -= math.atan2(sonar.pose.left, distance - bin.radius)
         self.navigator.prepare_to_look(yaw)
         _, heard = self._arm.ping(aim._replace(pitch=pitch, yaw=yaw), 3)
-        error = abs((heard or math.inf) - math.hypot(ahead, below))
-        if error > _RIM_TOLERANCE:
-            raise HardwareError(
-                f"the sonar finds no bin at x = {bin.x:g} m, y = {bin.y:g} m, so the object is "
-                "still in the jaw; put the bin there, and run again"
-            )
+        return abs((heard or math.inf) - math.hypot(ahead, below)) <= _RIM_TOLERANCE
 
     def _raise_sonar(self) -> None:
         self._scanner.point(self._arm.raised(self._arm.yaw))

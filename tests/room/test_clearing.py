@@ -10,8 +10,11 @@ import pytest
 from robocsl import HardwareError, InputError
 from robocsl.control.results import summarise
 from robocsl.kinematics.frames import Pose
+from robocsl.room.explorer import Explorer
 from robocsl.room.floor import Detection, FloorMap
+from robocsl.room.inspector import Inspector
 from robocsl.room.navigator import Navigator
+from robocsl.room.travel import RoomTravel
 from robocsl.runtime.session import Session
 from robocsl.sensing import outline
 from robocsl.storage.room_map import load_room
@@ -46,22 +49,46 @@ def test_it_finds_bins_and_leaves_what_is_there(room, tmp_path):
     assert max(map(abs, sideways)) > 0.1
 
 
-def test_an_object_stays_on_the_map_when_its_floor_is_found_free_during_its_delivery(
-    room, tmp_path, monkeypatch
-):
-    robot, world = room(TUBE, state=tmp_path / "state")
+def find_all_floor_free_on_the_way(monkeypatch, when):
     drive = Navigator._drive_and_listen
 
     def drive_and_see_all(navigator, step):
         drive(navigator, step)
-        if robot._session.robot.limiter.is_holding():
+        if when():
             navigator.floor.mark_free(0j, 10.0)
             navigator.search.add([])
 
     monkeypatch.setattr(Navigator, "_drive_and_listen", drive_and_see_all)
+
+
+def test_an_object_stays_on_the_map_when_its_floor_is_found_free_during_its_delivery(
+    room, tmp_path, monkeypatch
+):
+    robot, world = room(TUBE, state=tmp_path / "state")
+    find_all_floor_free_on_the_way(monkeypatch, robot._session.robot.limiter.is_holding)
     list(robot.run(supervise="none"))
     assert world.outcome()["in_place"] == 1
     assert [each.state for each in load_room(tmp_path / "state").objects] == ["done"]
+
+
+def test_a_false_object_whose_floor_is_found_free_on_the_way_is_forgotten(room, monkeypatch):
+    robot, _ = room()
+    navigator = robot._session.robot.travel.navigator
+    find_all_floor_free_on_the_way(monkeypatch, lambda: True)
+    monkeypatch.setattr(Inspector, "can_see", lambda *_: False)
+    monkeypatch.setattr(Explorer, "look_around", lambda _: navigator.floor.mark_free(0j, 10.0))
+    navigator.objects.add(Detection(1.3 + 0.4j, 0.03))
+    assert list(robot.run(supervise="none")) == []
+    assert navigator.objects.all == []
+    assert navigator.pose.place.real > START["x"] + 0.2
+
+
+def test_it_looks_for_the_bin_again_if_its_first_pings_are_lost(room, monkeypatch):
+    robot, world = room(TUBE)
+    hears_rim, tries = RoomTravel._hears_rim, count()
+    monkeypatch.setattr(RoomTravel, "_hears_rim", lambda *given: next(tries) and hears_rim(*given))
+    list(robot.run(supervise="none", locator=[TUBE | {"frame": "room"}]))
+    assert (next(tries), world.outcome()["in_place"]) == (2, 1)
 
 
 def test_an_answer_sends_it_back_for_an_object_that_a_feed_named(room):

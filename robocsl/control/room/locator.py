@@ -40,7 +40,6 @@ class RoomLocator:
         self._checkpoint = checkpoint
         self.feed: Locator | None = None
         """If there is one, only the objects that it names are handled."""
-        self._current: MappedObject | None = None
         self._visits: Counter[tuple[int, str | None]] = Counter()
         self._needs_search = not store.restore()
 
@@ -70,9 +69,9 @@ class RoomLocator:
 
     def note(self, record: Record) -> None:
         """Put the outcome for the last object on the map."""
-        if (item := self._current) is None:
+        if (item := self._objects.current) is None:
             return
-        self._current, item.record, item.bin = None, record.number, record.bin
+        self._objects.current, item.record, item.bin = None, record.number, record.bin
         if record.skipped or record.grasp == "gone":
             self._remove(item)
         elif record.bin is not None or record.grasp == "dropped":
@@ -143,9 +142,11 @@ class RoomLocator:
     def _visit(self, item: MappedObject, stand: Stand) -> Sighting | None:
         grasp = self._grasp_for(item)
         self._visits[item.id, grasp] += 1
+        self._objects.current = item
         with self._noticing_absence(item):
             if self._travel.visit(item, stand):
                 return self._begin(item, grasp)
+        self._objects.current = None
         return None
 
     @contextmanager
@@ -159,7 +160,7 @@ class RoomLocator:
             self._navigator.floor.mark_free(item.place, self._robot.scene.object_radius)
 
     def _begin(self, item: MappedObject, grasp: str | None) -> Sighting:
-        self._current, sighting = item, self._travel.sighting_of(item)
+        self._objects.current, sighting = item, self._travel.sighting_of(item)
         item.width = None  # it may be moved or taken before any later visit
         if item.told is not None:
             sighting = replace(sighting, label=item.told.label, kind=item.told.kind)
