@@ -1,0 +1,1 @@
+"""Turns observations into floor, tags, objects and features."""
