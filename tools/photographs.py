@@ -4,7 +4,7 @@
 
 FRUIT is `18-object-detection/Python/train-detector` of MicrosoftLearning/AI-102-AIEngineer on
 GitHub; its photographs of one fruit are used. GRABCUT is `data` of SeeingFarther/Grabcut, which has
-13 images of Microsoft's GrabCut set and their masks. Each is read through the camera's driver, and
+13 images of Microsoft's GrabCut set and their masks. Each is read as the camera reads a file, and
 shrunk to 320 pixels. The object is sought in its true box, made 1.6 times as wide and as high.
 """
 
@@ -15,14 +15,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from robocsl.drivers.sensors.camera import Camera, open_source
+from robocsl.io.pictures import read_picture
 from robocsl.sensing.segmentation import Box, find_silhouette
 
 SLACK, TOLERANCE, SIZE = 0.3, 0.1, 320
 
 
 def frame_of(path):
-    frame = Camera(open_source(str(path))).read()
+    frame = read_picture(path)
     scale = SIZE / max(frame.shape)
     return cv2.resize(frame, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
 

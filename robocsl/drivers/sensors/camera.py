@@ -1,5 +1,8 @@
-"""The camera's driver. OpenCV reads the frames, from a device, a video or image files."""
+"""The camera's driver. Its frames come from a device, a video or image files."""
 
+import math
+import re
+import time
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
@@ -9,13 +12,27 @@ import numpy as np
 
 from robocsl.core.errors import HardwareError, InputError, MeasurementError
 from robocsl.hal.interfaces import Sensor
+from robocsl.io.pictures import MAX_PIXELS, read_picture
 
 Frame = np.ndarray[Any, np.dtype[np.uint8]]
 """Rows, then columns, then red, green and blue."""
 
-_IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+_IMAGE_SUFFIXES = {
+    ".bmp",
+    ".gif",
+    ".jpeg",
+    ".jpg",
+    ".pgm",
+    ".png",
+    ".ppm",
+    ".tif",
+    ".tiff",
+    ".webp",
+}
 _BUFFERED_FRAMES = 4  # A device queues this many while nobody reads, and they are old.
 _BLACK = 20  # A frame is black if 99% of it is darker than this, out of 255.
+_WHITE = 245  # It is burnt out if 99% of it is brighter than this, in every colour.
+_MAX_FILE_AGE = 60.0  # seconds
 
 
 def opencv() -> ModuleType:
@@ -31,7 +48,7 @@ def is_device(source: str) -> bool:
 
 
 class Camera:
-    """Refuses a frame that is missing, black or stale. `frames` reads None for a missing one."""
+    """Refuses a frame that is black, burnt out or stale, or missing: `frames` then reads None."""
 
     def __init__(self, frames: Sensor) -> None:
         self._frames = frames
@@ -44,6 +61,8 @@ class Camera:
         last, self._last = self._last, frame.copy()
         if np.mean(frame.max(axis=2) < _BLACK) > 0.99:
             raise MeasurementError("the camera's frame is black; uncover it, or light the scene")
+        if np.mean(frame.min(axis=2) > _WHITE) > 0.99:
+            raise MeasurementError("the camera's frame is burnt out; lower its exposure")
         if last is not None and np.array_equal(frame, last):  # a live one has fresh noise
             raise MeasurementError("the camera's frame is stale: it is the same as the last one")
         return frame
@@ -70,11 +89,15 @@ class _Capture:
 
     def __init__(self, source: int | str, buffered: int) -> None:
         self._source, self._buffered = source, buffered
-        self._capture = opencv().VideoCapture(source)
+        cv2 = opencv()
+        self._capture = cv2.VideoCapture(source)
         if not self._capture.isOpened():
             if buffered:
                 raise HardwareError(f"no camera at {source}; check its cable and its permissions")
             raise InputError(f"source: {source} is no image or video that OpenCV can read")
+        sides = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
+        if not buffered and math.prod(map(self._capture.get, sides)) > MAX_PIXELS:
+            raise InputError(f"source: {source} has over {MAX_PIXELS:,} pixels; scale it down")
 
     def read(self) -> Frame | None:
         if not self._capture.isOpened():
@@ -84,34 +107,44 @@ class _Capture:
         is_read, frame = self._capture.read()
         if not is_read and self._buffered:
             self._capture.release()  # it is opened again next time, in case it was unplugged
-        return _as_rgb(frame if is_read else None)
+        return np.ascontiguousarray(frame[:, :, ::-1]) if is_read else None
 
     def close(self) -> None:
         self._capture.release()
 
 
 class _ImageFiles:
-    """A folder's images in order of name, or one file that another program keeps replacing."""
+    """A folder's images in turn, or one file that another program keeps replacing."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._used: set[Path] = set()
 
-    def read(self) -> Frame | None:
-        path: Path | None = self._path
-        if self._path.is_dir():
-            files = (p for p in sorted(self._path.iterdir()) if not p.name.startswith("."))
-            images = (p for p in files if p.suffix.lower() in _IMAGE_SUFFIXES)
-            if (path := next((p for p in images if p not in self._used), None)) is None:
-                raise MeasurementError(f"{self._path} has no more images")
-            self._used.add(path)
-        cv2, frame = opencv(), None
-        with suppress(OSError, cv2.error):
-            frame = cv2.imdecode(np.fromfile(str(path), np.uint8), cv2.IMREAD_COLOR)
-        if frame is None:
-            raise MeasurementError(f"{path} is no image that OpenCV can read")
-        return _as_rgb(frame)
+    def read(self) -> Frame:
+        try:
+            return read_picture(self._next_in_folder() if self._path.is_dir() else self._fresh())
+        except (InputError, OSError) as error:
+            raise MeasurementError(str(error)) from None
+
+    def _next_in_folder(self) -> Path:
+        """A folder may be a recording, so its images may be of any age."""
+        files = (p for p in self._path.iterdir() if not p.name.startswith("."))
+        images = {p for p in files if p.suffix.lower() in _IMAGE_SUFFIXES} - self._used
+        if not images:
+            raise MeasurementError(f"{self._path} has no more images")
+        self._used.add(path := min(images, key=_natural_order))
+        return path
+
+    def _fresh(self) -> Path:
+        if (age := time.time() - self._path.stat().st_mtime) > _MAX_FILE_AGE:
+            raise MeasurementError(
+                f"the camera's frame is stale: {self._path} is {age:,.0f} s old, and the limit is "
+                f"{_MAX_FILE_AGE:.0f} s; check the program that writes it"
+            )
+        return self._path
 
 
-def _as_rgb(frame: Frame | None) -> Frame | None:
-    return None if frame is None else np.ascontiguousarray(frame[:, :, ::-1])
+def _natural_order(path: Path) -> tuple[list[str | int], str]:
+    """Puts 2.png before 10.png."""
+    parts = re.split(r"(\d+)", path.name)
+    return [int(part) if part.isdecimal() else part for part in parts], path.name
