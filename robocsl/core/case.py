@@ -7,8 +7,11 @@ from functools import cached_property
 
 from robocsl.core.task import START, Measurement, Side, Task
 
-Value = float | str | None
+Vector = tuple[float, ...]
+"""A picture's embedding. Only its direction counts."""
+Scalar = float | str | None
 """A number, a category, or None: nothing was there (no echo, or a gap in a table)."""
+Value = Scalar | Vector
 
 MeasuredPose = tuple[float, ...]
 """The reach, height, pitch and yaw that the sonar really had at a ping, then the joint angles."""
@@ -180,6 +183,14 @@ class Case:
             rise = float(rises @ probabilities)
         price = step.price_after(self.tried)
         return task.weights.price * price + task.weights.time * rise
+
+
+def scalars(values: Mapping[str, Value]) -> dict[str, Scalar]:
+    return {name: value for name, value in values.items() if not isinstance(value, tuple)}
+
+
+def vectors(values: Mapping[str, Value]) -> dict[str, Vector]:
+    return {name: value for name, value in values.items() if isinstance(value, tuple)}
 
 
 def with_definitions(readings: Iterable[Reading], task: Task) -> tuple[Reading, ...]:

@@ -57,6 +57,8 @@ class Measurement:
     """The names and values of its procedure's parameters, on which its readings depend."""
     background: bool = False
     """Whether it can be started, and left to run while other things are done."""
+    is_picture: bool = False
+    """Whether its features are pictures, whose values are vectors."""
     guide: Guide | None = field(default=None, compare=False, repr=False)
     """Set by a decider, to aim a measurement that bisects. A source may ignore it."""
 
@@ -78,6 +80,7 @@ class Task:
 
     measurements: tuple[Measurement, ...]
     labels: tuple[str, ...]
+    """It may be empty if there is somebody to ask."""
     error_cost: ErrorCost = field(default_factory=ErrorCost)
     time_cost: TimeCost = field(default_factory=TimeCost)
     weights: Weights = field(default_factory=Weights)
@@ -91,7 +94,7 @@ class Task:
     """How long a case holds up the queue after its decision, as when a robot grasps it."""
 
     def __post_init__(self) -> None:
-        if not self.labels:
+        if not self.labels and self.ask_cost is None:
             raise InputError("a task needs at least one label")
         require_non_negative("the arrival rate", self.arrival_rate)
         _refuse_repeats("label", list(self.labels))
@@ -120,6 +123,10 @@ class Task:
     @cached_property
     def has_background(self) -> bool:
         return any(m.background for m in self.measurements)
+
+    @cached_property
+    def has_pictures(self) -> bool:
+        return any(m.is_picture for m in self.measurements)
 
     def travel_seconds(self, place: str, measurement: Measurement) -> float:
         """The time to get from `place` to where the measurement is taken; infinite if blocked."""

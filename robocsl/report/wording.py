@@ -64,7 +64,7 @@ def with_feature(feature: str, measurement: Measurement, text: str) -> str:
 def value_text(value: Value, measurement: Measurement) -> str:
     if value is None:
         return "no echo" if measurement.repeatable else "no value"
-    return show(value)
+    return "a picture" if isinstance(value, tuple) else show(value)
 
 
 def threshold_text(value: float, others: Iterable[float] = ()) -> str:

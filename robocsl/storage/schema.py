@@ -1,10 +1,14 @@
 """The base of the schemas that fix each stored format, and the parts that formats share."""
 
-from typing import Any, ClassVar, Generic, Self, TypeVar
+import base64
+from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
+import numpy as np
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
+    PlainSerializer,
     SerializerFunctionWrapHandler,
     model_serializer,
     model_validator,
@@ -51,9 +55,29 @@ def _built(value: object) -> object:
     return value.build() if isinstance(value, Stored) else value
 
 
+def _packed(value: Value) -> Any:
+    """A vector as {"f2": base 64 of little-endian half floats}, or as "f8" if those would round."""
+    if not isinstance(value, tuple):
+        return value
+    with np.errstate(over="ignore"):
+        kind = "f2" if np.array_equal(np.array(value, "f2"), value) else "f8"
+    return {kind: base64.b64encode(np.array(value, f"<{kind}").tobytes()).decode()}
+
+
+def _unpacked(value: Any) -> Any:
+    match value:
+        case {"f2": str(text)} | {"f8": str(text)} if text and len(value) == 1:
+            raw = base64.b64decode(text, validate=True)
+            return tuple(np.frombuffer(raw, f"<{next(iter(value))}").tolist())
+    return value
+
+
+StoredValue = Annotated[Value, BeforeValidator(_unpacked), PlainSerializer(_packed)]
+
+
 class StoredReading(Stored[Reading], stores=Reading):
     measurement: str
-    values: dict[str, Value]
+    values: dict[str, StoredValue]
     seconds: float = 0.0
     travel_seconds: float = 0.0
     failure: str | None = None

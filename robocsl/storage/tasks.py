@@ -43,12 +43,12 @@ class _StoredMeasurement(Stored[Measurement], stores=Measurement):
     repeatable: bool = False
     parameters: tuple[tuple[str, str], ...] = ()
     background: bool = False
+    is_picture: bool = False
 
     @model_serializer(mode="wrap")
     def _without_unused_new_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
-        return {
-            key: v for key, v in dump(self).items() if v or key not in ("parameters", "background")
-        }
+        new_keys = "parameters", "background", "is_picture"
+        return {key: v for key, v in dump(self).items() if v or key not in new_keys}
 
     def build(self, **more: object) -> Measurement:
         found = _VIEWPOINT.fullmatch(self.place or "")

@@ -71,7 +71,7 @@ class Tcsc:
     def beliefs(self, case: Case) -> dict[str, float]:
         labels, policy = case.task.labels, self.policy(case)
         if policy is None:
-            return dict.fromkeys(labels, 1 / len(labels))
+            return {label: 1 / len(labels) for label in labels}
         return dict(zip(labels, policy.probabilities(case).tolist(), strict=True))
 
     def extra_measurement(self, case: Case, example: Example) -> Measurement | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from robocsl.config.scene import ASK
-from robocsl.core.case import Reading
+from robocsl.core.case import Reading, Scalar, Value
 from robocsl.hal.interfaces import Joints
 from robocsl.report.wording import verdict
 from robocsl.storage.history import History
@@ -52,7 +52,7 @@ def readings_table(history: History) -> Table:
     rows = (
         [
             *(number, record.kind, record.label, step, reading.measurement),
-            *(feature.removeprefix(f"{reading.measurement}."), value),
+            *(feature.removeprefix(f"{reading.measurement}."), _cell(value)),
             *(reading.seconds, reading.travel_seconds, reading.failure),
         ]
         for number, record in zip(history.numbers, history.records, strict=True)
@@ -60,6 +60,10 @@ def readings_table(history: History) -> Table:
         for feature, value in reading.values.items() or _without_values(reading)
     )
     return Table(header.split(), list(rows))
+
+
+def _cell(value: Value) -> Scalar:
+    return "picture" if isinstance(value, tuple) else value
 
 
 def _without_values(reading: Reading) -> list[tuple[str, float | None]]:
