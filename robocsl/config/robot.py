@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from robocsl.config.cameras import FRONT, WRIST, CameraSpec
 from robocsl.config.hand import (
     NONE,
     SONAR,
@@ -85,6 +86,8 @@ class ArmSpec(Schema):
     """The joints' angles when the arm is folded, and safe to switch off."""
     sags: bool = False
     """Whether a joint may rest away from its goal. If so, it is corrected and read at each ping."""
+    floor_touch: Offset = Field(0.0, ge=0, le=0.01)
+    """How far below the floor the hand's boxes may be sent. The joints' give takes that up."""
     shapes: dict[Link, tuple[LinkBox, ...]] = Field(default_factory=dict)
     """The bulk of each link. Without any, the links are lines, checked against the floor only."""
 
@@ -190,6 +193,8 @@ class RobotSpec(Schema):
     sonar: SonarSpec = Field(default_factory=lambda: {"driver": NONE}, validate_default=True)
     """A file lists it under `sensors`. It is kept apart because the arm's poses refer to it."""
     sensors: dict[str, SensorSpec] = Field(default_factory=dict, max_length=20)
+    cameras: dict[str, CameraSpec] = Field(default_factory=dict)
+    """With `front` and `wrist`, the robot finds, recognises and grasps things by sight."""
     deviations: Deviations = Deviations()
     paces: DurationScales = DurationScales()
 
@@ -220,6 +225,14 @@ class RobotSpec(Schema):
         if not isinstance(sensors, dict):
             return {} if sensors is None else sensors
         return {name: sensor for name, sensor in sensors.items() if sensor is not None}
+
+    @field_validator("cameras")
+    @classmethod
+    def _has_both_cameras(cls, cameras: dict[str, CameraSpec]) -> dict[str, CameraSpec]:
+        links = {name: camera.mount.link for name, camera in cameras.items()}
+        if links and links != {FRONT: "base", WRIST: "hand"}:
+            raise ValueError(f"give two: `{FRONT}` on the base, and `{WRIST}` on the hand")
+        return cameras
 
     @field_validator("name")
     @classmethod

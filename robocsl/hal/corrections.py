@@ -17,6 +17,8 @@ from robocsl.hal.interfaces import (
     NonBlockingArm,
     NonBlockingBase,
     Sonar,
+    Twist,
+    VelocityBase,
 )
 
 
@@ -58,6 +60,16 @@ class _CorrectedBase:
 
     def wait(self) -> None:
         cast(NonBlockingBase, self.raw).wait()
+
+    def set_twist(self, twist: Twist) -> None:
+        drive, turn = self.deviations.drive_scale, self.deviations.turn_scale
+        raw = Twist(twist.ahead / drive, twist.left / drive, twist.turn / turn)
+        cast(VelocityBase, self.raw).set_twist(raw)
+
+    def take_odometry(self) -> tuple[float, float, float]:
+        ahead, left, turn = cast(VelocityBase, self.raw).take_odometry()
+        drive = self.deviations.drive_scale
+        return ahead * drive, left * drive, turn * self.deviations.turn_scale
 
     def _scaled(self, drive: Callable[[float, float], None]) -> Callable[[float, float], None]:
         scale = self.deviations.drive_scale

@@ -61,6 +61,24 @@ class NonBlockingBase(Base, Protocol):
         """Return once it has arrived."""
 
 
+class Twist(NamedTuple):
+    """A velocity in the base's frame, in metres and radians a second."""
+
+    ahead: float = 0.0
+    left: float = 0.0
+    turn: float = 0.0
+
+
+class VelocityBase(Base, Protocol):
+    """A base that takes velocities. A back end need not offer this."""
+
+    def set_twist(self, twist: Twist) -> None:
+        """Move at this velocity. The wheels stop unless it is renewed within half a second."""
+
+    def take_odometry(self) -> tuple[float, float, float]:
+        """Return how far it has gone ahead, gone left and turned since the last call."""
+
+
 class Arm(Protocol):
     """An arm with five joints, under position control."""
 

@@ -7,9 +7,10 @@ from itertools import pairwise
 from typing import NamedTuple, cast
 
 from robocsl.config.hand import SONAR
-from robocsl.config.robot import RobotSpec
+from robocsl.config.robot import Deviations, RobotSpec
 from robocsl.core.errors import HardwareError, InputError, describe_unknown
 from robocsl.hal.caching import memoised
+from robocsl.hal.corrections import corrected
 from robocsl.hal.interfaces import (
     Base,
     Hardware,
@@ -17,6 +18,8 @@ from robocsl.hal.interfaces import (
     Joints,
     NonBlockingArm,
     NonBlockingBase,
+    Twist,
+    VelocityBase,
 )
 from robocsl.hal.sensors import ListedSensor, PendingReading
 
@@ -25,7 +28,7 @@ _ROUNDING_TOLERANCE = 1e-9
 _PATH_STEP = math.radians(2)  # A path is checked each time that a joint has turned this far.
 _ESCAPE_TOLERANCE = 0.003  # Metres by which an arm that starts in contact may dip as it leaves.
 
-Target = float | tuple[float, float] | Joints | None
+Target = float | tuple[float, float] | Joints | Twist | None
 
 
 class LimitError(InputError):
@@ -55,7 +58,8 @@ class SafetyLimiter:
         spec: RobotSpec,
         clearance: Callable[[Sequence[Joints]], Clearance] = lambda _: Clearance(),
     ) -> None:
-        self._hardware = hardware
+        self._hardware = self._uncorrected = hardware
+        self._deviations = Deviations()
         self._spec = spec
         self._clearance = clearance
         self._route = memoised(self._find_route)
@@ -90,6 +94,20 @@ class SafetyLimiter:
             raise LimitError(f"{self._spec.name} cannot drive sideways")
         cast(HolonomicBase, self._begin_base_motion("slide", (ahead, left))).slide(ahead, left)
         self.on_event("done", None)
+
+    def set_twist(self, twist: Twist) -> None:
+        if (base := self._spec.base) is not None:
+            _require_within("the speed", math.hypot(twist.ahead, twist.left), 0, base.speed, "mm")
+            _require_within("the turning speed", abs(twist.turn), 0, base.turn_speed, "deg")
+        cast(VelocityBase, self._begin_base_motion("twist", twist)).set_twist(twist)
+
+    def take_odometry(self) -> tuple[float, float, float]:
+        return cast(VelocityBase, self._hardware.base).take_odometry()
+
+    def correct_for(self, deviations: Deviations) -> None:
+        """Apply a calibration that was made while connected, on top of the robot file's."""
+        self._deviations, self.last_goal = deviations, None
+        self._hardware = corrected(self._uncorrected, deviations)
 
     @property
     def can_overlap(self) -> bool:
@@ -288,7 +306,8 @@ class SafetyLimiter:
     def reset(self, hardware: Hardware | None = None) -> None:
         """Release the stop, switching to a new connection if one is given. Nothing moves."""
         if hardware is not None:
-            self._hardware = hardware
+            self._uncorrected = hardware
+            self.correct_for(self._deviations)
             self.stop("reconnected")  # the stop may not have crossed the old connection
         self.stopped_by = None
 

@@ -63,6 +63,7 @@ class CollisionModel:
     def clearance(self, poses: Sequence[Joints]) -> Clearance:
         """Return the least clearance over all of these poses."""
         centres, halves, axes = self._rectangles(poses)
+        touch = self._spec.arm.floor_touch
         lowest = centres.imag - halves.real * abs(axes.imag) - halves.imag * abs(axes.real)
         # Each pair is measured along the first one's axes, and then along the second one's.
         ours, theirs = self._pairs, self._pairs[::-1]
@@ -73,7 +74,7 @@ class CollisionModel:
         along = abs(offset.real) - own.real - other.real * cos - other.imag * sin
         across = abs(offset.imag) - own.imag - other.real * sin - other.imag * cos
         return Clearance(
-            floor=float(lowest[:, self._places > _TORSO].min(initial=np.inf)),
+            floor=float(lowest[:, self._places > _TORSO].min(initial=np.inf)) + touch,
             robot=float(np.maximum(along, across).max(axis=1).min(initial=np.inf)),
         )
 

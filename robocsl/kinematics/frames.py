@@ -32,6 +32,18 @@ class Pose(NamedTuple):
         cos, sin = math.cos(origin.heading), math.sin(origin.heading)
         return Pose(cos * x + sin * y, cos * y - sin * x, wrap(self.heading - origin.heading))
 
+    def then(self, step: "Pose") -> "Pose":
+        """Compose with a pose given in this one's frame: the inverse of `seen_from`."""
+        cos, sin = math.cos(self.heading), math.sin(self.heading)
+        x, y = self.x + cos * step.x - sin * step.y, self.y + sin * step.x + cos * step.y
+        return Pose(x, y, wrap(self.heading + step.heading))
+
+    def distance_to(self, other: "Pose") -> float:
+        return math.hypot(other.x - self.x, other.y - self.y)
+
+    def facing(self, other: "Pose") -> "Pose":
+        return Pose(self.x, self.y, math.atan2(other.y - self.y, other.x - self.x))
+
 
 class Circle(NamedTuple):
     """The footprint of an object, an obstacle or a bin."""

@@ -55,8 +55,14 @@ class EmulatedRobot:
         self.device: ServoBusEmulator | ConsoleEmulator
         self.sonar_wire: Wire | None = None
         if spec.driver == "sts" and spec.servos:
+            moved_by = mechanics or IdealMechanics
             self.device = ServoBusEmulator(
-                spec, spec.servos, world, clock, self.faults, mechanics or IdealMechanics
+                spec,
+                spec.servos,
+                lambda: world.noise,
+                clock,
+                self.faults,
+                lambda servos: moved_by(servos, world),
             )
             if spec.has_sonar:
                 sonar = Us100Emulator(spec, self.device, clock, self.faults)

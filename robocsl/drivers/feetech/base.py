@@ -13,6 +13,7 @@ from robocsl.drivers.feetech.codec import TICKS_A_TURN, sync_write, word
 from robocsl.drivers.feetech.omni_wheels import OmniWheels
 from robocsl.drivers.feetech.servos import Servos
 from robocsl.hal.clock import Clock
+from robocsl.hal.interfaces import Twist
 
 _PERIOD_SECONDS = 0.05  # The control loop's period.
 _GAIN = 8.0  # The commanded speed per unit of remaining error, in 1/s.
@@ -23,6 +24,7 @@ _STALL_SHARE = 0.2  # A wheel lags if it makes less than this share of its comma
 _MIN_DRIVEN_SPEED = 100  # Ticks per second. A slower wheel is not checked for a stall.
 _MAX_POLL_GAP_SECONDS = 1.0  # After a longer gap, a wheel's encoder may have wrapped unnoticed.
 _TIMEOUT_FACTOR = 3  # A move fails after this many times its nominal duration plus 1 s.
+_TWIST_SECONDS = 0.5  # A twist that is not renewed lasts this long.
 _STILL = (0.0, 0.0, 0.0)
 
 
@@ -31,7 +33,7 @@ def stop_packet(ids: Sequence[int]) -> bytes:
 
 
 class ServoBase:
-    """Implements `HolonomicBase` and `NonBlockingBase` by proportional control on wheel odometry.
+    """A `VelocityBase`, and by proportional control a `HolonomicBase` and a `NonBlockingBase`.
 
     Between `start_drive` and `wait`, the control loop runs only when `update` is called.
     """
@@ -44,9 +46,26 @@ class ServoBase:
         # after a move is corrected by the next.
         self._goal_xy, self._goal_heading = 0j, 0.0
         self._speeds: Sequence[float] = _STILL
+        self._twist: Twist | None = None  # In place of a goal, until the deadline.
+        self._travelled_xy, self._travelled_heading = 0j, 0.0
         self.is_moving = False
 
+    def set_twist(self, twist: Twist) -> None:
+        self._twist = twist
+        if self.is_moving:
+            self._deadline = self._clock.now() + _TWIST_SECONDS
+            self.update(0.0)
+        elif any(twist):
+            self._start(0.0)
+
+    def take_odometry(self) -> tuple[float, float, float]:
+        self.update(0.0)
+        travelled = self._travelled_xy.real, self._travelled_xy.imag, self._travelled_heading
+        self._travelled_xy, self._travelled_heading = 0j, 0.0
+        return travelled
+
     def turn(self, angle: float) -> None:
+        self._twist = None
         self._goal_heading += angle
         self._start(abs(angle) / self._spec.turn_speed)
         self.wait()
@@ -59,6 +78,7 @@ class ServoBase:
         self.wait()
 
     def start_drive(self, ahead: float, left: float) -> None:
+        self._twist = None
         self._goal_xy += complex(ahead, left) * cmath.rect(1, self._goal_heading)
         self._start(math.hypot(ahead, left) / self._spec.speed)
 
@@ -99,13 +119,18 @@ class ServoBase:
         self._ticks = [state.position for state in self._servos.poll(self._ids).values()]
         self._polled_at = self._clock.now()
         self._lag_seconds = [0.0, 0.0, 0.0]
-        self._deadline = self._polled_at + _TIMEOUT_FACTOR * (seconds + 1)
+        allowed = _TIMEOUT_FACTOR * (seconds + 1) if self._twist is None else _TWIST_SECONDS
+        self._deadline = self._polled_at + allowed
         with self._halting_on_error():
             self.is_moving = True
             self._steer()
 
     def _steer(self) -> None:
-        if abs(self._goal_xy) > _XY_TOLERANCE or abs(self._goal_heading) > _TURN_TOLERANCE:
+        if self._twist is not None:
+            if any(self._twist) and self._clock.now() <= self._deadline:
+                self._set_speeds(self._omni.wheel_speeds(self._twist))
+                return
+        elif abs(self._goal_xy) > _XY_TOLERANCE or abs(self._goal_heading) > _TURN_TOLERANCE:
             if self._clock.now() > self._deadline:
                 raise HardwareError("the base does not arrive; check the wheels' IDs and angles")
             self._set_speeds(self._omni.wheel_speeds(self._velocity()))
@@ -150,8 +175,11 @@ class ServoBase:
                 raise HardwareError(f"{name} has stalled; clear what is in its way")
         self._ticks = [state.position for state in states]
         ahead, left, turn = self._omni.displacement(turned)
-        self._goal_xy = (self._goal_xy - complex(ahead, left)) * cmath.rect(1, -turn)
-        self._goal_heading -= turn
+        self._travelled_xy += complex(ahead, left) * cmath.rect(1, self._travelled_heading)
+        self._travelled_heading += turn
+        if self._twist is None:
+            self._goal_xy = (self._goal_xy - complex(ahead, left)) * cmath.rect(1, -turn)
+            self._goal_heading -= turn
         return any(state.goal_speed for state in states)
 
 

@@ -37,6 +37,9 @@ FAULTS = LINK_FAULTS | {
     "camera-missing": "the camera gives no frame",
     "camera-black": "the camera's lens is covered",
     "camera-stale": "the camera repeats its last frame",
+    "camera-burnt": "a stock camera's frames are burnt out",
+    "camera-late": "a stock camera's frames are 2 s old",
+    "camera-oversized": "a stock camera's frames are far too large",
     "gone": "the object is taken away, from the floor or the jaw",
 }
 

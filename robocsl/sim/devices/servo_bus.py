@@ -1,5 +1,7 @@
 """An emulated LeKiwi or SO-101."""
 
+from collections.abc import Callable
+
 from robocsl.config.robot import RobotSpec, ServosSpec
 from robocsl.drivers.feetech import registers as reg
 from robocsl.drivers.feetech.codec import BROADCAST, MAX_PACKET_BYTES, Decoder, Instruction, Packet
@@ -7,14 +9,8 @@ from robocsl.hal.clock import Clock
 from robocsl.hal.interfaces import Joints
 from robocsl.sim.devices.faults import Faults
 from robocsl.sim.devices.servo import ServoEmulator
-from robocsl.sim.devices.servo_mechanics import (
-    IdealMechanics,
-    Mechanics,
-    MechanicsFactory,
-    RobotServos,
-)
-from robocsl.sim.noise import DURATION_SHARE
-from robocsl.sim.surroundings import Surroundings
+from robocsl.sim.devices.servo_mechanics import Mechanics, RobotServos
+from robocsl.sim.noise import DURATION_SHARE, Noise
 
 _ELBOW = Joints._fields.index("elbow")  # The servo that single-servo faults affect.
 _WILD_CELSIUS = 150
@@ -30,16 +26,16 @@ class ServoBusEmulator:
         self,
         spec: RobotSpec,
         servo_spec: ServosSpec,
-        world: Surroundings,
+        noise: Callable[[], Noise],
         clock: Clock,
         faults: Faults,
-        mechanics: MechanicsFactory = IdealMechanics,
+        mechanics: Callable[[RobotServos], Mechanics],
     ) -> None:
-        self._servo_spec, self._world = servo_spec, world
+        self._servo_spec, self._noise = servo_spec, noise
         self._clock, self._faults = clock, faults
         self._robot = robot = RobotServos(spec, servo_spec)
         self.arm, self.jaw, self.wheels, self.servos = robot.arm, robot.jaw, robot.wheels, robot.all
-        self._mechanics = mechanics(robot, world)
+        self._mechanics = mechanics(robot)
         self._decoder = Decoder()
         self._time = clock.now()
         self._applied_faults: set[str] | None = None
@@ -71,7 +67,7 @@ class ServoBusEmulator:
             asked = [by_id[id] for id in data[2:] if id in by_id]
             return b"".join(self._reply(servo, self._read(servo, *data[:2])) for servo in asked)
         if instruction == Instruction.SYNC_WRITE and len(data) > 2:
-            slowdown = self._world.noise.factor(DURATION_SHARE) if data[0] == reg.GOAL else 1.0
+            slowdown = self._noise().factor(DURATION_SHARE) if data[0] == reg.GOAL else 1.0
             for at in range(2, len(data) - data[1], data[1] + 1):
                 if servo := by_id.get(data[at]):
                     servo.speed_factor = 1 / slowdown

@@ -9,7 +9,7 @@ from robocsl.drivers.feetech.arm import TICK
 from robocsl.sim.devices.servo import Shaft
 from robocsl.sim.devices.servo_mechanics import RobotServos
 from robocsl.sim.physics import so101
-from robocsl.sim.physics.simulation import Simulation
+from robocsl.sim.physics.engine import Engine
 from robocsl.sim.physics.wheels import base_motion
 
 _CONTROL_SECONDS = 0.02  # The longest time between two updates of the servos' set points.
@@ -22,7 +22,7 @@ class MujocoMechanics(ABC):
     has no sound, but from MuJoCo's poses of the sonar and the objects.
     """
 
-    simulation: Simulation
+    simulation: Engine
 
     def __init__(self, servos: RobotServos) -> None:
         self._servos, self._motors = servos, [*servos.arm, servos.jaw]

@@ -20,6 +20,8 @@ from robocsl.sim.world import World
 class OneObjectMechanics(MujocoMechanics):
     """With `restarts`, the base is put back at its start for each object."""
 
+    simulation: Simulation
+
     def __init__(
         self,
         servos: RobotServos,

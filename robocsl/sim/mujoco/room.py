@@ -14,6 +14,8 @@ from robocsl.sim.room.world import Room
 
 
 class RoomMechanics(MujocoMechanics):
+    simulation: Simulation
+
     def __init__(
         self,
         servos: RobotServos,

@@ -39,7 +39,8 @@ def build_robot(robot: RobotSpec, makers_model: Path | None) -> mujoco.MjSpec:
             "use --robot so101 or lekiwi, or --physics builtin"
         )
     arm = so101.build_arm() if makers_model is None else load_arm(makers_model)
-    _add_sonar(arm, robot)
+    if not robot.cameras or robot.has_sonar:
+        _add_sonar(arm, robot)
     for geom in (geom for name in so101.FINGER_BODIES for geom in arm.body(name).geoms):
         geom.friction[0], geom.condim = _PAD_FRICTION, 4
     for name in so101.JOINTS:

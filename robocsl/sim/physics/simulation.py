@@ -8,11 +8,9 @@ import numpy as np
 
 from robocsl.core.arrays import Floats
 from robocsl.sim.physics import so101
-from robocsl.sim.physics.robot import BASE_JOINTS, FEED_FORWARD, FULL_TORQUE
+from robocsl.sim.physics.engine import Engine
 from robocsl.sim.physics.scenery import Scenery
 
-_TIME_STEP = 0.002
-_REST_SPEED = 1e-3  # In metres or radians a second. With nothing faster, time may be skipped.
 _LIFTED = 0.008  # Metres by which a held object's centre must have risen.
 _UPRIGHT = np.cos(np.radians(30))
 _OWN_ECHO_RANGE = 0.3  # Metres within which the sonar's beam may meet the robot itself.
@@ -30,20 +28,13 @@ class Fate:
     """Whether it has fallen over outside a bin."""
 
 
-class Simulation:
-    """`angles` are the six joints', in radians. `base` is an x, a y and a heading."""
-
+class Simulation(Engine):
     def __init__(
         self, robot: mujoco.MjSpec, scenery: Scenery, angles: Floats, base: Sequence[float]
     ) -> None:
         spec = robot.copy()
         scenery.add_to(spec)
-        option = spec.option
-        option.timestep, option.integrator = _TIME_STEP, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-        # Without these two, an object creeps out from between the fingers.
-        option.cone, option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
-        self.model = model = spec.compile()
-        self.data = data = mujoco.MjData(model)
+        super().__init__(spec, angles, base)
         self.scenery = scenery
         self.frames: list[Floats] = []
         """Every position, at every tenth of a second in which something moved."""
@@ -51,67 +42,9 @@ class Simulation:
         """For each object that was lifted, the first and the last frame in which it was."""
         self.collisions = 0
         """How often the robot has touched a wall, a bin or a post."""
-        driven = [*so101.JOINTS, *BASE_JOINTS]
-        self._motors = [model.actuator(name).id for name in driven]
-        joints = [[model.joint(name + end) for name in so101.JOINTS] for end in ("", "-play")]
-        self._angles = np.array([[joint.qposadr[0] for joint in row] for row in joints])
-        self._speeds = np.array([[joint.dofadr[0] for joint in row] for row in joints])
-        for name, value in zip(driven, [*angles, *base], strict=True):
-            data.joint(name).qpos = data.actuator(name).ctrl = value
-        mujoco.mj_forward(model, data)
-        self.objects = [data.body(f"object-{index}") for index in range(len(scenery.objects))]
+        self.objects = [self.data.body(f"object-{index}") for index in range(len(scenery.objects))]
         self._resting_heights = [float(body.xipos[2]) for body in self.objects]
-        self._fingers = [model.body(name).id for name in so101.FINGER_BODIES]
         self._is_colliding = False
-        self._unstepped = 0.0
-        self._commands: list[float] = []
-        self._goals = [*angles, *base]
-
-    @property
-    def is_at_rest(self) -> bool:
-        return bool(np.abs(self.data.qvel).max() < _REST_SPEED)
-
-    def step(self, seconds: float, goals: Sequence[float], torque_shares: Sequence[float]) -> bool:
-        """Pull the six joints and the base toward their goals, within these limits of torque.
-
-        Return False, having done nothing, if all is at rest and will stay so.
-        """
-        model, data, commands = self.model, self.data, [*goals, *torque_shares]
-        if commands == self._commands and self.is_at_rest:
-            return False
-        steps, self._unstepped = divmod(self._unstepped + seconds, _TIME_STEP)
-        if not steps:
-            return True
-        change = np.subtract(goals, self._goals)
-        change[6:] = 0
-        self._commands, self._goals = commands, list(goals)
-        data.ctrl[self._motors] = goals + FEED_FORWARD * change / (steps * _TIME_STEP)
-        model.actuator_forcerange[self._motors[:6]] = np.outer(
-            torque_shares, [-FULL_TORQUE, FULL_TORQUE]
-        )
-        mujoco.mj_step(model, data, int(steps))
-        if len(self.frames) < min(data.time / _FRAME_SECONDS, _MAX_FRAMES):
-            self.frames.append(data.qpos.copy())
-            self._watch()
-        return True
-
-    def shafts(self) -> tuple[Floats, Floats, Floats]:
-        """Return each joint's angle and speed, play included, and its share of full torque."""
-        data = self.data
-        torques = data.actuator_force[self._motors[:6]] / FULL_TORQUE
-        return data.qpos[self._angles].sum(axis=0), data.qvel[self._speeds].sum(axis=0), torques
-
-    def held(self) -> int | None:
-        """Return the index of the object that both fingers touch."""
-        pairs = self.model.geom_bodyid[self.data.contact.geom]
-        first, second = (pairs[(pairs == finger).any(axis=1)] for finger in self._fingers)
-        touched = (i for i, body in enumerate(self.objects) if body.id in first)
-        return next((i for i in touched if self.objects[i].id in second), None)
-
-    def remove_object(self, index: int) -> None:
-        joint = self.model.body_jntadr[self.objects[index].id]
-        self.data.qpos[self.model.jnt_qposadr[joint]] += 100 + index
-        self._commands = []
 
     def beam(self) -> tuple[Floats, Floats]:
         """Return the sonar's position and direction."""
@@ -142,6 +75,11 @@ class Simulation:
         bin = next((name for name, b in bins if np.hypot(x - b.x, y - b.y) < b.radius), None)
         has_fallen = not self.scenery.objects[index].shape.lying and body.xmat[8] < _UPRIGHT
         return Fate(index in self.held_frames, bin, bool(has_fallen and bin is None))
+
+    def _after_step(self) -> None:
+        if len(self.frames) < min(self.data.time / _FRAME_SECONDS, _MAX_FRAMES):
+            self.frames.append(self.data.qpos.copy())
+            self._watch()
 
     def _watch(self) -> None:
         """Note a lift, and the start of a collision."""

@@ -1,0 +1,1 @@
+"""The loop that tidies by sight, and its dealings with the owner."""

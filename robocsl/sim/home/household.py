@@ -1,0 +1,159 @@
+"""The truth of a simulated home, and its owner, who sets objects down and says what they are."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from robocsl.config.robot import RobotSpec
+from robocsl.config.world import LEAVE, WorldObject, WorldSpec
+from robocsl.core.arrays import Floats
+from robocsl.core.errors import InputError, error_context
+from robocsl.kinematics.frames import Pose, wrap
+from robocsl.sim.devices.servo_mechanics import RobotServos
+from robocsl.sim.home.cameras import Cameras
+from robocsl.sim.home.floor_plan import FloorPlan
+from robocsl.sim.home.layout import Layout
+from robocsl.sim.home.mechanics import HomeMechanics
+from robocsl.sim.home.props import prop
+from robocsl.sim.home.score import KEYS, Claim, bin_holding, score
+from robocsl.sim.home.shapes import Shape, add_material, read_shape
+from robocsl.sim.home.stage import Stage
+from robocsl.sim.home.textures import floor_texture
+from robocsl.sim.home.things import Thing, add_floor_plane, fallen
+from robocsl.sim.noise import MAX_SCALE, Noise
+from robocsl.sim.physics.robot import build_robot
+
+_FLOOR_REPEAT = 1.0  # Metres that a floor's picture covers.
+_AHEAD, _ASIDE = (0.45, 0.7), 0.12  # Where the owner sets an object down, from the base's centre.
+_POINTING_ERROR = 0.15  # The owner takes the robot to mean the nearest object within this.
+_LAYOUT, _ROBOT, _OBJECTS, _ORDER = range(4)  # Each has random numbers of its own.
+
+
+class Answer(NamedTuple):
+    """What the owner knows of an object. Of a stranger, only `kind` is given, for scoring."""
+
+    kind: str
+    goes_in: str | None
+    tag: int | None
+
+
+class Household:
+    """`objects_met` in earlier runs are skipped, so that a resumed run meets new ones."""
+
+    mechanics: HomeMechanics
+
+    def __init__(
+        self, world: WorldSpec, robot: RobotSpec, noise: float, seed: int, objects_met: int = 0
+    ) -> None:
+        if not 0 <= noise <= MAX_SCALE:
+            raise InputError(f"the noise scale must be from 0 to {MAX_SCALE:g}, not {noise}")
+        self.world, self._seed, self._met = world, seed, objects_met
+        self.noise = Noise(noise, self._rng(_ROBOT))
+        self.plan = FloorPlan(world, self._rng(_LAYOUT, 0))
+        self.layout = Layout(world, self.plan, self._rng(_LAYOUT, 1))
+        self._model = build_robot(robot, None)
+        self.cameras = Cameras(self._model, robot, self.noise.apart())
+        with error_context("floor"):
+            texture = floor_texture(world.floor)
+        repeat = [2 / _FLOOR_REPEAT] * 2
+        material = add_material(self._model, texture, texrepeat=repeat, texuniform=True)
+        add_floor_plane(self._model, material=material)
+        for fixture in (self.plan, *self.layout.bins):
+            fixture.add_to(self._model)
+        self._shapes = list(map(_shape_of, world.objects))
+        self._things: list[Thing] = []
+        for index, each in enumerate(() if world.one_at_a_time else world.objects):
+            thing = fallen(each.kind, self._shapes[index], each.mass, self._rng(_OBJECTS, index))
+            self.layout.scatter(thing, each, self._things)
+            self._things.append(thing)
+        self._claims: list[Claim] = []
+        self._earlier = Counter[str]()
+
+    def attach(self, servos: RobotServos) -> HomeMechanics:
+        def new_stage(angles: Floats, base: list[float]) -> Stage:
+            return Stage(self._model, self._things, angles, base)
+
+        self.mechanics = HomeMechanics(servos, self.layout.start, self.noise.apart(), new_stage)
+        return self.mechanics
+
+    @property
+    def stage(self) -> Stage:
+        return self.mechanics.simulation
+
+    @property
+    def base(self) -> Pose:
+        x, y, heading = self.stage.base.tolist()
+        return Pose(x, y, wrap(heading))
+
+    def upcoming(self) -> tuple[Answer, Pose]:
+        """The next object to be set down, and where that will be in the base's frame."""
+        rng = self._rng(_ORDER, 1, self._met)
+        place = Pose(rng.uniform(*_AHEAD), rng.uniform(-_ASIDE, _ASIDE))
+        return self.answer(self.world.objects[self._next_index()].kind), place
+
+    def set_down(self, place: Pose | None = None) -> Answer:
+        """Score the last object and take it away, and then set the next one down."""
+        answer, usual = self.upcoming()
+        index, rng = self._next_index(), self._rng(_OBJECTS, self._met)
+        thing = fallen(answer.kind, self._shapes[index], self.world.objects[index].mass, rng)
+        near = (self.base.then(each) for each in _places_near(place or usual, rng))
+        free = (each for each in near if self.layout.has_room(thing, each, self.base, []))
+        if (chosen := next(free, None)) is None:
+            raise InputError("there is no room for an object ahead of the robot; enlarge the world")
+        thing.position[:2] += chosen[:2]
+        self._earlier.update(self._score())
+        self._things, self._claims, self._met = [thing], [], self._met + 1
+        self.cameras.relight()
+        self.mechanics.restage()
+        return answer
+
+    def answer(self, kind: str) -> Answer:
+        goes_in = self.world.goes_in.get(kind)
+        tags = {bin.name: bin.tag for bin in self.layout.bins}
+        return Answer(kind, goes_in, tags.get(goes_in or LEAVE))
+
+    def on_floor(self) -> Iterator[tuple[Answer, Pose]]:
+        for index, thing in enumerate(self.stage.things):
+            if bin_holding(self.stage, index, self.layout.bins) is None:
+                yield self.answer(thing.kind), Pose(*self.stage.objects[index].xipos[:2].tolist())
+
+    def identify(self, place: Pose) -> Answer | None:
+        """Say what lies at this place in the base's frame."""
+        point = self.base.then(place)
+        near = [(point.distance_to(at), answer) for answer, at in self.on_floor()]
+        distance, answer = min(near, key=lambda each: each[0], default=(np.inf, None))
+        return answer if distance < _POINTING_ERROR else None
+
+    def note_claim(self, bin: str) -> None:
+        """The robot says that it has just put an object in this bin."""
+        self._claims.append((self.stage.last_held, bin))
+
+    def outcome(self) -> dict[str, int]:
+        counts = self._earlier + self._score()
+        return {key: int(counts[key]) for key in KEYS}
+
+    def _score(self) -> Counter[str]:
+        return score(self.stage, self.layout.bins, self.world.goes_in, self._claims)
+
+    def _next_index(self) -> int:
+        round_number, turn = divmod(self._met, len(self.world.objects))
+        return int(self._rng(_ORDER, 0, round_number).permutation(len(self.world.objects))[turn])
+
+    def _rng(self, *stream: int) -> np.random.Generator:
+        return np.random.default_rng([self._seed, 24, len(stream), *stream])
+
+
+def _places_near(place: Pose, rng: np.random.Generator) -> Iterator[Pose]:
+    for spread in np.linspace(0, 0.3, 100):
+        yield place.then(Pose(*rng.normal(0, spread, 2).tolist()))
+
+
+def _shape_of(each: WorldObject) -> Shape:
+    with error_context(f"the object {each.kind}"):
+        return _prop(each.prop or "") if each.mesh is None else read_shape(each.mesh, each.texture)
+
+
+_prop = cache(prop)

@@ -1,0 +1,1 @@
+"""What the robot can do: go, look, pick and place."""

@@ -1,0 +1,1 @@
+"""What the robot believes: its pose, the floor, and where the objects and bins are."""
