@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
@@ -125,8 +125,17 @@ class Task:
         return any(m.background for m in self.measurements)
 
     @cached_property
-    def has_pictures(self) -> bool:
-        return any(m.is_picture for m in self.measurements)
+    def picture_features(self) -> tuple[str, ...]:
+        return tuple(feature for feature, m in self.by_feature.items() if m.is_picture)
+
+    @cached_property
+    def without_pictures(self) -> "Task":
+        others = {m.name: m for m in self.measurements if not m.is_picture}
+        kept = (
+            replace(m, requires=tuple(name for name in m.requires if name in others))
+            for m in others.values()
+        )
+        return replace(self, measurements=tuple(kept))
 
     def travel_seconds(self, place: str, measurement: Measurement) -> float:
         """The time to get from `place` to where the measurement is taken; infinite if blocked."""
@@ -146,6 +155,13 @@ class Task:
         if self.ask_cost is None:
             return loss
         return np.column_stack([loss, np.full(len(loss), self.weights.error * self.ask_cost)])
+
+    @cached_property
+    def open_loss(self) -> Floats:
+        """`decision_loss` with one more row, for a case that has none of the labels."""
+        new = [self.error_cost.default] * len(self.labels)
+        new += [] if self.ask_cost is None else [self.ask_cost]
+        return np.vstack([self.decision_loss, np.multiply(self.weights.error, new)])
 
     def measurement_indices(self, features: Iterable[str]) -> Ints:
         """The index of the measurement that reveals each feature."""

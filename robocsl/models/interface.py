@@ -2,7 +2,7 @@
 
 A `Model` gives a `Belief`, which is what it knows of one case, and a belief's `Forecast` is what it
 expects to read next. Every decider that plans afresh at each step uses only these three. There are
-two models: `ensemble` for tables, and `mixture` for robots.
+three models: `ensemble` for tables, `mixture` for a robot's numbers, and `pictures`.
 
 A `ProbabilityModel` is the discrete form that AO* searches. Its beliefs come in batches, so that
 numpy can process them together. All measurements' outcomes share one axis: the first's, then the
@@ -37,7 +37,7 @@ class Belief(Protocol):
 
     @property
     def probabilities(self) -> Floats:
-        """The probability of each of the task's labels."""
+        """The probability of each of the task's labels. One more entry is that of none of them."""
 
     def forecast(self, measurements: Ints) -> Forecast:
         """Predict the readings of these measurements, given by their indices in the task."""

@@ -38,7 +38,7 @@ class Input:
     def of(self, value: Value) -> float:
         if self.category is not None:
             return float(value == self.category)
-        if value is None or isinstance(value, str) or value != value:
+        if value is None or isinstance(value, str | tuple) or value != value:
             return 0.0
         return float(np.arcsinh((value - self.centre) / self.scale))
 

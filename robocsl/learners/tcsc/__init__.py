@@ -1,8 +1,9 @@
 """tcsc, the default learner: time and cost sensitive classification (Arnt and Zilberstein 2005).
 
 The paper plans from a fully measured table. This learner instead fits a model to whatever was
-measured: the planner's ensemble on a table (`tables`), and on a robot the mixture (`robots`). With
-either, it follows an online policy (`robocsl.planning.online`), which at each step approximates
+measured: the planner's ensemble on a table (`tables`), and on a robot the mixture (`robots`).
+Pictures add a recogniser to either (`pictures`). It follows an online policy
+(`robocsl.planning.online`), which at each step approximates
 
     V(b) = min( min_d Σ_k b_k L(k, d),  min_m [ C(m) + Σ_o P(o | b, m) V(b after o) ] )
 

@@ -12,6 +12,7 @@ from robocsl.core.task import Measurement, Task
 from robocsl.learners.tcsc.aiming import aimed
 from robocsl.learners.tcsc.drift import Drift, DriftDetector, still_valid
 from robocsl.learners.tcsc.durations import LearnedDurations
+from robocsl.learners.tcsc.pictures import PictureLearner, scalar_part
 from robocsl.learners.tcsc.robots import RobotLearner
 from robocsl.learners.tcsc.tables import TableLearner, is_table_task
 from robocsl.models.mixture.fitted import ExampleOrMiss, FittedMixture
@@ -24,7 +25,7 @@ _LOG = logging.getLogger(__name__)
 class ModelLearner(Protocol):
     """Fits one kind of model to a growing list of examples."""
 
-    def prepare(self) -> None:
+    def prepare(self, task: Task) -> None:
         """Fit now, between cases, so that the next decision is quick."""
 
     def policy(self, case: Case) -> OnlinePolicy[Any] | None:
@@ -46,6 +47,7 @@ class Tcsc:
         self._detector, self._durations = DriftDetector(), LearnedDurations()
         self._robot = RobotLearner(self._examples, self._durations)
         self._table: TableLearner | None = None
+        self._pictures = PictureLearner(self._model_learner, self._durations)
         self._task: Task | None = None
         """The current case's task, with the deadline that `extra_measurement` is not shown."""
         self._costs: StepCosts | None = None
@@ -62,7 +64,7 @@ class Tcsc:
     def act(self, case: Case) -> Measurement | Decision:
         self._task = case.task
         self._robot.begin_case()
-        policy = self.policy(case)
+        policy = self.policy(case) if case.task.labels else None
         action = policy.act(case) if policy else ASK
         if isinstance(action, Measurement) and policy and isinstance(policy.model, FittedMixture):
             return aimed(action, case, policy.model)
@@ -90,9 +92,11 @@ class Tcsc:
         return case.task.measurements[int(costs.argmin())] if np.isfinite(costs).any() else None
 
     def learn(self, example: ExampleOrMiss) -> None:
+        self._durations.observe(example.readings)
+        self._pictures.observe(example)
+        example = scalar_part(example)
         self._given.append(example)
         self._examples.append(example)
-        self._durations.observe(example.readings)
         self._robot.begin_case()
         index = len(self._given) - 1
         if isinstance(example, Example) and (drift := self._detector.observe(example, index)):
@@ -100,13 +104,15 @@ class Tcsc:
             if self._task is not None:  # a replay has said it already
                 _LOG.warning("Warning: %s", drift.text())
         if self._task is not None:  # a replay fits only once, at its end
-            self._model_learner(self._task).prepare()
+            self._model_learner(self._task).prepare(self._task)
         self._task = None
 
     def learn_miss(self, miss: Miss) -> None:
         self.learn(miss)
 
     def _model_learner(self, task: Task) -> ModelLearner:
+        if task.picture_features:
+            return self._pictures
         if self._table and (self._table.task is task or self._table.task == task):
             return self._table
         if not is_table_task(task):

@@ -46,13 +46,13 @@ class RobotLearner:
     def begin_case(self) -> None:
         self._valuations = []
 
-    def prepare(self) -> None:
+    def prepare(self, task: Task) -> None:
         _ = self.mixture.observation_model
 
     def policy(self, case: Case) -> OnlinePolicy[FittedMixture] | None:
         if not self._examples:
             return None
-        task = _net_of_finishing(case.task, self.mixture.belief(case).probabilities)
+        task = net_of_finishing(case.task, self.mixture.belief(case).probabilities)
         return OnlinePolicy(_restricted(self._durations.corrected(task), case), self.mixture)
 
     def reading_values(self, case: Case, example: Example, task: Task, costs: Floats) -> Floats:
@@ -73,7 +73,7 @@ class RobotLearner:
         return value_of_extra_readings(self.mixture, example, case, task)
 
 
-def _net_of_finishing(task: Task, probabilities: Floats) -> Task:
+def net_of_finishing(task: Task, probabilities: Floats) -> Task:
     """The task with each journey charged only for what it adds to the whole cycle.
 
     With F(p) the expected time from p to the grasp, a journey from p to q costs t + F(q) - F(p).

@@ -18,7 +18,7 @@ from itertools import pairwise
 import numpy as np
 
 from robocsl.core.arrays import Floats
-from robocsl.core.case import Case
+from robocsl.core.case import Case, Value
 from robocsl.core.loop import Example
 from robocsl.core.table import Column, Table
 from robocsl.core.task import Task
@@ -61,7 +61,7 @@ def is_table_task(task: Task) -> bool:
     return task.ask_cost is None and is_plain and bool(task.measurements)
 
 
-class _Schedule:
+class Schedule:
     """The numbers of examples at which the model is fitted."""
 
     def __init__(self, start: int) -> None:
@@ -86,7 +86,7 @@ class TableLearner:
 
     def __init__(self, task: Task, examples: Sequence[object], start: int) -> None:
         """The schedule of fits begins anew at the example `start`, where a drift began."""
-        self.task, self._examples, self._schedule = task, examples, _Schedule(start)
+        self.task, self._examples, self._schedule = task, examples, Schedule(start)
         self._fits: dict[int, Ensemble] = {}
         self._scores: dict[int, Stacking] = {}
         self._current: _Fit | None = None
@@ -94,7 +94,7 @@ class TableLearner:
         self._counted = 0
         self._values: tuple[tuple[int, str], Floats] | None = None
 
-    def prepare(self) -> None:
+    def prepare(self, task: Task) -> None:
         self._fit()
 
     def policy(self, case: Case) -> OnlinePolicy[Ensemble] | None:
@@ -190,7 +190,7 @@ def ensemble_of(task: Task, examples: Sequence[Example], size: Size) -> Ensemble
     return fit_ensemble(task, table, measured, size)
 
 
-def _column(values: list[float | str | None]) -> Column:
+def _column(values: list[Value]) -> Column:
     """Numbers if most of the values are, and then a text is a gap. Otherwise, categories."""
     texts = sum(isinstance(value, str) for value in values)
     if texts > len(values) - texts - values.count(None):

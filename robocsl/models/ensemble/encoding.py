@@ -39,7 +39,7 @@ class Encoder:
     def of(self, value: Value) -> tuple[int, float]:
         """The bin and the score. A gap has no score, and an unknown value has neither."""
         code = self.bins.of(value)
-        if code == UNKNOWN or value is None or value != value:
+        if code == UNKNOWN or value is None or isinstance(value, tuple) or value != value:
             return code, np.nan
         number = code if self.bins.cuts is None else float(value)
         return code, float(np.interp(number, self.knots, self.scores))

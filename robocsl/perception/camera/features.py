@@ -5,6 +5,7 @@ import os
 import tempfile
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,9 @@ _GRAPH_VERSION = 1
 """Part of a cached file's name. Raise it when `dinov2.build_graph` changes."""
 _SIDE = 168
 """A picture is resized to a square of this side. At 224 it takes twice as long."""
+_COLOUR_WEIGHT, _COLOUR_CELL = 0.35, 6
+_CHROMATICITIES, _CHROMATICITY_SD = np.linspace(0.05, 0.75, 8), 0.06
+_CENTRE_SD = 0.22  # of the picture's side
 _MEAN, _SD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)  # ImageNet's
 
 Picture = NDArray[np.uint8]
@@ -37,17 +41,24 @@ class ImageEncoder:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         digest = self._session.get_modelmeta().custom_metadata_map["weights"]
-        self.name = f"dinov2-{digest}/class-token-{_SIDE}"
+        self.name = f"dinov2-{digest}/class+patches+colours-{_SIDE}"
         """Identifies the weights and the pooling. Only vectors of one name can be compared."""
 
     def embed(self, rgb: Picture) -> tuple[float, ...]:
-        """A vector of unit length for a picture of any shape."""
+        """A vector of unit length for a picture of any shape, with the object in its middle.
+
+        It is the sum of the class token and the mean patch, followed by a histogram of colours.
+        The network alone hardly tells a red cup from a blue one.
+        """
         from PIL import Image
 
         square = Image.fromarray(_checked(rgb)).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
-        token = self._tokens(np.asarray(square))[0]
+        tokens = self._tokens(np.asarray(square))
+        looks = _unit(_unit(tokens[0]) + _unit(tokens[1:].mean(axis=0)))
+        colours = _colours(np.asarray(square.reduce(_COLOUR_CELL)))
+        vector = _unit(np.concatenate([looks, _COLOUR_WEIGHT * colours]))
         # Half precision is ample, and is stored compactly without loss.
-        return tuple((token / np.linalg.norm(token)).astype(np.float16).tolist())
+        return tuple(vector.astype(np.float16).tolist())
 
     def patches(self, rgb: Picture) -> NDArray[np.float32]:
         """The features of each patch, as an array of (rows, columns, features)."""
@@ -135,6 +146,20 @@ def _write(path: Path, content: bytes) -> None:
         raise InputError(
             f"cannot keep the image model in {path.parent}: {error.strerror}; make it writable"
         ) from None
+
+
+def _colours(square: Picture) -> NDArray[Any]:
+    """The square root of a smooth histogram of red and blue chromaticity, favouring the middle."""
+    light = square + 8.0  # so that the noise in black pixels has no colour
+    shares = (light / light.sum(axis=2, keepdims=True))[..., None]
+    bins = np.exp(-(((shares - _CHROMATICITIES) / _CHROMATICITY_SD) ** 2) / 2)
+    central = np.exp(-((np.linspace(-0.5, 0.5, len(square)) / _CENTRE_SD) ** 2) / 2)
+    counts = np.einsum("y,x,yxr,yxb->rb", central, central, bins[:, :, 0], bins[:, :, 2])
+    return _unit(np.sqrt(counts).ravel())
+
+
+def _unit(vector: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(vector / np.linalg.norm(vector))
 
 
 def _checked(rgb: Picture) -> Picture:

@@ -44,7 +44,7 @@ class OnlinePolicy(Generic[_Model]):
 
     def probabilities(self, case: Case) -> Floats:
         """The probability of each of the task's labels."""
-        return self.model.belief(case).probabilities
+        return self.model.belief(case).probabilities[: len(self.task.labels)]
 
     @cached_property
     def costs(self) -> StepCosts:

@@ -53,7 +53,7 @@ def plan_step(case: Case, belief: Belief, costs: Floats, search_ratio: float = 1
 
     There is a search only if a measurement, or a pair, is worth `search_ratio` times its cost.
     """
-    loss = case.task.decision_loss
+    loss = case.task.open_loss[: len(belief.probabilities)]
     risks = belief.probabilities @ loss
     risk = float(risks.min())
     candidates = np.flatnonzero(costs < risk)
@@ -64,7 +64,7 @@ def plan_step(case: Case, belief: Belief, costs: Floats, search_ratio: float = 1
     decisions = max(_MIN_DECISIONS, _MAX_LOSSES // len(forecast.weights))
     likely = np.argsort(risks, kind="stable")[:decisions]
     # The cost of asking is certain, so it is not raised.
-    raised = loss[:, likely] * np.where(likely < len(loss), OPTIMISM, 1)
+    raised = loss[:, likely] * np.where(likely < len(case.task.labels), OPTIMISM, 1)
     joint = information.joint_of(forecast)
     # The forecast is a sample of the components, so its own risk is the one to beat.
     sampled = (1 - _ROUNDING) * forecast.weights @ forecast.labels

@@ -9,7 +9,7 @@ from robocsl.core.errors import InputError
 from robocsl.perception.camera.features import FOLDER_VARIABLE, load_encoder
 
 # From transformers 5.27.1 in single precision, on `pattern(168, 168)` and `pattern(56, 84)`.
-CLASS_TOKEN = [-0.014, 0.019, -0.02, -0.058, 0.017, -0.02, 0.004, -0.018, 0.085, 0.08, -0.016, 0.02]
+POOLED = [-0.005, 0.027, -0.025, -0.083, 0.029, -0.017, 0.01, -0.024, 0.08, 0.062, -0.019, 0.03]
 PATCH_1_4 = [-2.508, 5.111, -1.141, -4.031, 0.979, 1.351, 0.614, -0.684, 2.036, 1.586, 0.016, 2.48]
 
 
@@ -21,8 +21,8 @@ def pattern(height, width):
 
 @pytest.mark.model
 def test_features_match_the_reference_within_the_error_of_int8():
-    vector = load_encoder().embed(pattern(168, 168))
-    assert vector[:12] == pytest.approx(CLASS_TOKEN, abs=0.025)
+    vector = np.array(load_encoder().embed(pattern(168, 168))[:384])
+    assert vector[:12] / np.linalg.norm(vector) == pytest.approx(POOLED, abs=0.02)
     patches = load_encoder().patches(pattern(56, 84))
     assert patches.shape == (4, 6, 384)
     assert patches[1, 4, :12] == pytest.approx(PATCH_1_4, abs=0.7)
