@@ -60,6 +60,8 @@ class WorldSpec(Schema):
     objects: tuple[WorldObject, ...] = Field((), max_length=MAX_OBJECTS)
     one_at_a_time: bool = False
     walkers: int = Field(0, ge=0, le=4)
+    wall_tags: bool = True
+    """Whether the owner puts up tags on the walls, besides those on the bins."""
 
     @field_validator("bins", mode="before")
     @classmethod

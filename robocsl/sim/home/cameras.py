@@ -15,6 +15,7 @@ from robocsl.config.units import DEGREE
 from robocsl.core.arrays import Floats
 from robocsl.sim.home.opengl import new_context
 from robocsl.sim.home.optics import Optics
+from robocsl.sim.home.shapes import SHADOWLESS
 from robocsl.sim.home.stage import Stage
 from robocsl.sim.noise import Noise
 from robocsl.sim.physics.solids import add_solid, box
@@ -174,6 +175,9 @@ class _Renderer:
         everything, scene = mujoco.mjtCatBit.mjCAT_ALL, self._scene
         options = mujoco.MjvOption(), None, mujoco.MjvCamera()
         mujoco.mjv_updateScene(self._model, self.data, *options, everything, scene)
+        for geom in scene.geoms[: scene.ngeom]:
+            if self._model.geom_group[geom.objid] == SHADOWLESS:
+                geom.category = mujoco.mjtCatBit.mjCAT_DECOR  # which casts no shadow
         scene.lights[0].dir, scene.lights[0].pos = view.rotation[:, 0], view.position
         for eye in scene.camera:
             eye.pos, eye.forward, eye.up = view.position, view.rotation[:, 0], view.rotation[:, 2]

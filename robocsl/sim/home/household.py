@@ -15,6 +15,7 @@ from robocsl.kinematics.frames import Pose, wrap
 from robocsl.sim.devices.servo_mechanics import RobotServos
 from robocsl.sim.home.cameras import Cameras
 from robocsl.sim.home.floor_plan import FloorPlan
+from robocsl.sim.home.home_layout import HomeLayout
 from robocsl.sim.home.layout import Layout
 from robocsl.sim.home.mechanics import HomeMechanics
 from robocsl.sim.home.props import prop
@@ -53,7 +54,8 @@ class Household:
         self.world, self._seed, self._met = world, seed, objects_met
         self.noise = Noise(noise, self._rng(_ROBOT))
         self.plan = FloorPlan(world, self._rng(_LAYOUT, 0))
-        self.layout = Layout(world, self.plan, self._rng(_LAYOUT, 1))
+        is_a_home = self.plan.is_mapped or not (self.plan.is_open or world.one_at_a_time)
+        self.layout = (HomeLayout if is_a_home else Layout)(world, self.plan, self._rng(_LAYOUT, 1))
         self._model = build_robot(robot, None)
         self.cameras = Cameras(self._model, robot, self.noise.apart())
         with error_context("floor"):
@@ -61,7 +63,8 @@ class Household:
         repeat = [2 / _FLOOR_REPEAT] * 2
         material = add_material(self._model, texture, texrepeat=repeat, texuniform=True)
         add_floor_plane(self._model, material=material)
-        for fixture in (self.plan, *self.layout.bins):
+        self.plan.add_to(self._model, texture.mean(axis=(0, 1)) / 255)
+        for fixture in (*self.layout.bins, *self.layout.wall_tags):
             fixture.add_to(self._model)
         self._shapes = list(map(_shape_of, world.objects))
         self._things: list[Thing] = []

@@ -22,6 +22,8 @@ _MAX_PARTS, _VOXELS, _PART_VERTICES, _VOLUME_ERROR_PERCENT, _DEPTH = 12, 60_000,
 _GREY = np.full((2, 2, 3), 170, np.uint8)
 HIDDEN = 3
 """The group of the geoms that collide but are not drawn."""
+SHADOWLESS = 1
+"""The group of the geoms that are drawn but cast no shadow."""
 
 
 @dataclass(frozen=True, eq=False)

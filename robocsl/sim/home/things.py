@@ -1,7 +1,9 @@
 """The loose objects and the bins of a simulated home."""
 
+import math
 from dataclasses import dataclass
 
+import cv2
 import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -9,11 +11,14 @@ from scipy.spatial.transform import Rotation
 from robocsl.core.arrays import Floats
 from robocsl.kinematics.frames import Pose
 from robocsl.robot.tags import SHEET_SIDE, tag_picture
+from robocsl.sim.home.grid import corners_of, rotation
 from robocsl.sim.home.shapes import HIDDEN, Shape, Surface, add_surface
 from robocsl.sim.physics.engine import compiled
 from robocsl.sim.physics.solids import add_solid
 
 BIN_WIDTH, BIN_HEIGHT, _BIN_WALL = 0.3, 0.15, 0.006
+WALL_TAG_HEIGHT = 0.2
+"""Of its centre."""
 FLOOR_FRICTION = 0.5
 _ROLLING_FRICTION = 0.0008  # Metres. Without it, a ball never stops.
 _DROP_HEIGHT, _FALL_STEPS, _MAX_FALLS, _STILL = 0.01, 100, 25, 0.01
@@ -33,6 +38,16 @@ class Thing:
         """The x and y of every vertex, as it was set down."""
         turn = Rotation.from_quat(self.quaternion, scalar_first=True)
         return np.asarray((turn.apply(self.shape.vertices) + self.position)[:, :2])
+
+    @property
+    def outline(self) -> Floats:
+        """Points at most a centimetre apart, around the convex hull of the footprint."""
+        hull = cv2.convexHull(self.footprint.astype(np.float32))
+        return _around(cv2.approxPolyDP(hull, 0.0005, closed=True)[:, 0].astype(float), 0.01)
+
+    def covers(self, point: Floats) -> bool:
+        footprint = self.footprint
+        return bool(((footprint.min(axis=0) < point) & (point < footprint.max(axis=0))).all())
 
     def add_to(self, spec: mujoco.MjSpec, name: str, is_drawn: bool = True) -> None:
         body = spec.worldbody.add_body(name=name, pos=self.position, quat=self.quaternion)
@@ -88,8 +103,8 @@ class Bin:
         return max(abs(x), abs(y)) < BIN_WIDTH / 2
 
     def add_to(self, spec: mujoco.MjSpec) -> None:
-        x, y, heading = self.pose
-        body = spec.worldbody.add_body(pos=[x, y, 0], axisangle=[0, 0, 1, heading])
+        body = add_fixture(spec, self.pose)
+        body.name = f"bin-{self.name}"
         half, thin, high = BIN_WIDTH / 2, _BIN_WALL / 2, BIN_HEIGHT / 2
         boards = [([0, 0, thin], [half, half, thin])]
         for side in (half - thin, thin - half):
@@ -99,6 +114,34 @@ class Bin:
                 type=mujoco.mjtGeom.mjGEOM_BOX, pos=centre, size=size, rgba=[*self.colour, 1]
             )
         add_tag(spec, body, self.tag, [half, 0, high])
+
+
+@dataclass(frozen=True)
+class WallTag:
+    tag: int
+    pose: Pose
+    """Of its centre. The heading is the way that it faces."""
+
+    def add_to(self, spec: mujoco.MjSpec) -> None:
+        add_tag(spec, add_fixture(spec, self.pose), self.tag, [0, 0, WALL_TAG_HEIGHT])
+
+
+def bin_outline(pose: Pose) -> Floats:
+    corners = corners_of(np.array([-1, -1, 1, 1]) * BIN_WIDTH / 2)
+    return _around(corners @ rotation(pose.heading).T + pose[:2], 0.03)
+
+
+def _around(corners: Floats, spacing: float) -> Floats:
+    edges = zip(corners, np.roll(corners, -1, axis=0), strict=True)
+    return np.vstack(
+        [np.linspace(a, b, int(math.dist(a, b) / spacing) + 1, False) for a, b in edges]
+    )
+
+
+def add_fixture(spec: mujoco.MjSpec, pose: Pose) -> mujoco.MjsBody:
+    """Add a body that is fixed to the floor."""
+    turn = [math.cos(pose.heading / 2), 0, 0, math.sin(pose.heading / 2)]
+    return spec.worldbody.add_body(pos=[pose.x, pose.y, 0], quat=turn)
 
 
 def add_tag(spec: mujoco.MjSpec, body: mujoco.MjsBody, tag: int, centre: list[float]) -> None:
