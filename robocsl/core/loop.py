@@ -47,7 +47,10 @@ class Learner(Decider, Protocol):
     def act(self, case: Case) -> Measurement | Decision: ...
 
     def beliefs(self, case: Case) -> dict[str, float]:
-        """The probability of each label, given the readings so far. An absent label has none."""
+        """The probability of each label, given the readings so far. An absent label has none.
+
+        What they leave of 1 is the probability of a new kind.
+        """
 
     def extra_measurement(self, case: Case, example: Example) -> Measurement | None:
         """Now that the label is known, one more measurement to learn from, or None."""

@@ -118,6 +118,8 @@ def values_of(measurement: Measurement, result: Any, read: ValueReader) -> dict[
         result = result.iloc[0]
     if (named := _by_name(result, features)) is not None:
         given = named
+    elif measurement.is_picture and len(features) == 1:
+        given = [result]  # pixels are no sequence of values
     elif isinstance(result, Iterable) and not isinstance(result, str | bytes):
         given = list(result) if getattr(result, "ndim", 1) else [result]
     else:

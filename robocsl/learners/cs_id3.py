@@ -27,6 +27,7 @@ from robocsl.core.loop import Decision, Example
 from robocsl.core.task import START, Measurement
 from robocsl.learners.example_store import ExampleStore
 from robocsl.learners.feature_costs import FeatureCostCache, cheapest
+from robocsl.learners.picture_names import PictureNames
 from robocsl.learners.splits import Split, Splitter
 from robocsl.learners.trees import Node, Tree, grow
 
@@ -49,6 +50,7 @@ class CsId3:
         self._splitter = Splitter(self._store)
         self._cost_cache = FeatureCostCache()
         self._last_position: _Position | None = None
+        self._pictures = PictureNames()
 
     @cached_property
     def _root(self) -> Node:
@@ -69,13 +71,13 @@ class CsId3:
         others = leaf.where(self._store.labels[leaf.rows] != label)
         if not len(others.rows):
             return None
-        for feature, value in case.values.items():
+        for feature, value in self._pictures.named(case).values.items():
             if feature not in leaf.split_on and _is_separable(value, others.values(feature)):
                 return None
         return cheapest(case)
 
     def learn(self, example: Example) -> None:
-        self._store.add(example)
+        self._store.add(self._pictures.learn(example))
         vars(self).pop("_root", None)
         self._last_position = None
 
@@ -92,7 +94,7 @@ class CsId3:
 
     def _descend(self, case: Case) -> _Position:
         """Replay the case's readings down the tree, resuming from the last call if possible."""
-        position = self._last_position
+        case, position = self._pictures.named(case), self._last_position
         if position is None or not _continues(case, position.case):
             position = self._follow_known_values(self._root, _at_start(case))
         while (split := position.next_split) and len(position.case.readings) < len(case.readings):
@@ -118,9 +120,9 @@ class CsId3:
 
 def _is_separable(value: Value, others: list[Value]) -> bool:
     """Whether one split puts the value in a branch without any of the others."""
-    if value is None or isinstance(value, str):
+    if not isinstance(value, float | int):
         return value not in others
-    numbers = [other for other in others if other is not None and not isinstance(other, str)]
+    numbers = [other for other in others if isinstance(other, float | int)]
     return not numbers or not min(numbers) <= value <= max(numbers)
 
 

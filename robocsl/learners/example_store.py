@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robocsl.core.arrays import Floats, Ints
 from robocsl.core.case import Value
 from robocsl.core.loop import Example
+from robocsl.models.pictures.scoring import unit
 
 UNMEASURED = 0
 """The code of a feature that an example does not hold."""
@@ -25,9 +27,11 @@ class ExampleStore:
         self.values: list[Value] = [None]
         """Each code's value."""
         self.numbers: Floats = np.full(1, math.nan)
-        """Each code's number; NaN for a category, None or UNMEASURED."""
+        """Each code's number; NaN for a category, a picture, None or UNMEASURED."""
         self.columns: Ints = np.full(1, -1)
         """Each code's column."""
+        self.directions: dict[int, NDArray[np.float32]] = {}
+        """The unit vector of each code that is a picture."""
         self._code_of: dict[tuple[str, Value], int] = {}
         self._codes: Ints = np.zeros((0, 16), np.int64)
         self._labels: Ints = np.zeros(16, np.int64)
@@ -74,6 +78,8 @@ class ExampleStore:
         columns = [self.features.setdefault(name, len(self.features)) for name, _ in pairs]
         for pair in pairs:
             self._code_of[pair] = len(self.values)
+            if isinstance(pair[1], tuple):
+                self.directions[len(self.values)] = unit(np.array(pair[1]))
             self.values.append(pair[1])
         self.numbers = np.append(self.numbers, [as_number(value) for _, value in pairs])
         self.columns = np.append(self.columns, columns)
@@ -82,4 +88,4 @@ class ExampleStore:
 
 
 def as_number(value: Value) -> float:
-    return math.nan if value is None or isinstance(value, str) else value
+    return math.nan if value is None or isinstance(value, str | tuple) else value

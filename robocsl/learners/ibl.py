@@ -6,7 +6,7 @@ examples that it got wrong. A case x gets the label of the stored example y with
     d(x, y)² = Σ_f ((x_f - y_f) / range_f)²
 
 where range_f is the range of feature f so far. Categories differ by 0 or 1, and a feature that y
-lacks differs by 1.
+lacks differs by 1. Two pictures add one minus the cosine of their vectors, up to 1.
 
 >>> from robocsl import new_model
 >>> prices = {"height": {"price": 1}, "weight": {"price": 20}}
@@ -23,6 +23,7 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robocsl.core.arrays import Floats
 from robocsl.core.case import Case, Value
@@ -30,6 +31,7 @@ from robocsl.core.loop import ASK, Decision, Example
 from robocsl.core.task import Measurement
 from robocsl.learners.example_store import UNMEASURED, ExampleStore, as_number
 from robocsl.learners.feature_costs import next_on_tour
+from robocsl.models.pictures.scoring import unit
 
 _MAX_CACHE_ENTRIES = 1000
 
@@ -101,9 +103,18 @@ class Ibl:
         if feature not in store.features:
             return np.ones(len(store))
         codes = store.column(feature)
+        if isinstance(value, tuple):
+            direction, others = unit(np.array(value)), map(store.directions.get, codes.tolist())
+            return np.array([_picture_difference(direction, other) for other in others])
         if math.isnan(number):
             return np.where(codes == store.code(feature, value), 0.0, 1.0)
         lowest = min(number, self._lowest.get(feature, number))
         span = max(number, self._highest.get(feature, number)) - lowest or 1.0
         differences: Floats = np.fmin(((store.numbers[codes] - number) / span) ** 2, 1.0)
         return differences
+
+
+def _picture_difference(one: NDArray[np.float32], other: NDArray[np.float32] | None) -> float:
+    if other is None or len(other) != len(one):
+        return 1.0
+    return min(float((one - other) @ (one - other)) / 2, 1.0)

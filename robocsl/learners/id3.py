@@ -44,4 +44,4 @@ class Id3(CsId3):
         return super().tree(replace(case, readings=everything))
 
     def _node_of(self, case: Case) -> Node:
-        return self._follow_known_values(self._root, case).node
+        return self._follow_known_values(self._root, self._pictures.named(case)).node

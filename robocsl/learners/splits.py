@@ -39,6 +39,7 @@ class Split:
     """Infinite while the examples hold too few numbers to tell apart."""
 
     def branch(self, value: Value) -> Branch:
+        assert not isinstance(value, tuple), "a tree sees a picture only as `PictureNames` names it"
         if value is None or isinstance(value, str):
             return value
         return ThresholdSide.LOW if value <= self.threshold else ThresholdSide.HIGH

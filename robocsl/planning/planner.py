@@ -15,7 +15,7 @@ from robocsl.models.counts import CountedRows
 from robocsl.models.discretisation import Discretiser
 from robocsl.models.ensemble.model import Ensemble
 from robocsl.models.folds import FOLDS, folds
-from robocsl.models.interface import ProbabilityModel
+from robocsl.models.interface import Model, ProbabilityModel
 from robocsl.planning import validation
 from robocsl.planning.aostar.anytime import SearchLimits
 from robocsl.planning.aostar.graph import PolicyGraph
@@ -24,6 +24,7 @@ from robocsl.planning.background.online import OnlineBackgroundPolicy, with_shar
 from robocsl.planning.background.policy import BackgroundPolicy
 from robocsl.planning.discrete_models import fit_counts, fit_smooth, has_few_outcomes, is_small
 from robocsl.planning.evaluation import evaluate, standard_error
+from robocsl.planning.online.pictures import train_with_pictures
 from robocsl.planning.online.policy import OnlinePolicy
 from robocsl.planning.online.training import train
 from robocsl.planning.policy import AnyPolicy, GraphPolicy, online_policy
@@ -85,6 +86,8 @@ def make_plan(problem: Problem, limits: SearchLimits, heuristic: LowerBound = "t
     """Plan for one case, with no queue. `heuristic` chooses the lower bound of a graph's search."""
     task, table = replace(problem.task, ask_cost=None, arrival_rate=0.0), problem.table
     problem = Problem(task, table, problem.settings)
+    if task.picture_features:
+        return _plan_pictures(problem, limits)
     if problem.settings.model == "auto":
         return _plan_auto(problem, limits, heuristic)
     plan = _plan_counts(problem, limits, heuristic)
@@ -141,6 +144,28 @@ def _plan_auto(problem: Problem, limits: SearchLimits, heuristic: LowerBound) ->
         limits.effort = min(limits.effort, _SMOOTH_EFFORT)
         plan = _plan_graph(problem, *fit_smooth(task, table), model, limits, heuristic)
         return replace(plan, folds=graphs, held_out=graph_result)
+    return _online_plan(problem, model, online, result, limits)
+
+
+def _plan_pictures(problem: Problem, limits: SearchLimits) -> Plan:
+    task, table = problem.task, problem.table
+    refuse_identifiers(task.without_pictures, table)
+    model, fitted = train_with_pictures(with_shared_time(task), table, limits)
+    online = tuple(
+        Fold(f.test, partial(online_policy, model=f.model), f.table_probabilities) for f in fitted
+    )
+    result = validation.held_out(online, task, replace(limits, seconds=0.85 * limits.seconds))
+    return _online_plan(problem, model, online, result, limits)
+
+
+def _online_plan(
+    problem: Problem,
+    model: Model,
+    online: tuple[Fold, ...],
+    result: HeldOut | None,
+    limits: SearchLimits,
+) -> Plan:
+    task, table = problem.task, problem.table
     # With no estimate, the cost of deciding at once is what the model expects at most.
     cost = (
         result.costs.total.mean() if result else validation.cost_of_measuring_nothing(task, table)
@@ -244,6 +269,8 @@ def plan_for_stream(
     if isinstance(policy, OnlinePolicy):
         if opportunity == "auto":
             return replace(policy, task=task)
+        if not isinstance(policy.model, Ensemble):
+            raise InputError(f"opportunity cost {opportunity!r} cannot plan for images; use auto")
         if not has_few_outcomes(task, table):
             raise InputError(
                 f"opportunity cost {opportunity!r} needs measurements with few outcomes; "

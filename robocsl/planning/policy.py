@@ -13,6 +13,7 @@ from robocsl.core.task import Measurement, Task
 from robocsl.models.counts import CountedRows
 from robocsl.models.discretisation import Discretiser
 from robocsl.models.ensemble.model import Ensemble
+from robocsl.models.interface import Model
 from robocsl.planning.aostar.expansion import DECIDE
 from robocsl.planning.aostar.graph import PolicyGraph
 from robocsl.planning.background.online import OnlineBackgroundPolicy
@@ -83,9 +84,9 @@ class GraphPolicy:
 
 
 AnyPolicy = (
-    GraphPolicy | OnlinePolicy[Ensemble] | ScoringPolicy | BackgroundPolicy | OnlineBackgroundPolicy
+    GraphPolicy | OnlinePolicy[Model] | ScoringPolicy | BackgroundPolicy | OnlineBackgroundPolicy
 )
 
 
-def online_policy(task: Task, model: Ensemble) -> AnyPolicy:
+def online_policy(task: Task, model: Model) -> AnyPolicy:
     return OnlineBackgroundPolicy(task, model) if task.has_background else OnlinePolicy(task, model)

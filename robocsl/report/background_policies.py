@@ -11,6 +11,7 @@ from robocsl.core.durations import Discrete
 from robocsl.core.loop import Decision
 from robocsl.core.task import Measurement
 from robocsl.models.discretisation import Bins, Discretiser
+from robocsl.models.ensemble.model import Ensemble
 from robocsl.planning.background.online import OnlineBackgroundPolicy
 from robocsl.planning.background.policy import BackgroundPolicy
 from robocsl.report.blocks import TRUNCATED, Block, TreeNode, limited_tree, show
@@ -83,6 +84,7 @@ def _results(policy: Policy, case: Case, measurement: Measurement) -> _Results:
         return list(_examples(discretiser)), partial(
             outcomes_text, discretiser, measurement=measurement
         )
+    assert isinstance(policy.model, Ensemble)
     values = (
         typical_values(policy.model, case, measurement) if len(measurement.features) == 1 else []
     )

@@ -91,10 +91,15 @@ def _assess(learner: Tcsc | CsId3 | Ibl, case: Case) -> _Assessment:
     elif policy := learner.policy(case):
         measurements = policy.plan(case).costs_to_go
     risks = np.array(list(beliefs.values())) @ task.loss(list(beliefs))
+    risks += _chance_of_new_kind(beliefs) * task.open_loss[-1, : len(task.labels)]
     decisions: dict[str | None, float] = dict(zip(task.labels, risks.tolist(), strict=True))
     if task.ask_cost is not None:
         decisions[None] = task.weights.error * task.ask_cost
     return _Assessment(beliefs, decisions, measurements)
+
+
+def _chance_of_new_kind(beliefs: dict[str, float]) -> float:
+    return max(round(1 - sum(beliefs.values()), 9), 0.0)
 
 
 def _beliefs_text(case: Case, assessment: _Assessment) -> str:
@@ -104,7 +109,8 @@ def _beliefs_text(case: Case, assessment: _Assessment) -> str:
         read = result_text(last, case.task.by_name[last.measurement])
         when = f"After {last.measurement} ({read})"
     queue = f", with {case.queue.length} waiting" if case.queue.length else ""
-    ranked = sorted(assessment.beliefs.items(), key=itemgetter(1), reverse=True)
+    new = "a new kind", _chance_of_new_kind(assessment.beliefs)
+    ranked = sorted([*assessment.beliefs.items(), new], key=itemgetter(1), reverse=True)
     beliefs = [
         f"{label} {chance:.1%}" for label, chance in ranked if chance >= _MIN_SHOWN_PROBABILITY
     ]

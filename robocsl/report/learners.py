@@ -18,6 +18,7 @@ from robocsl.learners.trees import Tree
 from robocsl.models.ensemble.model import Ensemble
 from robocsl.report.blocks import TRUNCATED, Block, Cell, Grid, TreeNode, count, limited_tree
 from robocsl.report.online_policies import explain_online
+from robocsl.report.pictures import explain_pictures
 from robocsl.report.wording import (
     action_text,
     by_measurement,
@@ -40,6 +41,10 @@ def explain_learner(learner: Learner, case: Case, depth: int | None = None) -> l
     changes: list[Block] = [drift.text() for drift in learner.drifts]
     if (policy := learner.policy(case)) and isinstance(policy.model, Ensemble):
         return changes + explain_online(policy, case, depth)
+    if policy and case.task.picture_features:
+        return changes + explain_pictures(policy, case)
+    if case.task.picture_features:
+        return ["It has been taught no picture yet, so it asks."]
     return changes + _explain_clusters(learner, case, depth)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ _QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 """The tree tries the readings at these quantiles of what the model expects."""
 
 
-def explain_online(policy: OnlinePolicy[Ensemble], case: Case, depth: int | None) -> list[Block]:
+def worth_grid(policy: OnlinePolicy[Any], case: Case) -> Grid:
     step, costs = policy.plan(case), policy.costs(case)
     cost_of = dict(zip(policy.task.by_name, costs.tolist(), strict=True))
     ranked = sorted(step.worth, key=lambda name: -step.worth[name] / (cost_of[name] + 1e-12))
@@ -30,7 +31,12 @@ def explain_online(policy: OnlinePolicy[Ensemble], case: Case, depth: int | None
         for rank, name in enumerate(ranked)
         if rank < _MAX_ROWS or name in step.costs_to_go
     ]
-    weights = policy.model.blend.weights
+    return Grid("The best first measurements", ["measurement", "worth", "cost", "plan"], rows)
+
+
+def explain_online(policy: OnlinePolicy[Any], case: Case, depth: int | None) -> list[Block]:
+    """The policy's model must be an ensemble."""
+    step, weights = policy.plan(case), policy.model.blend.weights
     forest, latent = weights[FOREST], weights[LATENT_CLASSES]
     return [
         f"This policy has no fixed tree: it plans again after each reading. Its model is "
@@ -41,7 +47,7 @@ def explain_online(policy: OnlinePolicy[Ensemble], case: Case, depth: int | None
         "A measurement's worth is that error cost times the share of the doubt that it would "
         "remove. One that is worth twice its cost is taken. If none is, or a deadline is ahead, a "
         "search finds the expected cost of the best short plan that starts with each.",
-        Grid("The best first measurements", ["measurement", "worth", "cost", "plan"], rows),
+        worth_grid(policy, case),
         "What it does next, for some typical readings:",
         _node(policy, case, min(depth or _DEFAULT_DEPTH, _MAX_DEPTH)),
     ]

@@ -18,6 +18,7 @@ from robocsl.planning.time.transitions import TimeGrid
 from robocsl.report.background_policies import explain_background
 from robocsl.report.blocks import TRUNCATED, Block, Cell, Grid, TreeNode, limited_tree, show
 from robocsl.report.online_policies import explain_online
+from robocsl.report.pictures import explain_pictures
 from robocsl.report.wording import action_text, after_waiting, outcomes_text, step_lines
 
 _QUEUE_LENGTHS = (0, 1, 2, 4, 8, 16)
@@ -33,6 +34,11 @@ def explain_policy(
 ) -> list[Block]:
     """Explain the policy for a case that has waited `waited` seconds, with `waiting` behind it."""
     case = after_waiting(policy.task, waited, waiting)
+    if isinstance(policy, OnlinePolicy | OnlineBackgroundPolicy) and policy.task.picture_features:
+        return [
+            *explain_pictures(OnlinePolicy(policy.task, policy.model), case),
+            _first_steps(policy),
+        ]
     if isinstance(policy, BackgroundPolicy | OnlineBackgroundPolicy):
         return [*explain_background(policy, case, depth), _first_steps(policy)]
     if isinstance(policy, ScoringPolicy):

@@ -58,4 +58,5 @@ def _typical(values: list[Value]) -> str:
     numbers = [value for value in values if isinstance(value, int | float)]
     if 2 * len(numbers) > len(values):
         return f"{show(fmean(numbers))} ± {pstdev(numbers):.2g}"
-    return show(mode(values or [None]))
+    usual = mode(values or [None])
+    return "a picture" if isinstance(usual, tuple) else show(usual)

@@ -14,8 +14,8 @@ from robocsl.learners.registry import make_learner
 from robocsl.storage.schema import Stored, StoredReading
 from robocsl.storage.tasks import StoredTask
 
-VERSION = 2
-"""Version 2 added keys to `layout`. A model that has none of them is written as version 1."""
+VERSION = 3
+"""Version 2 added keys to `layout`, and 3 pictures. A file has the lowest that it can."""
 
 
 class _StoredExample(Stored[Example], stores=Example):
@@ -56,9 +56,8 @@ def model_to_json(model: TrainedModel) -> str:
     task = StoredTask.of(model.task)
     file = _ModelFile(learner=model.name, task=task, layout=model.layout, examples=examples)
     content = file.model_dump()
-    return to_json(
-        "model", 1 if FIRST_KEYS.issuperset(content["layout"] or ()) else VERSION, content
-    )
+    version = 1 if FIRST_KEYS.issuperset(content["layout"] or ()) else 2
+    return to_json("model", VERSION if model.task.picture_features else version, content)
 
 
 def model_from_json(text: str, origin: str) -> TrainedModel:

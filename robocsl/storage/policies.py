@@ -13,18 +13,21 @@ from robocsl.io.documents import Schema, validate
 from robocsl.io.tables.layout import TableSchema
 from robocsl.io.text import read_text, write_text
 from robocsl.io.versioned import MAX_BYTES, from_json, to_json
+from robocsl.models.counts import CountedRows
 from robocsl.models.ensemble.model import Ensemble
+from robocsl.models.pictures.model import PictureModel
 from robocsl.planning.background.policy import BackgroundPolicy
 from robocsl.planning.policy import AnyPolicy, GraphPolicy, online_policy
 from robocsl.planning.release_1_scoring import Input, Scorer, ScoringPolicy
 from robocsl.storage.policy_parts.actions import StoredBackground
 from robocsl.storage.policy_parts.graphs import StoredGraph
 from robocsl.storage.policy_parts.models import StoredCounts, StoredEnsemble
+from robocsl.storage.policy_parts.pictures import StoredRecogniser
 from robocsl.storage.schema import Stored
 from robocsl.storage.tasks import StoredTask
 
-VERSION = 2
-"""Version 2 added the probability model. A policy that has none is still written as version 1."""
+VERSION = 3
+"""Version 2 added the probability model, and 3 pictures. A file has the lowest that it can."""
 
 
 class _StoredInput(Stored[Input], stores=Input):
@@ -85,13 +88,16 @@ class _PolicyFile(Schema):
     scoring: _StoredScoring | None = None
     ensemble: StoredEnsemble | None = None
     counts: StoredCounts | None = None
+    pictures: StoredRecogniser | None = None
 
     def build(self) -> AnyPolicy:
         """Raises ValueError if the parts do not fit together."""
         task = self.task.build()
         if self.background and self.counts:
             return self.background.build(task, self.counts)
-        ensemble = self.ensemble.build(task) if self.ensemble else None
+        ensemble = self.ensemble.build(task.without_pictures) if self.ensemble else None
+        if self.pictures:
+            return online_policy(task, PictureModel(task, self.pictures.build(task), ensemble))
         if self.graph and not self.scoring:
             policy = self.graph.build(task)
             counts = self.counts.build(task, policy.discretisers) if self.counts else None
@@ -119,11 +125,16 @@ def policy_to_json(policy: AnyPolicy, layout: TableSchema) -> str:
         content["background"] = StoredBackground.of(policy).model_dump()
     if isinstance(policy, ScoringPolicy):
         content["scoring"] = _StoredScoring.of(policy).model_dump()
-    elif isinstance(policy.model, Ensemble):
-        content["ensemble"] = StoredEnsemble.of(policy.model).model_dump()
-    elif policy.model is not None:
-        content["counts"] = StoredCounts.of(policy.model).model_dump()
-    return to_json("policy", VERSION if content.keys() & {"ensemble", "counts"} else 1, content)
+        return to_json("policy", 1, content)
+    model = policy.model
+    if isinstance(model, PictureModel):
+        content["pictures"] = StoredRecogniser.of(model.recogniser).model_dump()
+        model = model.others
+    if isinstance(model, Ensemble):
+        content["ensemble"] = StoredEnsemble.of(model).model_dump()
+    elif isinstance(model, CountedRows):
+        content["counts"] = StoredCounts.of(model).model_dump()
+    return to_json("policy", VERSION if "pictures" in content else 2 if model else 1, content)
 
 
 def policy_from_json(text: str, origin: str) -> tuple[AnyPolicy, TableSchema]:

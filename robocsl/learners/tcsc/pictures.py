@@ -1,4 +1,4 @@
-"""How `tcsc` learns a task with pictures: with a recogniser, beside the model of any other readings.
+"""How `tcsc` learns a task with pictures: with a recogniser, beside any other readings' model.
 
 One more picture of a labelled case is valued at
 

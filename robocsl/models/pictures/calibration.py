@@ -10,13 +10,13 @@ variance, which is why each further view adds less. The parameters maximise the 
 softmax regression on held-out scores (as in Platt 1999). Their prior serves the first lessons.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from robocsl.core.arrays import Bools, Floats, Ints
 
-_PRIOR = np.array([[np.log(50), 0.7], [np.log(0.7), 0.7], [0.3, 0.25], [0.72, 0.06]])
+_PRIOR = np.array([[np.log(50), 0.7], [np.log(0.7), 0.7], [0.3, 0.25], [0.8, 0.06]])
 """The mean and deviation of the log scale, log r, the ridge score's share, and the threshold."""
 _VIEW_DEVIATIONS = 0.6, 0.04
 """How far one view's log precision, and its threshold, may be expected to lie from the others'."""
@@ -73,12 +73,12 @@ def calibrate(held: HeldOutScores) -> Calibration:
 
     def objective(standard: Floats) -> tuple[float, Floats]:
         loss, gradient = _log_loss(_unpacked(means + deviations * standard), held, subsets)
-        return loss + standard @ standard / 2, gradient * deviations + standard
+        return loss + float(standard @ standard) / 2, gradient * deviations + standard
 
     bounds = [(-12, 12)] * len(means)  # so that a line search cannot overflow
     best = minimize(objective, 0 * means, jac=True, bounds=bounds, tol=1e-5).x
     fitted = _unpacked(means + deviations * best)
-    return Calibration(**vars(fitted) | {"gap": _mean_gap(fitted, held)})
+    return replace(fitted, gap=_mean_gap(fitted, held))
 
 
 def _unpacked(parameters: Floats) -> Calibration:

@@ -55,12 +55,13 @@ def fit_recogniser(
         odds = NEW_KIND_SHARE / (1 - NEW_KIND_SHARE)
         splits += [(*fold, odds) for fold in folds(Table({}, labels, labels), _KIND_FOLDS)]
     scorer, calibration = data.scorer(np.arange(len(kept))), calibrate(data.held_out(splits))
-    return Recogniser(tuple(kinds), totals, tuple(views), scorer, calibration)
+    return Recogniser(tuple(kinds), tuple(views), scorer, calibration)
 
 
 def _within_limit(lessons: Sequence[Lesson], views: Sequence[str], limit: int) -> list[Lesson]:
     """The usable lessons, taking the kinds in turn. Every kind keeps at least one."""
-    ranked, counts, width = [], Counter[str](), 0
+    ranked: list[tuple[int, int, int, Lesson]] = []
+    counts, width = Counter[str](), 0
     for lesson in lessons:
         lengths = [len(lesson.pictures[view]) for view in views if view in lesson.pictures]
         width = width or next(iter(lengths), 0)
@@ -87,7 +88,8 @@ class _Lessons:
     def scorer(self, lessons: Ints) -> Scorer:
         owner = self.seen.nonzero()[0]
         chosen = np.isin(owner, lessons)
-        return Scorer(self.vectors[chosen], self.labels[owner[chosen]], len(self.totals))
+        left_out = np.bincount(np.delete(self.labels, lessons), minlength=len(self.totals))
+        return Scorer(self.vectors[chosen], self.labels[owner[chosen]], self.totals - left_out)
 
     def held_out(self, splits: Sequence[tuple[Ints, Ints, float]]) -> HeldOutScores:
         """`splits` has the lessons to fit, those to score, and the weight of each of those."""

@@ -19,7 +19,7 @@ _DRAWS = 256
 
 
 def outcome_likelihood(probabilities: Floats, information: Floats) -> Floats:
-    """P(outcome | label), for pictures of this much `information`. Axes: label, picture, outcome."""
+    """P(outcome | label), given each picture's `information`. Axes: label, picture, outcome."""
     order = np.argsort(-probabilities, kind="stable")
     likely = order[:MAX_HYPOTHESES]
     count, levels = len(likely), len(_CLARITIES) + 1

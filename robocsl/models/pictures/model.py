@@ -25,8 +25,8 @@ class PictureModel:
     """The model of `task.without_pictures`."""
 
     def belief(self, case: Case) -> "PictureBelief":
-        others = self.others and self.others.belief(without_pictures(case, self.task))
-        probabilities, seen = self.posterior(case.values, others and others.probabilities)
+        others = self.others.belief(without_pictures(case, self.task)) if self.others else None
+        probabilities, seen = self.posterior(case.values, others.probabilities if others else None)
         return PictureBelief(self, probabilities, seen, others)
 
     def posterior(self, values: Mapping[str, Value], others: Floats | None) -> tuple[Floats, Bools]:
@@ -49,7 +49,8 @@ class PictureModel:
 
     @cached_property
     def _prior(self) -> Floats:
-        lessons = np.append(self.recogniser.lessons, 0)[self._kind_of[: len(self.task.labels)]]
+        lessons = np.append(self.recogniser.scorer.lessons, 0)
+        lessons = lessons[self._kind_of[: len(self.task.labels)]]
         return prior(lessons, self.task.ask_cost is not None)[: len(self._kind_of)]
 
     @cached_property

@@ -17,8 +17,6 @@ NEW_KIND_SHARE = 0.2
 @dataclass(frozen=True, eq=False)
 class Recogniser:
     kinds: tuple[str, ...]
-    lessons: Ints
-    """How many each kind has had."""
     views: tuple[str, ...]
     """The features that are pictures."""
     scorer: Scorer

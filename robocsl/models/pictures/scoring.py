@@ -21,15 +21,17 @@ from robocsl.core.arrays import Floats, Ints
 _RIDGE = 0.02
 _RIDGE_OFFSET = 0.25
 """Added to the ridge score, so that both scores part known from new at about the same value."""
+_SHORTFALL = 0.12
+"""A kind with n lessons scores about this much over n too low, having shown only some poses."""
 
 
 class Scorer:
-    def __init__(self, vectors: NDArray[Any], kinds: Ints, count: int) -> None:
-        """`kinds` has each vector's kind, from 0 to `count` - 1."""
+    def __init__(self, vectors: NDArray[Any], kinds: Ints, lessons: Ints) -> None:
+        """`kinds` has each vector's kind, and `lessons` how many each kind has had."""
         from scipy import linalg  # slow to import
 
-        self.vectors, self.kinds = vectors, kinds
-        points, members = unit(vectors), np.eye(count, dtype=np.float32)[kinds]
+        self.vectors, self.kinds, self.lessons = vectors, kinds, lessons
+        points, members = unit(vectors), np.eye(len(lessons), dtype=np.float32)[kinds]
         means = members.T @ points / np.maximum(members.sum(axis=0), 1)[:, None]
         residuals = points - means[kinds]
         scatter = residuals.T @ residuals
@@ -45,7 +47,8 @@ class Scorer:
         """The two scores. Axes: vector, kind, score."""
         points = unit(unit(vectors) @ self._whitening)
         ridge = np.exp(points @ self._points.T - 1) @ self._coefficients
-        return np.stack([points @ self._means.T, ridge + _RIDGE_OFFSET], axis=-1, dtype=float)
+        scores = np.stack([points @ self._means.T, ridge + _RIDGE_OFFSET], axis=-1)
+        return np.asarray(scores + _SHORTFALL / np.maximum(self.lessons, 1)[:, None])
 
 
 def unit(vectors: NDArray[Any]) -> NDArray[np.float32]:

@@ -17,8 +17,7 @@ from robocsl.core.case import Case
 from robocsl.core.durations import fixed
 from robocsl.core.loop import Action, Decision
 from robocsl.core.task import Measurement, Task
-from robocsl.models.ensemble.model import Ensemble
-from robocsl.models.interface import Forecast
+from robocsl.models.interface import Forecast, Model
 from robocsl.planning.background import lookahead
 from robocsl.planning.background.sampling import SampledResults
 from robocsl.planning.online import information
@@ -35,7 +34,7 @@ _MAX_REMEMBERED = 4096
 @dataclass(frozen=True, eq=False)
 class OnlineBackgroundPolicy:
     task: Task
-    model: Ensemble
+    model: Model
 
     def act(self, case: Case) -> Action:
         key = (
@@ -52,7 +51,7 @@ class OnlineBackgroundPolicy:
 
     def probabilities(self, case: Case) -> Floats:
         """The probability of each of the task's labels."""
-        return self.model.probabilities(case.readings)
+        return self._one_at_a_time.probabilities(case)
 
     def _action(self, case: Case) -> Action:
         proposed = None if case.running else self._one_at_a_time.act(case)
@@ -71,7 +70,7 @@ class OnlineBackgroundPolicy:
         return step.best_action() or step.start_of_series() or otherwise
 
     @cached_property
-    def _one_at_a_time(self) -> OnlinePolicy[Ensemble]:
+    def _one_at_a_time(self) -> OnlinePolicy[Model]:
         return OnlinePolicy(self.task, self.model)
 
     @cached_property

@@ -1,0 +1,57 @@
+"""The stored form of a recogniser: the taught pictures' vectors, and the calibration."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from robocsl.core.task import Task
+from robocsl.io.documents import Schema
+from robocsl.models.pictures.calibration import Calibration
+from robocsl.models.pictures.recogniser import Recogniser
+from robocsl.models.pictures.scoring import Scorer
+from robocsl.storage.policy_parts.models import StoredArray
+
+_MAX_PICTURES, _MAX_WIDTH = 10_000, 4096
+"""Limits on a file's claims, since the scorer's memory is quadratic in each."""
+
+
+class StoredRecogniser(Schema):
+    lessons: dict[str, PositiveInt]
+    vectors: StoredArray
+    kinds: list[NonNegativeInt]
+    """Each vector's label, as an index into `lessons`."""
+    scale: PositiveFloat
+    shared: NonNegativeFloat
+    ridge_share: float
+    precisions: list[PositiveFloat]
+    thresholds: list[float]
+    gap: NonNegativeFloat
+
+    @classmethod
+    def of(cls, recogniser: Recogniser) -> Self:
+        scorer = recogniser.scorer
+        return cls(
+            lessons=dict(zip(recogniser.kinds, scorer.lessons.tolist(), strict=True)),
+            vectors=StoredArray.of(scorer.vectors, "f4"),
+            kinds=scorer.kinds.tolist(),
+            **{
+                key: np.array(value).tolist() for key, value in vars(recogniser.calibration).items()
+            },
+        )
+
+    def build(self, task: Task) -> Recogniser:
+        """Raises ValueError if the parts do not fit together."""
+        views, vectors = task.picture_features, self.vectors.build("f4", len(self.kinds), None)
+        fits = max(self.kinds) < len(self.lessons) and set(self.lessons) <= set(task.labels)
+        if not fits or len(vectors) > _MAX_PICTURES or not 0 < vectors.shape[1] <= _MAX_WIDTH:
+            raise ValueError
+        precisions, thresholds = np.reshape([self.precisions, self.thresholds], (2, len(views)))
+        return Recogniser(
+            tuple(self.lessons),
+            views,
+            Scorer(vectors, np.array(self.kinds), np.array(list(self.lessons.values()))),
+            Calibration(
+                self.scale, self.shared, self.ridge_share, precisions, thresholds, self.gap
+            ),
+        )

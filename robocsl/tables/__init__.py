@@ -1,0 +1,1 @@
+"""Problem files, and the tables that they name."""
