@@ -6,11 +6,12 @@ from pathlib import Path
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
-from robocsl.config.ros_map import FREE, OCCUPIED, RosMap, read_map
+from robocsl.config.ros_map import FREE, OCCUPIED, UNKNOWN, RosMap, read_map
 from robocsl.config.world import WorldSpec
-from robocsl.core.arrays import Bools, Floats
+from robocsl.core.arrays import Floats
 from robocsl.core.errors import InputError
 from robocsl.kinematics.frames import Pose
 from robocsl.sim.home.furnishing import FURNITURE_DEPTH, WALL_HEIGHT, Furnisher, Piece, block
@@ -35,16 +36,16 @@ class FloorPlan:
         self.pieces: list[Piece] = []
         self.rug: Floats | None = None
         if world.map is not None:
-            self.grid, solid = _read_floor(world.map)
+            self.grid, cells = _read_floor(world.map)
             placed = [world.start, *world.bins.values(), *world.objects]
             given = np.array([(each.x, each.y) for each in placed if each.x is not None], float)
-            furnisher = Furnisher(self.grid, solid, given.reshape(-1, 2), rng)
+            furnisher = Furnisher(self.grid, cells, given.reshape(-1, 2), rng)
             self.pieces, self.rug = furnisher.pieces, furnisher.rug
         elif world.size is not None:
             self.grid, self.pieces = _room(world.size)
         else:
-            cells = round(_OPEN_SIDE / _COARSEST)
-            self.grid = Grid(Pose(-_OPEN_SIDE / 2, -_OPEN_SIDE / 2), _COARSEST, (cells, cells))
+            side = round(_OPEN_SIDE / _COARSEST)
+            self.grid = Grid(Pose(-_OPEN_SIDE / 2, -_OPEN_SIDE / 2), _COARSEST, (side, side))
         self._standing = self._boxes("wall", "furniture", "leg")
         self._blocking = np.vstack([self._standing, self._boxes("overhang")])
         self.blocked = self.grid.covered(self._blocking)
@@ -110,11 +111,10 @@ class FloorPlan:
     def against_walls(self, cells: Floats, width: float) -> Iterator[Pose]:
         """The middle of a board laid flat on the wall, at those of these cells where one fits."""
         for x, y, heading in cells.tolist():
-            out = np.array([math.cos(heading), math.sin(heading)])
-            board = [x, y] + np.outer(np.linspace(-width / 2, width / 2, 9), [-out[1], out[0]])
-            is_near = np.abs(self.grid.local([x, y]) - self._standing.reshape(-1, 2, 2).mean(1)) < (
-                np.ptp(self._standing.reshape(-1, 2, 2), axis=1) / 2 + width
-            )
+            centre, out = np.array([x, y]), np.array([math.cos(heading), math.sin(heading)])
+            board = centre + np.outer(np.linspace(-width / 2, width / 2, 9), [-out[1], out[0]])
+            low, high = self.grid.local(centre) + np.array([[-width], [width]])
+            is_near = (self._standing[:, :2] < high) & (self._standing[:, 2:] > low)
             boxes = self._standing[is_near.all(axis=1)]
             for slide in _SLIDE - self.grid.resolution / 2 + 0.001:
                 gaps = distances_to(boxes, self.grid.local(board + slide * out))
@@ -146,28 +146,30 @@ def _room(size: tuple[float, float]) -> tuple[Grid, list[Piece]]:
     return Grid(Pose(-_WALL_THICKNESS, -_WALL_THICKNESS), _COARSEST, (rows, columns)), walls
 
 
-def _read_floor(path: Path) -> tuple[Grid, Bools]:
-    """A map's solid cells, cropped to its floor and given a solid border."""
+def _read_floor(path: Path) -> tuple[Grid, NDArray[np.int8]]:
+    """A map's cells, cropped to its floor and given a border of unknown ones."""
     plan = read_map(path)
     free, resolution = plan.cells == FREE, plan.resolution
     if not free.any():
         raise InputError(f"{path} has no free cells; check `negate` and the thresholds")
     rows, columns = ndimage.find_objects(free.astype(np.int8))[0]
-    free = free[rows, columns]
-    if (side := max(free.shape) * resolution) > MAX_SIDE:
+    cells = plan.cells[rows, columns]
+    if (side := max(cells.shape) * resolution) > MAX_SIDE:
         raise InputError(f"{path}: its floor is {side:.0f} m long, over the limit of {MAX_SIDE:g}")
     corner = Pose(*plan.origin).then(Pose(columns.start * resolution, rows.start * resolution))
     if (split := math.ceil(resolution / _COARSEST - 0.01)) > 1:
-        free, resolution = free.repeat(split, 0).repeat(split, 1), resolution / split
+        cells, resolution = cells.repeat(split, 0).repeat(split, 1), resolution / split
     elif (merge := math.ceil(_FINEST / resolution - 0.01)) > 1:
-        free = ndimage.minimum_filter(free, merge, origin=-(merge // 2))[::merge, ::merge]
+        is_solid = ndimage.maximum_filter(cells != FREE, merge, origin=-(merge // 2))
+        cells = np.where(is_solid & (cells == FREE), np.int8(UNKNOWN), cells)[::merge, ::merge]
         resolution *= merge
     border = math.ceil((FURNITURE_DEPTH + _WALL_THICKNESS) / resolution)
-    solid = ~np.pad(free, border)
+    cells = np.pad(cells, border, constant_values=UNKNOWN)
+    solid = cells != FREE
     origin = corner.then(Pose(-border * resolution, -border * resolution))
     grid = Grid(origin, resolution, solid.shape)
     if not grid.reachable(solid).any():
         raise InputError(f"{path} has no room for the robot; check `resolution` and `negate`")
     if len(grid.boxes(solid)) > MAX_BOXES:
         raise InputError(f"{path} makes more than the limit of {MAX_BOXES:,} boxes; despeckle it")
-    return grid, solid
+    return grid, cells

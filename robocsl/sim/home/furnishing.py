@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.cluster.hierarchy import fclusterdata
 
+from robocsl.config.ros_map import FREE, OCCUPIED
 from robocsl.core.arrays import Bools, Floats, Ints
 from robocsl.sim.home.grid import Grid, corners_of, distances_to
 
 WALL_HEIGHT = 2.4
-OVERHANG_HEIGHTS = 0.3, 0.38
-"""Of an underside, which clears the folded arm and stops the raised one."""
+OVERHANG_HEIGHTS = 0.34, 0.4
+"""Of an underside, which clears the folded arm, at 0.32 m, and stops the raised one."""
 FURNITURE_DEPTH = 0.55
 _TABLE_HEIGHTS, _FURNITURE_HEIGHTS, _LEG_HEIGHTS = (0.62, 0.72), (0.2, 1.2), (0.4, 0.75)
 _WIDEST_LEG, _THINNEST_FURNITURE, _LONGEST_FURNITURE, _WALL_PATCH = 0.2, 0.3, 2.2, 3.0
@@ -42,11 +44,12 @@ def block(kind: str, box: Floats, bottom: float, top: float) -> Piece:
 
 
 class Furnisher:
-    """`solid` has a border over `FURNITURE_DEPTH` wide. `keep_clear` are points in the world."""
+    """`cells` have a solid border deeper than furniture. `keep_clear` are points in the world."""
 
     def __init__(
-        self, grid: Grid, solid: Bools, keep_clear: Floats, rng: np.random.Generator
+        self, grid: Grid, cells: NDArray[np.int8], keep_clear: Floats, rng: np.random.Generator
     ) -> None:
+        solid = cells != FREE
         self._grid, self._solid, self._rng = grid, solid, rng
         self._keep_clear = grid.local(keep_clear)
         self._area = (~solid).sum() * grid.resolution**2
@@ -55,6 +58,7 @@ class Furnisher:
         self._boards: list[Piece] = []
         self._reachable = grid.reachable(solid)
         self._find_islands()
+        self._find_drawn_furniture(cells == OCCUPIED)
         self._find_furniture()
         self._find_walls()
         self._add_tables()
@@ -73,6 +77,13 @@ class Furnisher:
             if length <= _WIDEST_LEG:
                 self._claim(mask, "leg", _LEG_HEIGHTS)
             elif length <= _LONGEST_FURNITURE:
+                self._claim(mask, "furniture", _FURNITURE_HEIGHTS)
+
+    def _find_drawn_furniture(self, occupied: Bools) -> None:
+        """A robot maps only outlines, so a filled shape is one that somebody drew."""
+        thick = ndimage.grey_opening(occupied, self._grid.cells(_THINNEST_FURNITURE) | 1)
+        for mask, length in self._parts(thick):
+            if length <= _LONGEST_FURNITURE:
                 self._claim(mask, "furniture", _FURNITURE_HEIGHTS)
 
     def _find_furniture(self) -> None:

@@ -56,7 +56,7 @@ class Grid:
     def distances(self, mask: Bools) -> Floats:
         """From each cell's centre to the edge of the nearest cell in `mask`."""
         cells = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-        return np.maximum(cells.astype(float) - 0.5, 0) * self.resolution
+        return np.asarray(np.maximum(cells.astype(float) - 0.5, 0) * self.resolution)
 
     def reachable(self, blocked: Bools, start: Pose | None = None) -> Bools:
         """Where the robot's centre can go from `start`, or else in the largest region."""
@@ -89,7 +89,7 @@ class Grid:
                 top = row + left[row:, start:end].all(axis=1).argmin()
                 left[row:top, start:end] = False
                 found.append((start, row, end, top))
-        return np.array(found, float).reshape(-1, 4) * self.resolution
+        return np.asarray(np.reshape(found, (-1, 4)) * self.resolution)
 
 
 def rotation(angle: float) -> Floats:
@@ -105,4 +105,4 @@ def distances_to(boxes: Floats, points: Floats) -> Floats:
 
 def corners_of(box: Floats) -> Floats:
     """Anticlockwise. Many boxes may be given at once."""
-    return box[..., [[0, 1], [2, 1], [2, 3], [0, 3]]]
+    return box.take([[0, 1], [2, 1], [2, 3], [0, 3]], axis=-1)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -11,9 +12,8 @@ from robocsl.core.arrays import Floats
 from robocsl.core.errors import InputError
 from robocsl.kinematics.frames import Pose
 from robocsl.robot.tags import SHEET_SIDE, WALL_TAGS
-from robocsl.sim.home.floor_plan import FloorPlan
 from robocsl.sim.home.grid import ROBOT_RADIUS
-from robocsl.sim.home.layout import OBJECT_GAP, TRIES, Layout, given_pose, no_room
+from robocsl.sim.home.layout import BIN_RADIUS, OBJECT_GAP, TRIES, Layout, given_pose, no_room
 from robocsl.sim.home.things import BIN_WIDTH, Thing, WallTag, bin_outline
 
 DOCK = 0.65
@@ -55,11 +55,14 @@ class HomeLayout(Layout):
     def _draw_bin(self, name: str, world: WorldSpec) -> Pose:
         grid, start = self._plan.grid, self._start
         taken = [given for each in (world.start, *world.objects) if (given := given_pose(each))]
-        cells = self._walls
-        if start is not None and not self.bins:  # the nearest wall that the robot sees will do
-            cells = cells[np.argsort(np.hypot(*(cells[:, :2] - start[:2]).T) // _START_RANGES[1])]
-        for back in self._plan.against_walls(cells, BIN_WIDTH):
-            pose = back.ahead(BIN_WIDTH / 2 + _BEHIND_A_BIN)
+        poses = self._backed(self._walls)
+        if start is not None and not self.bins:  # the first is in the robot's sight, if it can be
+            is_near = np.hypot(*(self._walls[:, :2] - start[:2]).T) < _START_RANGES[1] + BIN_WIDTH
+            seen = (
+                each for each in self._backed(self._walls[is_near]) if self._sees_tag(start, each)
+            )
+            poses = chain(seen, poses)
+        for pose in poses:
             dock = pose.ahead(DOCK)
             if (
                 self._reachable[grid.index(dock[:2])]
@@ -71,6 +74,10 @@ class HomeLayout(Layout):
             ):
                 return pose
         raise no_room(f"the bin {name}")
+
+    def _backed(self, cells: Floats) -> Iterator[Pose]:
+        for back in self._plan.against_walls(cells, BIN_WIDTH):
+            yield back.ahead(BIN_WIDTH / 2 + _BEHIND_A_BIN)
 
     def _draw_start(self, heading: float | None) -> Pose:
         grid, rng = self._plan.grid, self._rng
@@ -100,8 +107,8 @@ class HomeLayout(Layout):
         # Places are compared where a tag is read from, so the two faces of a wall are far apart.
         fronts = cells[:, :2] + np.column_stack([np.cos(cells[:, 2]), np.sin(cells[:, 2])])
         for tag in WALL_TAGS[: int(self._plan.area // _AREA_A_TAG)]:
-            others = [each.pose.ahead(1)[:2] for each in (*self.bins, *self.wall_tags)]
-            apart = KDTree(others or [self.start[:2]]).query(fronts)[0]
+            others = [bin.pose for bin in self.bins] + [each.pose for each in self.wall_tags]
+            apart = KDTree([each.ahead(1)[:2] for each in others or [self.start]]).query(fronts)[0]
             farthest = np.argsort(-apart)[: (apart > _TAGS_APART).sum()]
             places = self._plan.against_walls(cells[farthest], 2 * SHEET_SIDE)
             if (pose := next(filter(self._is_unhidden, places), None)) is None:
@@ -118,19 +125,16 @@ class HomeLayout(Layout):
         radius, chance = np.hypot(*outline.T).max(), rng.random()
         neighbours = KDTree(np.vstack([np.zeros((0, 2)), *(other.outline for other in others)]))
         rooms = grid.distances(self._blocked)[grid.index(self._floor)]
-        pools: list[tuple[Floats, float, float]] = [
-            (self._floor[rooms > OBJECT_GAP], np.inf, np.inf)
-        ]
+        floor, rooms = self._floor[rooms > OBJECT_GAP], rooms[rooms > OBJECT_GAP]
+        # Each choice is the cells to try, and the widest gap to a wall and to another object.
+        choices = [(floor, np.inf, np.inf)]
         if chance < _BESIDE_SHARE:
-            pools.insert(
-                0, (pools[0][0][rooms[rooms > OBJECT_GAP] < _BESIDE + radius], _BESIDE, np.inf)
-            )
+            choices.insert(0, (floor[rooms < _BESIDE + radius], _BESIDE, np.inf))
         elif chance < 2 * _BESIDE_SHARE and others:
-            is_near = (
-                neighbours.query(self._floor, distance_upper_bound=_BESIDE + radius)[0] < np.inf
+            choices.insert(
+                0, (floor[neighbours.query(floor)[0] < _BESIDE + radius], np.inf, _BESIDE)
             )
-            pools.insert(0, (self._floor[is_near], np.inf, _BESIDE))
-        for points, from_wall, from_other in pools:
+        for points, from_wall, from_other in choices:
             for point in self._jittered(points):
                 place = Pose(*point.tolist())
                 if (
@@ -150,7 +154,7 @@ class HomeLayout(Layout):
     def _is_out_of_the_way(self, place: Pose, radius: float) -> bool:
         """Of the robot, of the bins, and of the floor on which it docks."""
         spots = [self.start, *(b.pose.ahead(d) for b in self.bins for d in (0.0, 0.35, DOCK))]
-        return all(place.distance_to(s) > BIN_WIDTH * 0.71 + OBJECT_GAP + radius for s in spots)
+        return all(place.distance_to(s) > BIN_RADIUS + OBJECT_GAP + radius for s in spots)
 
     def _can_reach(self, point: Floats) -> bool:
         distance, nearest = self._standing.query(point)

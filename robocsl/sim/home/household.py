@@ -21,16 +21,18 @@ from robocsl.sim.home.mechanics import HomeMechanics
 from robocsl.sim.home.props import prop
 from robocsl.sim.home.score import KEYS, Claim, bin_holding, score
 from robocsl.sim.home.shapes import Shape, add_material, read_shape
-from robocsl.sim.home.stage import Stage
+from robocsl.sim.home.stage import Collision, Stage
 from robocsl.sim.home.textures import floor_texture
-from robocsl.sim.home.things import Thing, add_floor_plane, fallen
+from robocsl.sim.home.things import Bin, Thing, WallTag, add_floor_plane, fallen
+from robocsl.sim.home.walkers import Walkers
 from robocsl.sim.noise import MAX_SCALE, Noise
 from robocsl.sim.physics.robot import build_robot
 
 _FLOOR_REPEAT = 1.0  # Metres that a floor's picture covers.
 _AHEAD, _ASIDE = (0.45, 0.7), 0.12  # Where the owner sets an object down, from the base's centre.
+_CLEAR_OF_WALKERS = 0.35
 _POINTING_ERROR = 0.15  # The owner takes the robot to mean the nearest object within this.
-_LAYOUT, _ROBOT, _OBJECTS, _ORDER = range(4)  # Each has random numbers of its own.
+_LAYOUT, _ROBOT, _OBJECTS, _ORDER, _WALKERS = range(5)  # Each has random numbers of its own.
 
 
 class Answer(NamedTuple):
@@ -64,20 +66,23 @@ class Household:
         material = add_material(self._model, texture, texrepeat=repeat, texuniform=True)
         add_floor_plane(self._model, material=material)
         self.plan.add_to(self._model, texture.mean(axis=(0, 1)) / 255)
-        for fixture in (*self.layout.bins, *self.layout.wall_tags):
-            fixture.add_to(self._model)
         self._shapes = list(map(_shape_of, world.objects))
-        self._things: list[Thing] = []
-        for index, each in enumerate(() if world.one_at_a_time else world.objects):
-            thing = fallen(each.kind, self._shapes[index], each.mass, self._rng(_OBJECTS, index))
-            self.layout.scatter(thing, each, self._things)
-            self._things.append(thing)
+        self._things = [] if world.one_at_a_time else self._scattered()
+        self.walkers = Walkers(
+            world.walkers, self.plan, self.layout, self._things, self._rng(_WALKERS)
+        )
+        fixtures: list[Bin | WallTag] = [*self.layout.bins, *self.layout.wall_tags]
+        for fixture in fixtures:
+            fixture.add_to(self._model)
+        self.walkers.add_to(self._model)
+        self._earlier_hits: list[Collision] = []
         self._claims: list[Claim] = []
         self._earlier = Counter[str]()
 
     def attach(self, servos: RobotServos) -> HomeMechanics:
         def new_stage(angles: Floats, base: list[float]) -> Stage:
-            return Stage(self._model, self._things, angles, base)
+            walkers = self.walkers if self.walkers.people else None
+            return Stage(self._model, self._things, angles, base, walkers)
 
         self.mechanics = HomeMechanics(servos, self.layout.start, self.noise.apart(), new_stage)
         return self.mechanics
@@ -90,6 +95,15 @@ class Household:
     def base(self) -> Pose:
         x, y, heading = self.stage.base.tolist()
         return Pose(x, y, wrap(heading))
+
+    @property
+    def hits(self) -> list[Collision]:
+        """One for each of `collisions`."""
+        return self._earlier_hits + self.stage.hits
+
+    @property
+    def drove_into_walkers(self) -> int:
+        return sum(hit.was_moving and hit.what.startswith("walker-") for hit in self.hits)
 
     def upcoming(self) -> tuple[Answer, Pose]:
         """The next object to be set down, and where that will be in the base's frame."""
@@ -104,10 +118,12 @@ class Household:
         thing = fallen(answer.kind, self._shapes[index], self.world.objects[index].mass, rng)
         near = (self.base.then(each) for each in _places_near(place or usual, rng))
         free = (each for each in near if self.layout.has_room(thing, each, self.base, []))
-        if (chosen := next(free, None)) is None:
+        apart = (each for each in free if self.walkers.distance_to(each) > _CLEAR_OF_WALKERS)
+        if (chosen := next(apart, None)) is None:
             raise InputError("there is no room for an object ahead of the robot; enlarge the world")
         thing.position[:2] += chosen[:2]
         self._earlier.update(self._score())
+        self._earlier_hits = self.hits
         self._things, self._claims, self._met = [thing], [], self._met + 1
         self.cameras.relight()
         self.mechanics.restage()
@@ -137,6 +153,15 @@ class Household:
     def outcome(self) -> dict[str, int]:
         counts = self._earlier + self._score()
         return {key: int(counts[key]) for key in KEYS}
+
+    def _scattered(self) -> list[Thing]:
+        """Objects with a given place go down first, so that the others keep clear of them."""
+        objects, things = self.world.objects, dict[int, Thing]()
+        for index, each in sorted(enumerate(objects), key=lambda item: item[1].x is None):
+            thing = fallen(each.kind, self._shapes[index], each.mass, self._rng(_OBJECTS, index))
+            self.layout.scatter(thing, each, list(things.values()))
+            things[index] = thing
+        return [things[index] for index in range(len(objects))]
 
     def _score(self) -> Counter[str]:
         return score(self.stage, self.layout.bins, self.world.goes_in, self._claims)

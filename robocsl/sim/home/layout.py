@@ -13,7 +13,7 @@ from robocsl.robot.tags import tag_for
 from robocsl.sim.home.floor_plan import FloorPlan
 from robocsl.sim.home.things import BIN_WIDTH, Bin, Thing, WallTag
 
-_BIN_RADIUS = BIN_WIDTH / math.sqrt(2)
+BIN_RADIUS = BIN_WIDTH / math.sqrt(2)
 _BASE_RADIUS = 0.14  # With the wheels.
 _BIN_RANGES = 0.95, 1.4  # Metres from the start, for a bin that the seed places.
 _CLEAR_AHEAD = math.radians(55)  # The owner keeps the floor ahead of the robot for objects.
@@ -48,7 +48,7 @@ class Layout:
         """Whether a thing that lies at the origin would be clear of all else at `place`."""
         radius = _radius(thing)
         gaps = [self._plan.clearance(place.x, place.y), place.distance_to(robot) - _ROBOT_GAP / 2]
-        gaps += [place.distance_to(bin.pose) - _BIN_RADIUS for bin in self.bins]
+        gaps += [place.distance_to(bin.pose) - BIN_RADIUS for bin in self.bins]
         gaps += [np.hypot(*(other.footprint - place[:2]).T).min() for other in others]
         return bool(min(gaps) > radius + OBJECT_GAP)
 
@@ -84,7 +84,7 @@ class Layout:
         return (
             _BIN_RANGES[0] < place.distance_to(self.start) < _BIN_RANGES[1]
             and abs(bearing) > _CLEAR_AHEAD
-            and self._plan.clearance(place.x, place.y) > _BIN_RADIUS
+            and self._plan.clearance(place.x, place.y) > BIN_RADIUS
             and all(place.distance_to(bin.pose) > _BIN_GAP for bin in self.bins)
         )
 

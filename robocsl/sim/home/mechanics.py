@@ -54,7 +54,7 @@ class HomeMechanics(MujocoMechanics):
     def advance(self, seconds: float) -> None:
         end = self.simulation.now + seconds
         super().advance(seconds)
-        self.simulation.now = end
+        self.simulation.wait_until(end)
 
     def remove_object(self) -> None:
         if (held := self.simulation.held()) is not None:

@@ -119,4 +119,4 @@ def _triangles(points: Floats) -> Floats:
     corners = points[hull.simplices]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     is_outward = (normals * hull.equations[:, :3]).sum(axis=1) > 0
-    return np.where(is_outward[:, None, None], corners, corners[:, ::-1])
+    return np.asarray(np.where(is_outward[:, None, None], corners, corners[:, ::-1]))

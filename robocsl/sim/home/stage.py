@@ -2,21 +2,38 @@
 
 from collections import deque
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 
 from robocsl.core.arrays import Floats
 from robocsl.sim.home.things import Thing
+from robocsl.sim.home.walkers import ROBOT_GAP, TICK, Walkers
 from robocsl.sim.physics.engine import Engine
 
-_HISTORY_STEPS = 40  # Of control, which covers a camera's delay several times over.
+_HISTORY_SECONDS = 0.5  # This covers a camera's delay several times over.
+_MOVING_SECONDS, _MOVING = 0.2, 0.002  # The robot moves if a joint goes so far in this time.
 _APART_SECONDS = 1.0  # Touching the same thing again within this time is the same collision.
+
+
+class Collision(NamedTuple):
+    seconds: float
+    """On the stage's clock."""
+    what: str
+    """Such as wall, furniture-3, leg-7, table-9, overhang-8, bin-toys, walker-0 or object-2."""
+    was_moving: bool
+    """Whether the robot's base or arm had just moved."""
 
 
 class Stage(Engine):
     def __init__(
-        self, spec: mujoco.MjSpec, things: Sequence[Thing], angles: Floats, base: Sequence[float]
+        self,
+        spec: mujoco.MjSpec,
+        things: Sequence[Thing],
+        angles: Floats,
+        base: Sequence[float],
+        walkers: Walkers | None = None,
     ) -> None:
         spec = spec.copy()
         for index, thing in enumerate(things):
@@ -27,18 +44,29 @@ class Stage(Engine):
         self.objects = [self.data.body(f"object-{index}") for index in range(len(things))]
         self.first_places = [(body.xipos.copy(), body.xmat.copy()) for body in self.objects]
         self.last_held: int | None = None
-        self.collisions = 0
-        """Contacts of the robot with anything fixed, and of its base with an object."""
+        self.hits: list[Collision] = []
+        """Contacts of the robot with anything fixed or a walker, and of its base with an object."""
         self.now = 0.0
         """The clock's time. Unlike MuJoCo's own, it goes on while everything is at rest."""
-        self._history = deque([(self.now, *self._state())], _HISTORY_STEPS)
-        self._touched_at: dict[int, float] = {}
+        self._walkers, self._walked_until = walkers, 0.0
+        if walkers is not None:
+            self.data.mocap_pos[:, :2] = walkers.legs
+        self._history = deque([(self.now, *self._state())])
+        self._touched_at: dict[str, float] = {}
         bodies = model.geom_bodyid
         self._is_robot = model.body_rootid[bodies] == model.body("base").id
         self._is_chassis = np.isin(bodies, [model.body(name).id for name in ("base", "chassis")])
         self._is_loose = np.isin(bodies, [body.id for body in self.objects])
         self._is_obstacle = ~self._is_robot & ~self._is_loose
         self._is_obstacle[model.geom("floor").id] = False
+        self._robot_joints = model.jnt_qposadr[model.jnt_type != mujoco.mjtJoint.mjJNT_FREE]
+        is_solid = model.geom_contype > 0
+        self._avoided = np.flatnonzero((self._is_robot | self._is_loose) & is_solid)
+        self._berths = (model.geom_rbound + ROBOT_GAP * self._is_robot)[self._avoided]
+
+    @property
+    def collisions(self) -> int:
+        return len(self.hits)
 
     @property
     def base(self) -> Floats:
@@ -46,13 +74,23 @@ class Stage(Engine):
         return np.array([self.data.joint(f"base-{n}").qpos[0] for n in ("x", "y", "heading")])
 
     def step(self, seconds: float, goals: Sequence[float], torque_shares: Sequence[float]) -> bool:
-        self.now += seconds
+        self.wait_until(self.now + seconds)
         return super().step(seconds, goals, torque_shares)
+
+    def wait_until(self, time: float) -> None:
+        """Move the clock and the walkers on, and nothing else."""
+        if self._walkers is not None and self._walked_until + TICK <= time:
+            discs = np.column_stack([self.data.geom_xpos[self._avoided, :2], self._berths])
+            while self._walked_until + TICK <= time:
+                self.now = self._walked_until = self._walked_until + TICK
+                self._walkers.tick(discs)
+                self.data.mocap_pos[:, :2] = self._walkers.legs
+                self._record()
+        self.now = time
 
     def recall(self, seconds_ago: float, data: mujoco.MjData) -> None:
         """Pose `data` as everything was then."""
-        earlier = (state for state in reversed(self._history) if state[0] <= self.now - seconds_ago)
-        _, data.qpos[:], data.mocap_pos[:] = next(earlier, self._history[0])
+        data.qpos[:], data.mocap_pos[:] = self._earlier(seconds_ago)
         mujoco.mj_kinematics(self.model, data)
         mujoco.mj_comPos(self.model, data)
         mujoco.mj_camlight(self.model, data)
@@ -60,14 +98,30 @@ class Stage(Engine):
     def _state(self) -> tuple[Floats, Floats]:
         return self.data.qpos.copy(), self.data.mocap_pos.copy()
 
-    def _after_step(self) -> None:
+    def _earlier(self, seconds_ago: float) -> tuple[Floats, Floats]:
+        earlier = (state for state in reversed(self._history) if state[0] <= self.now - seconds_ago)
+        return next(earlier, self._history[0])[1:]
+
+    def _record(self) -> None:
         self._history.append((self.now, *self._state()))
+        while self._history[1][0] < self.now - _HISTORY_SECONDS:
+            self._history.popleft()
+
+    def _after_step(self) -> None:
+        self._record()
         pairs = self.data.contact.geom
         ours, theirs = np.vstack([pairs, pairs[:, ::-1]]).T
         by_robot = self._is_robot[ours]
         if (by_robot & self._is_loose[theirs]).any() and (held := self.held()) is not None:
             self.last_held = held
         is_hit = self._is_obstacle[theirs] | (self._is_chassis[ours] & self._is_loose[theirs])
-        for body in set(self.model.geom_bodyid[theirs[by_robot & is_hit]].tolist()):
-            self.collisions += self.now - self._touched_at.get(body, -np.inf) > _APART_SECONDS
-            self._touched_at[body] = self.now
+        for what in sorted({self._name_of(geom) for geom in set(theirs[by_robot & is_hit])}):
+            if self.now - self._touched_at.get(what, -np.inf) > _APART_SECONDS:
+                moved = (self.data.qpos - self._earlier(_MOVING_SECONDS)[0])[self._robot_joints]
+                self.hits.append(Collision(self.now, what, bool(np.abs(moved).max() > _MOVING)))
+            self._touched_at[what] = self.now
+
+    def _name_of(self, geom: int) -> str:
+        """The part of a geom's name before its last slash, or else its body's name."""
+        obstacle = self.model.geom(geom).name.rpartition("/")[0]
+        return str(obstacle or self.model.body(self.model.geom_bodyid[geom]).name)

@@ -66,9 +66,8 @@ def _slabs(
     along = (y * rows + is_staggered * rng.uniform(0, 1, columns)[column]) % rows
     to_edge = np.minimum((x * columns % 1) / columns, (along % 1) / rows) * side
     in_joint = np.clip(joint * side + 0.5 - to_edge, 0, 1)
-    return rng.standard_normal((columns, rows))[column, along.astype(int), None], in_joint[
-        ..., None
-    ]
+    shades = rng.standard_normal((columns, rows))
+    return shades[column, along.astype(int), None], in_joint[..., None]
 
 
 def _plain(rng: np.random.Generator, colour: Floats, side: int) -> Floats:
@@ -78,7 +77,8 @@ def _plain(rng: np.random.Generator, colour: Floats, side: int) -> Floats:
 def _planks(rng: np.random.Generator, colour: Floats, side: int) -> Floats:
     shade, joint = _slabs(rng, side, int(rng.integers(5, 14)), int(rng.integers(1, 3)), True, 0.002)
     grain = _noise(rng, side, 60, 3) + np.maximum(_noise(rng, side, 14, 8) - 2.2, 0) * -6
-    return colour * (1 + rng.uniform(0.03, 0.13) * shade + 0.06 * grain) * (1 - 0.5 * joint)
+    wood = colour * (1 + rng.uniform(0.03, 0.13) * shade + 0.06 * grain)
+    return np.asarray(wood * (1 - 0.5 * joint))
 
 
 def _tiles(rng: np.random.Generator, colour: Floats, side: int) -> Floats:
