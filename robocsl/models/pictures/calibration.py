@@ -1,6 +1,6 @@
 """Turns the scores of a case's views into a log likelihood ratio of each kind to a new kind.
 
-With s_vk the blend of kind k's two scores in view v, the ratio is
+With s_vk kind k's score in view v, the ratio is
 
     z_k = scale * Σ_v w_v (s_vk - t_v) / (1 + r Σ_v w_v)
 
@@ -11,16 +11,28 @@ softmax regression on held-out scores (as in Platt 1999). Their prior serves the
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from robocsl.core.arrays import Bools, Floats, Ints
 
-_PRIOR = np.array([[np.log(50), 0.7], [np.log(0.7), 0.7], [0.3, 0.25], [0.8, 0.06]])
-"""The mean and deviation of the log scale, log r, the ridge score's share, and the threshold."""
+
+class Prior(NamedTuple):
+    """What is expected of a scorer before any lesson has tested it."""
+
+    scale: float
+    threshold: float
+    gap: float
+
+
+OPEN_PRIOR, CLOSED_PRIOR = Prior(50.0, 0.73, 0.12), Prior(16.0, 0.45, 0.5)
+"""For tasks where a case may be of a new kind, and where it may not."""
+_PRIOR_SHARED, _PRIOR_LESSONS = 0.7, 2
+_DEVIATIONS = 0.7, 0.7, 0.06
+"""The prior's standard deviations of the log scale, log r and the threshold."""
 _VIEW_DEVIATIONS = 0.6, 0.04
 """How far one view's log precision, and its threshold, may be expected to lie from the others'."""
-_PRIOR_GAP, _PRIOR_LESSONS = 0.12, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +40,7 @@ class HeldOutScores:
     """Lessons, each scored by a scorer that was fitted without it."""
 
     scores: Floats
-    """Axes: lesson, view, kind, score."""
+    """Axes: lesson, view, kind."""
     seen: Bools
     """Axes: lesson, view."""
     log_priors: Floats
@@ -41,16 +53,14 @@ class HeldOutScores:
 class Calibration:
     scale: float
     shared: float
-    ridge_share: float
     precisions: Floats
     thresholds: Floats
-    gap: float = _PRIOR_GAP
+    gap: float = 0.0
     """By how much the true kind's score exceeds its nearest rival's, on average."""
 
     def margins(self, scores: Floats) -> Floats:
-        """s - t, from scores with the axes (..., view, kind, score)."""
-        blend = scores @ np.array([1 - self.ridge_share, self.ridge_share])
-        return np.asarray(blend - self.thresholds[:, None])
+        """s - t, from scores with the axes (..., view, kind)."""
+        return scores - self.thresholds[:, None]
 
     def view_weights(self, seen: Bools) -> Floats:
         """The factor of each view's margin in z. The last axis of `seen` is the view."""
@@ -63,12 +73,12 @@ class Calibration:
         return np.asarray(self.gap * self.view_weights(seen).sum(axis=-1))
 
 
-def calibrate(held: HeldOutScores) -> Calibration:
+def calibrate(held: HeldOutScores, prior: Prior) -> Calibration:
     from scipy.optimize import minimize  # slow to import
 
     views = held.seen.shape[1]
-    means = np.append(_PRIOR[:, 0], np.zeros(2 * views))
-    deviations = np.append(_PRIOR[:, 1], np.repeat(_VIEW_DEVIATIONS, views))
+    means = np.pad([np.log(prior.scale), np.log(_PRIOR_SHARED), prior.threshold], (0, 2 * views))
+    deviations = np.append(_DEVIATIONS, np.repeat(_VIEW_DEVIATIONS, views))
     subsets = _subsets(held.seen)
 
     def objective(standard: Floats) -> tuple[float, Floats]:
@@ -78,14 +88,14 @@ def calibrate(held: HeldOutScores) -> Calibration:
     bounds = [(-12, 12)] * len(means)  # so that a line search cannot overflow
     best = minimize(objective, 0 * means, jac=True, bounds=bounds, tol=1e-5).x
     fitted = _unpacked(means + deviations * best)
-    return replace(fitted, gap=_mean_gap(fitted, held))
+    return replace(fitted, gap=_mean_gap(fitted, held, prior.gap))
 
 
 def _unpacked(parameters: Floats) -> Calibration:
-    log_scale, log_shared, ridge_share, threshold = parameters[:4].tolist()
-    log_precisions, offsets = parameters[4:].reshape(2, -1)
+    log_scale, log_shared, threshold = parameters[:3].tolist()
+    log_precisions, offsets = parameters[3:].reshape(2, -1)
     scale, shared = np.exp([log_scale, log_shared]).tolist()
-    return Calibration(scale, shared, ridge_share, np.exp(log_precisions), threshold + offsets)
+    return Calibration(scale, shared, np.exp(log_precisions), threshold + offsets)
 
 
 def _subsets(seen: Bools) -> Bools:
@@ -108,22 +118,20 @@ def _log_loss(model: Calibration, held: HeldOutScores, subsets: Bools) -> tuple[
     errors = odds / totals[:, :, None]
     errors[lessons, :, held.truth] -= 1
     errors = errors[:, :, :-1] * weights[:, :, None]
-    by_margin = factors.swapaxes(1, 2) @ errors
     by_log_factor = errors @ margins.swapaxes(1, 2) * factors
     damping = by_log_factor.sum(axis=2, keepdims=True) * factors * model.shared / model.scale
-    by_share = (by_margin * (held.scores[..., 1] - held.scores[..., 0])).sum()
-    by_threshold = -by_margin.sum(axis=(0, 2))
-    common = [by_log_factor.sum(), -damping.sum(), by_share, by_threshold.sum()]
+    by_threshold = -np.einsum("lsv,ls->v", factors, errors.sum(axis=2))
+    common = [by_log_factor.sum(), -damping.sum(), by_threshold.sum()]
     by_precision = (by_log_factor - damping).sum(axis=(0, 1))
     return float(loss), np.concatenate([common, by_precision, by_threshold])
 
 
-def _mean_gap(model: Calibration, held: HeldOutScores) -> float:
+def _mean_gap(model: Calibration, held: HeldOutScores, expected: float) -> float:
     factors = model.view_weights(held.seen)
     margins = np.einsum("lv,lvk->lk", factors, model.margins(held.scores))
     margins = np.pad(margins / factors.sum(axis=1, keepdims=True), ((0, 0), (0, 1)))
     is_true = np.arange(margins.shape[1]) == held.truth[:, None]
     rivals = np.where(is_true | np.isinf(held.log_priors), -np.inf, margins).max(axis=1)
     gaps = np.abs(margins[is_true] - rivals)
-    total = held.weights @ gaps + _PRIOR_LESSONS * _PRIOR_GAP
+    total = held.weights @ gaps + _PRIOR_LESSONS * expected
     return float(total / (held.weights.sum() + _PRIOR_LESSONS))

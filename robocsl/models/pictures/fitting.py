@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from robocsl.core.arrays import Bools, Ints
 from robocsl.core.table import Table, numbered
 from robocsl.models.folds import folds
-from robocsl.models.pictures.calibration import HeldOutScores, calibrate
+from robocsl.models.pictures.calibration import CLOSED_PRIOR, OPEN_PRIOR, HeldOutScores, calibrate
 from robocsl.models.pictures.recogniser import NEW_KIND_SHARE, Recogniser, prior
 from robocsl.models.pictures.scoring import Scorer
 
@@ -54,7 +54,8 @@ def fit_recogniser(
     if is_open:
         odds = NEW_KIND_SHARE / (1 - NEW_KIND_SHARE)
         splits += [(*fold, odds) for fold in folds(Table({}, labels, labels), _KIND_FOLDS)]
-    scorer, calibration = data.scorer(np.arange(len(kept))), calibrate(data.held_out(splits))
+    calibration = calibrate(data.held_out(splits), OPEN_PRIOR if is_open else CLOSED_PRIOR)
+    scorer = data.scorer(np.arange(len(kept)))
     return Recogniser(tuple(kinds), tuple(views), scorer, calibration)
 
 
@@ -89,14 +90,15 @@ class _Lessons:
         owner = self.seen.nonzero()[0]
         chosen = np.isin(owner, lessons)
         left_out = np.bincount(np.delete(self.labels, lessons), minlength=len(self.totals))
-        return Scorer(self.vectors[chosen], self.labels[owner[chosen]], self.totals - left_out)
+        kinds = self.labels[owner[chosen]]
+        return Scorer(self.vectors[chosen], kinds, self.totals - left_out, self.is_open)
 
     def held_out(self, splits: Sequence[tuple[Ints, Ints, float]]) -> HeldOutScores:
         """`splits` has the lessons to fit, those to score, and the weight of each of those."""
         count, owner = len(self.totals), self.seen.nonzero()[0]
         rows = np.concatenate([np.zeros(0, int), *(test for _, test, _ in splits)])
         seen, truth = self.seen[rows], self.labels[rows]
-        scores, priors = np.zeros((*seen.shape, count, 2)), np.zeros((len(rows), count + 1))
+        scores, priors = np.zeros((*seen.shape, count)), np.zeros((len(rows), count + 1))
         weights, start = np.zeros(len(rows)), 0
         for train, test, weight in splits:
             part, start = slice(start, start + len(test)), start + len(test)

@@ -29,7 +29,7 @@ class Recogniser:
         """
         width, given = self.scorer.vectors.shape[1], vectors(values)
         seen = np.array([len(given.get(view, ())) == width for view in self.views])
-        scores = np.zeros((len(seen), len(self.kinds), 2))
+        scores = np.zeros((len(seen), len(self.kinds)))
         if seen.any():
             names = np.compress(seen, self.views)
             scores[seen] = self.scorer(np.array([given[name] for name in names]))

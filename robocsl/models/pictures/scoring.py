@@ -5,10 +5,12 @@ background (within-class covariance normalisation; Hatch et al. 2006):
 
     z = unit((S + mean(diag S) I)^(-1/2) x)
 
-A kind then has two scores. The cosine of z to the kind's mean is absolute, so it shows an object
-of no taught kind. Kernel ridge regression on the kinds' indicators Y separates similar kinds:
+Kernel ridge regression on the kinds' indicators Y then tells the kinds apart:
 
     k(z, Z) (k(Z, Z) + λ I)^-1 Y,  where k(a, b) = exp(a·b - 1)
+
+That says only which kind is nearest. So where a case may be of a new kind, most of the score is
+instead the cosine of z to the kind's mean.
 """
 
 from typing import Any
@@ -18,19 +20,19 @@ from numpy.typing import NDArray
 
 from robocsl.core.arrays import Floats, Ints
 
-_RIDGE = 0.02
-_RIDGE_OFFSET = 0.25
-"""Added to the ridge score, so that both scores part known from new at about the same value."""
-_SHORTFALL = 0.12
-"""A kind with n lessons scores about this much over n too low, having shown only some poses."""
+_RIDGE = 0.1
+_COSINE_SHARE = 0.75
+_SHORTFALL = 0.16
+"""With n lessons, a kind's cosine is about this much over n too low: they show only some poses."""
 
 
 class Scorer:
-    def __init__(self, vectors: NDArray[Any], kinds: Ints, lessons: Ints) -> None:
+    def __init__(self, vectors: NDArray[Any], kinds: Ints, lessons: Ints, is_open: bool) -> None:
         """`kinds` has each vector's kind, and `lessons` how many each kind has had."""
         from scipy import linalg  # slow to import
 
         self.vectors, self.kinds, self.lessons = vectors, kinds, lessons
+        self._cosine_share = _COSINE_SHARE * is_open
         points, members = unit(vectors), np.eye(len(lessons), dtype=np.float32)[kinds]
         means = members.T @ points / np.maximum(members.sum(axis=0), 1)[:, None]
         residuals = points - means[kinds]
@@ -44,11 +46,11 @@ class Scorer:
         self._coefficients = linalg.cho_solve(linalg.cho_factor(gram), members)
 
     def __call__(self, vectors: NDArray[Any]) -> Floats:
-        """The two scores. Axes: vector, kind, score."""
+        """The scores. Axes: vector, kind."""
         points = unit(unit(vectors) @ self._whitening)
         ridge = np.exp(points @ self._points.T - 1) @ self._coefficients
-        scores = np.stack([points @ self._means.T, ridge + _RIDGE_OFFSET], axis=-1)
-        return np.asarray(scores + _SHORTFALL / np.maximum(self.lessons, 1)[:, None])
+        cosines = points @ self._means.T + _SHORTFALL / np.maximum(self.lessons, 1)
+        return np.asarray(ridge + self._cosine_share * (cosines - ridge))
 
 
 def unit(vectors: NDArray[Any]) -> NDArray[np.float32]:

@@ -20,9 +20,11 @@ PATCH = 14
 _WEIGHTS = "model.safetensors"
 _GRAPH_VERSION = 1
 """Part of a cached file's name. Raise it when `dinov2.build_graph` changes."""
+_POOLING_VERSION = 1
+"""Part of the encoder's name. Raise it when `embed` changes."""
 _SIDE = 168
 """A picture is resized to a square of this side. At 224 it takes twice as long."""
-_COLOUR_WEIGHT, _COLOUR_CELL = 0.35, 6
+_COLOUR_WEIGHT, _COLOUR_CELL = 0.5, 6
 _CHROMATICITIES, _CHROMATICITY_SD = np.linspace(0.05, 0.75, 8), 0.06
 _CENTRE_SD = 0.22  # of the picture's side
 _MEAN, _SD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)  # ImageNet's
@@ -41,7 +43,7 @@ class ImageEncoder:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         digest = self._session.get_modelmeta().custom_metadata_map["weights"]
-        self.name = f"dinov2-{digest}/class+patches+colours-{_SIDE}"
+        self.name = f"dinov2-{digest}/pooled-{_POOLING_VERSION}"
         """Identifies the weights and the pooling. Only vectors of one name can be compared."""
 
     def embed(self, rgb: Picture) -> tuple[float, ...]:

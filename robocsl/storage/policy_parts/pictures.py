@@ -23,7 +23,6 @@ class StoredRecogniser(Schema):
     """Each vector's label, as an index into `lessons`."""
     scale: PositiveFloat
     shared: NonNegativeFloat
-    ridge_share: float
     precisions: list[PositiveFloat]
     thresholds: list[float]
     gap: NonNegativeFloat
@@ -47,11 +46,10 @@ class StoredRecogniser(Schema):
         if not fits or len(vectors) > _MAX_PICTURES or not 0 < vectors.shape[1] <= _MAX_WIDTH:
             raise ValueError
         precisions, thresholds = np.reshape([self.precisions, self.thresholds], (2, len(views)))
+        lessons = np.array(list(self.lessons.values()))
         return Recogniser(
             tuple(self.lessons),
             views,
-            Scorer(vectors, np.array(self.kinds), np.array(list(self.lessons.values()))),
-            Calibration(
-                self.scale, self.shared, self.ridge_share, precisions, thresholds, self.gap
-            ),
+            Scorer(vectors, np.array(self.kinds), lessons, is_open=False),
+            Calibration(self.scale, self.shared, precisions, thresholds, self.gap),
         )

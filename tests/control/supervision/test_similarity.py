@@ -1,9 +1,11 @@
+import numpy as np
 import pytest
 
-from robocsl.control.supervision.similarity import look_alike
+from robocsl.control.supervision.similarity import are_alike, look_alike
 from robocsl.core.case import Reading
 from robocsl.core.costs import CostBreakdown
 from robocsl.storage.records import Record
+from tests.pictures import lesson, views_of
 
 
 def record(*numbers):
@@ -18,3 +20,14 @@ def record(*numbers):
 )
 def test_few_features_must_agree_more_closely(features, ratio, is_alike):
     assert look_alike(record(*[1.0] * features), record(*[ratio] * features)) == is_alike
+
+
+def test_pictures_are_compared_over_the_views_that_both_have():
+    def readings(kind, seed, *views):
+        values = views_of(kind, np.random.default_rng(seed), dict.fromkeys(views, 0.1))
+        return lesson(kind, values).readings
+
+    sock = readings("sock", 0, "near", "above")
+    assert are_alike(sock, readings("sock", 1, "near", "above", "far"))
+    assert not are_alike(sock, readings("cup", 1, "near", "above"))
+    assert not are_alike(sock, readings("sock", 1, "far"))
