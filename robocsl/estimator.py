@@ -1,5 +1,6 @@
 """The planner as a scikit-learn classifier. It needs the `sklearn` extra."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral, Real
@@ -27,7 +28,7 @@ from robocsl.io.tables.cases import read_features, unknown_labels
 from robocsl.io.tables.headers import Header
 from robocsl.io.tables.layout import TableFormat
 from robocsl.io.tables.reader import fit_columns
-from robocsl.io.tables.sheets import TypedColumn, TypedSheet, frame_columns
+from robocsl.io.tables.sheets import TypedColumn, TypedSheet, series_column
 from robocsl.planning.aostar.anytime import SearchLimits, seconds_allowed
 from robocsl.planning.evaluation import CaseCosts, evaluate, expected_seconds, label_probabilities
 from robocsl.planning.planner import make_plan
@@ -50,7 +51,7 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         self,
         measurements: Mapping[str, Any] | None = None,
         *,
-        error_cost: float | Mapping[Any, Mapping[Any, float]] = 1.0,
+        error_cost: float | Mapping[Any, float | Mapping[Any, float]] = 1.0,
         time_cost: Mapping[str, Any] | None = None,
         weights: Mapping[str, float] | None = None,
         model: str = "auto",
@@ -88,6 +89,7 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
         plan = make_plan(Problem(task, table, keys.settings), SearchLimits(seconds))
         self._policy, self.expected_cost_ = plan.policy, plan.expected_cost
         self._layout = layout.model_copy(update={"exact_text": False})
+        self._warn_if_nothing_pays(table)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
@@ -131,6 +133,18 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
             if not (self._layout.categories or self._layout.ranges or self._layout.levels):
                 self._layout = classifier_layout(self._policy)
 
+    def _warn_if_nothing_pays(self, table: Table) -> None:
+        """Prices are easily given in a unit in which the default `error_cost` is tiny."""
+        measurements = self._policy.task.measurements
+        has_costs = any(m.price or (self.time_cost and m.duration.expected) for m in measurements)
+        first = table.take(np.arange(1))  # every row begins with the same step
+        if has_costs and len(self.classes_) > 1 and not self._decide(first).taken.any():
+            warnings.warn(
+                f"no measurement can pay for itself at error_cost={self.error_cost!r}, so every "
+                "row gets the same class; give what an error costs, in the unit of the prices",
+                stacklevel=3,
+            )
+
     def _decide(self, table: Table) -> CaseCosts:
         return evaluate(
             self._policy, table, seconds=expected_seconds(self._policy.task, len(table))
@@ -155,22 +169,22 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[m
     def _keys(self, header: Header) -> PlanSpec:
         given = self.get_params()
         del given["time_limit"]
-        given["measurements"] = self.measurements or dict.fromkeys(header.names)
+        given["measurements"] = self.measurements or {
+            name: None for name in header.names if name not in header.index
+        }
         if isinstance(self.error_cost, Mapping):
-            given["error_cost"] = {
-                _name(actual): {_name(guess): cost for guess, cost in row.items()}
-                for actual, row in self.error_cost.items()
-            }
+            given["error_cost"] = _named(self.error_cost)
         return validate(given, PlanSpec, type(self).__name__)
 
     def _sheet(self, given: Any, cells: NDArray[Any]) -> TypedSheet:
         """A DataFrame's own columns are used, since `cells` has lost their types."""
         numbered = [f"x{index}" for index in range(self.n_features_in_)]
         names = list(getattr(self, "feature_names_in_", numbered))
-        is_frame = hasattr(given, "iloc")
-        return TypedSheet(
-            "X", names, frame_columns(given) if is_frame else list(map(TypedColumn, cells.T))
-        )
+        if hasattr(given, "iloc"):
+            columns = [series_column(series) for _, series in given.items()]
+        else:
+            columns = list(map(TypedColumn, cells.T))
+        return TypedSheet(Header(names, "X"), columns)
 
 
 def negative_cost(estimator: Any, X: Any, y: Any) -> float:  # noqa: N803
@@ -189,6 +203,12 @@ def negative_cost(estimator: Any, X: Any, y: Any) -> float:  # noqa: N803
 
 def _labels(y: NDArray[Any]) -> Column:
     return np.array([_name(label) for label in y.tolist()], object)
+
+
+def _named(costs: Any) -> Any:
+    """An error matrix with its labels as text."""
+    is_matrix = isinstance(costs, Mapping)
+    return {_name(label): _named(row) for label, row in costs.items()} if is_matrix else costs
 
 
 def _name(label: object) -> str:

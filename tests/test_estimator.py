@@ -186,3 +186,17 @@ def test_labels_may_be_a_column_and_a_search_may_be_scored():
     ).fit(FRAME, GRADES)
     assert negative_cost(search, FRAME, GRADES) == negative_cost(search, FRAME, GRADES.to_frame())
     assert negative_cost(search, FRAME, GRADES) == -6
+
+
+def test_an_error_matrix_may_have_a_default():
+    terms = {"error_cost": {"default": 40, "scrap": {"good": 900}}}
+    fitted = fit([0] * 10, ["good"] * 9 + ["scrap"], **terms)
+    assert fitted.mean_cost(pd.DataFrame({"x": [0, 0]}), ["good", "scrap"]) == 20
+
+
+def test_it_says_when_no_measurement_can_pay():
+    terms = {"measurements": {"x": {"price": 1}}}
+    with pytest.warns(UserWarning, match="no measurement can pay for itself at error_cost=1"):
+        fit([0, 1] * 10, [0, 1] * 10, **terms)
+    with warnings.catch_warnings(action="error"):
+        fit([0, 1] * 10, [0, 1] * 10, **terms, error_cost=100)

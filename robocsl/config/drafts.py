@@ -4,20 +4,24 @@ import json
 import logging
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
+from statistics import median, mode
 
 from robocsl.core.errors import InputError
 from robocsl.core.labels import category_key, fold
 from robocsl.io.tables import cells
-from robocsl.io.tables.columns import ColumnReader
-from robocsl.io.tables.files import STANDARD_INPUT, TableFile
+from robocsl.io.tables.columns import ColumnReader, is_declared_text
+from robocsl.io.tables.files import STANDARD_INPUT, open_file
+from robocsl.io.tables.grids import RULE, Grid, Grids, GridSheet, trimmed
+from robocsl.io.tables.headers import fold_name
 from robocsl.io.tables.layout import TableFormat
 from robocsl.io.tables.sheets import Sheet
 
 _LABEL_NAMES = ("label", "class", "target", "diagnosis", "outcome", "grade", "result")
-_IDENTIFIER = re.compile(r"(.*[ _.-])?(id|index|serial)|#|unnamed: 0")
+_IDENTIFIER = re.compile(r"(.*[ _.-])?(id|index|serial)|#|level_0|row[ _.]?names|\.\.\.1")
 _PLAIN = re.compile(r"[A-Za-z_][\w./-]*( [\w./-]+)*")
 _MAX_LABELS = 30
 _MIN_ROWS_TO_JUDGE = 10
@@ -30,21 +34,13 @@ def draft_problem(
     path: Path, folder: Path, label: str | None = None, encoding: str | None = None
 ) -> str:
     """The draft's text. It names the table relative to `folder`, where it will be saved."""
-    file = TableFile(path, encoding)
-    origin, (first, *below) = file.origin, file.top_rows()
-    names = [name for name in first if name]
-    is_headerless = not file.has_names and _is_data(first, below, origin)
-    columns = [f"column{n}" for n in range(1, len(first) + 1)] * is_headerless
-    sheet = file.sheet(columns or names, columns)
+    sheet, columns = _find_table(open_file(path, encoding), label)
+    origin = sheet.origin
     names = [name for name in dict.fromkeys(sheet.header.names) if name]
     if len(names) < 2:
         raise InputError(f"{origin} has only one column; it needs a label and something to measure")
-    guess = next((name for name in reversed(names) if fold(name) in _LABEL_NAMES), names[-1])
-    target = sheet.header.names[sheet.header.place(guess if label is None else label)]
-    kinds = ColumnReader(sheet, TableFormat(label=target)).kinds(
-        [name for name in names if name != target]
-    )
-    doubts = {name: _reason_to_omit(sheet, name, kind) for name, kind in kinds.items()}
+    target = sheet.header.names[sheet.header.place(label or _guess_label(sheet, names))]
+    doubts = _reasons_to_omit(sheet, target, [name for name in names if name != target])
     if all(doubts.values()):
         raise InputError(
             f"{origin} has no column to measure; {next(iter(doubts))!r}, for one: "
@@ -78,6 +74,74 @@ def draft_problem(
     return "\n".join(lines) + "\n"
 
 
+def _find_table(found: Sheet | Grids, label: str | None) -> tuple[Sheet, list[str]]:
+    """The table, and names for its columns if it has no header."""
+    if isinstance(found, Sheet):
+        return found, []
+
+    def merit(grid: Grid) -> tuple[bool, int, int]:
+        rows = _from_header(grid, label)
+        # Decimal commas can make as regular a table as the true delimiter, and so can spaces.
+        return bool(rows) and _names(rows[0], label), len(rows), ",;\t|\x01".find(grid.delimiter)
+
+    grid = max(found, key=merit, default=None)
+    if grid is None or not (rows := _from_header(grid, label)):
+        raise InputError(
+            f"{found[0].origin} holds no table; it needs a label and something to measure"
+        )
+    first, *below = rows
+    if not _names(first, label) and _is_data(first, below, grid.origin):
+        columns = [f"column{n}" for n in range(1, len(first) + 1)]
+        return GridSheet(found, columns, columns), columns
+    return GridSheet(found, [name for name in first if name], ()), []
+
+
+def _from_header(grid: Grid, label: str | None) -> list[list[str]]:
+    """The early rows of the usual width, from the one that is most like a header."""
+    rows = [r for _, r in grid.top() if len(trimmed(r)) > 1 and not RULE.fullmatch("".join(r))]
+    if rows and grid.unit == "line":  # a worksheet's rows end at their last value
+        usual = mode(map(len, rows))
+        rows = [row for row in rows if len(row) == usual]
+    rows = list(map(trimmed, rows))
+    filled = [sum(map(bool, row)) for row in rows]
+    counts = Counter(cell for row in set(map(tuple, rows)) for cell in enumerate(row) if cell[1])
+    has_category = [any(counts[c] > 2 and _is_name(c[1]) for c in enumerate(row)) for row in rows]
+    is_case = [
+        has or any(map(_is_number, row)) for has, row in zip(has_category, rows, strict=True)
+    ]
+    merits: list[tuple[bool, bool, int, bool]] = []
+    for number, row in enumerate(rows):
+        is_full, widest = (
+            filled[number] >= 0.75 * median(filled),
+            max(filled[number + 1 :], default=0),
+        )
+        if has_category[number] and any(merit[0] for merit in merits):
+            break  # the cases have begun
+        names = len(set(filter(_is_name, row)))
+        likeness = min(names, widest) - 2 * (filled[number] - names)
+        merits.append(
+            (is_full, _names(row, label), likeness, any(is_case[number + 1 : number + 2]))
+        )
+        if is_full and has_category[number]:
+            break
+    return rows[merits.index(max(merits)) :] if rows else []
+
+
+def _is_name(cell: str) -> bool:
+    """A cell such as `Date:` begins a note."""
+    return not (cells.is_gap(cell, cells.gap_texts()) or _is_number(cell) or cell.endswith(":"))
+
+
+def _names(row: list[str], label: str | None) -> bool:
+    return label is not None and fold_name(label) in map(fold_name, row)
+
+
+def _guess_label(sheet: Sheet, names: list[str]) -> str:
+    known = (name for name in reversed(names) if fold(name) in _LABEL_NAMES)
+    filled = (n for n in reversed(names) if n not in sheet.header.index and any(sheet.cells(n)))
+    return next(chain(known, filled), names[-1])
+
+
 def _groups(columns: Sequence[str], names: Sequence[str]) -> dict[str, list[str]]:
     """Columns such as `s1.f1` and `s1.f2`, by the prefix that names their measurement."""
     groups: dict[str, list[str]] = {}
@@ -101,7 +165,7 @@ def _is_data(first: list[str], below: list[list[str]], origin: str) -> bool:
         return True
     if below.count(first) <= max(1, _MAX_HEADER_SHARE * len(below)):
         below = [row for row in below if row != first]
-    alike, gaps = 0, cells.gap_texts(None, among_numbers=True)
+    alike, gaps = 0, cells.gap_texts()
     for cell, *rest in islice(zip_longest(first, *below, fillvalue=""), len(first)):
         values = [value for value in rest if not cells.is_gap(value, gaps)]
         are_numbers = 2 * sum(map(_is_number, values)) > len(values)
@@ -117,7 +181,7 @@ def _is_data(first: list[str], below: list[list[str]], origin: str) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    return any(cells.number(cell, mark) is not None for mark in cells.MARKS)
+    return cells.any_number(cell) is not None
 
 
 def _values(sheet: Sheet, name: str) -> list[str]:
@@ -133,16 +197,33 @@ def _describe_labels(sheet: Sheet, name: str) -> str:
     return "its classes are " + ", ".join(map(_scalar, values))
 
 
-def _reason_to_omit(sheet: Sheet, name: str, kind: type | InputError) -> str | None:
-    """Why a column should be left out of the measurements, if it should."""
-    if isinstance(kind, InputError):
-        return " ".join(str(kind).removeprefix(sheet.origin).strip(",: ").split())
+def _reasons_to_omit(sheet: Sheet, label: str, names: list[str]) -> dict[str, str | None]:
+    """For each column, why it should be left out of the measurements, if it should."""
+    repeats = Counter(sheet.header.names)
+    undeclared = [n for n in names if repeats[n] == 1 and not is_declared_text(sheet, n)]
+    reader = ColumnReader(sheet, TableFormat(label=label), undeclared)
+    reasons: dict[str, str | None] = {}
+    for name in names:
+        try:
+            is_text = name not in undeclared or reader.numbers(name) is None
+            if is_text and name in undeclared:
+                reader.refuse_mistyped_numbers(name)
+            reasons[name] = _reason_to_ignore(sheet, name, is_text)
+        except InputError as error:
+            _log.warning(f"left out of the draft: {error}")
+            reasons[name] = " ".join(str(error).removeprefix(sheet.origin).strip(",: ").split())
+    return reasons
+
+
+def _reason_to_ignore(sheet: Sheet, name: str, is_text: bool) -> str | None:
     rows, distinct = len(sheet.lines), len(set(sheet.cells(name)))
+    if name in sheet.header.index:
+        return "it is the index that pandas saved"
     if distinct == 1 < rows:
         return "it never varies"
     if distinct == rows and _IDENTIFIER.fullmatch(fold(name)):
         return "it names the rows"
-    return "it names the rows" if kind is str and distinct == rows >= _MIN_ROWS_TO_JUDGE else None
+    return "it names the rows" if is_text and distinct == rows >= _MIN_ROWS_TO_JUDGE else None
 
 
 def _scalar(text: str) -> str:

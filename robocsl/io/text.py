@@ -1,17 +1,20 @@
 """Reads text files in the common encodings, and writes files atomically."""
 
 import os
+import re
 import tempfile
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 from typing import IO
+from zipfile import ZipFile
 
 import chardet
 
 from robocsl.core.errors import InputError
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ZIP = b"PK\x03\x04"
+_WORKBOOKS = (_ZIP, b"\xd0\xcf\x11\xe0")
 
 
 def read_text(path: Path, most_bytes: int) -> str:
@@ -41,6 +44,32 @@ def read_within(file: IO[bytes] | BufferedIOBase, most_bytes: int, origin: str) 
 def require_within(size: int, most_bytes: int, origin: str) -> None:
     if size > most_bytes:
         raise InputError(f"{origin} is larger than the limit of {most_bytes >> 20} MiB")
+
+
+def unpacked_limit(packed: int, most_bytes: int) -> int:
+    """What `packed` bytes may unpack to. Data that shrinks by over 200 times is mostly padding."""
+    return min(most_bytes, max(64 << 20, 200 * packed))
+
+
+def unpack(data: bytes, most_bytes: int, origin: str) -> bytes:
+    """Undo gzip, bzip2, xz or Zstandard, or a zip of one file. Other data is left as it is."""
+    from xopen import xopen
+
+    try:
+        if not data.startswith(_ZIP):
+            file: IO[bytes] = xopen(BytesIO(data), "rb", threads=0)
+        else:
+            archive = ZipFile(BytesIO(data))
+            names = [n for n in archive.namelist() if not re.search(r"^__MACOSX/|/$", n)]
+            file = archive.open(names[0]) if len(names) == 1 else BytesIO(data)
+        return read_within(file, most_bytes, f"{origin}, unpacked,")
+    except InputError:
+        raise
+    except Exception as error:  # each codec has errors of its own
+        raise InputError(
+            f"{origin} is a damaged spreadsheet or compressed file ({error}); "
+            "save it again as xlsx, CSV or gzip"
+        ) from None
 
 
 def decode(data: bytes, encoding: str, origin: str, errors: str = "strict") -> str:

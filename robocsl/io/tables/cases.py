@@ -11,8 +11,9 @@ from robocsl.core.arrays import Bools
 from robocsl.core.errors import InputError, describe_unknown
 from robocsl.core.table import Column, Table
 from robocsl.core.task import Task
-from robocsl.io.tables.cells import Mark
+from robocsl.io.tables.cells import MARKS, number
 from robocsl.io.tables.columns import ColumnReader
+from robocsl.io.tables.dates import ORDERS
 from robocsl.io.tables.familiar import Unfamiliar
 from robocsl.io.tables.files import open_sheet
 from robocsl.io.tables.layout import TableSchema
@@ -38,7 +39,7 @@ def read_cases(path: Path, task: Task, layout: TableSchema, need_labels: bool = 
             )
         return read_features(sheet, list(task.by_feature), layout)
     labels = ColumnReader(sheet, layout).labels(task.labels, closed=bool(task.error_cost.matrix))
-    rows = labelled_rows(labels, sheet, layout.label)
+    rows = labelled_rows(labels, sheet, layout.label, task.labels)
     if set(task.labels).isdisjoint(labels[rows]):
         problem = describe_unknown("label", labels[rows][0], task.labels)
         raise InputError(f"{sheet.origin}, column {layout.label}: {problem}")
@@ -52,21 +53,17 @@ def read_features(
 ) -> Cases:
     """The chosen `rows`, or else all, without labels."""
     kept = np.arange(len(sheet.lines)) if rows is None else np.flatnonzero(rows)
-    reader = ColumnReader(sheet, layout)
     numeric = [name for name in features if name not in layout.categories | layout.levels]
-    # A file may be written another way than training's was. A program's values have no such style.
-    mark = reader.decimal_mark(numeric) if sheet.delimiter else None
-    if mark and mark != (layout.usual_decimal or "point"):
-        reader.warn_of_thousands(numeric, mark)
+    reader = ColumnReader(sheet, layout, numeric)
     columns, reports = {}, []
     for name in features:
-        column = _read_column(sheet, reader, name, layout, mark)[kept]
+        column = _read_column(sheet, reader, name, layout)[kept]
         if len(odd := kept[layout.unfamiliar(name, column)]):
             example = sheet.cells(name)[odd[0]]
             reports.append(layout.report(name, len(odd), example, sheet.where(odd[0])))
-        columns[name] = (
-            np.where(np.isinf(column), np.nan, column) if name in layout.levels else column
-        )
+        columns[name] = column
+        if name in layout.levels:
+            column[np.isinf(column)] = np.nan
     return Cases(columns, np.full(len(kept), None, object), unfamiliar=reports)
 
 
@@ -79,22 +76,29 @@ def unknown_labels(
     return [schema.report(name, len(odd), labels[odd[0]], where(odd[0]))] if len(odd) else []
 
 
-def _read_column(
-    sheet: Sheet, reader: ColumnReader, name: str, layout: TableSchema, mark: Mark | None
-) -> Column:
+def _read_column(sheet: Sheet, reader: ColumnReader, name: str, layout: TableSchema) -> Column:
     if name in layout.categories:
         return reader.text(name, layout.categories[name])
+    # A file may be written another way than training's was. A program's numbers have no such style.
+    mark = reader.style(MARKS) if sheet.delimiter else None
+    style = reader.style(ORDERS) if name in layout.moments else mark
     if name not in layout.levels:
-        if sheet.delimiter == ";" and not (mark or layout.usual_decimal):
-            reader.numeric([name])  # refuses `1.234`, which is often over a thousand in such a file
-        # This gives what `convert` would, many times faster.
-        numbers = reader.ungrouped_numbers(name, mark or layout.usual_decimal or "point")
-        if numbers is not None:
-            return numbers
-    typed, values = sheet.typed(name), []
-    for row, cell in enumerate(sheet.cells(name) if typed is None else typed.values):
+        if sheet.delimiter == ";" and not (mark or layout.usual_decimal or name in layout.moments):
+            reader.numbers(name)  # refuses `1.234`, which is often over a thousand in such a file
+        if mark and mark != (layout.usual_decimal or "point"):
+            grouped = reader.grouped(name, mark)
+            for cell in [c for c in grouped if number(c, "point") and number(c, "comma")][:1]:
+                problem = f"{cell!r} is read as {number(cell, mark):g}, to suit the other numbers"
+                _log.warning(sheet.refusal(sheet.cells(name).index(cell), name, problem))
+        # Where no cell is in doubt, this gives what `convert` would, many times faster.
+        styles = layout.styles(ORDERS if name in layout.moments else MARKS)
+        first, last = (reader.parses(name).get(style or styles[end]) for end in (0, -1))
+        if first is not None and last is not None and np.array_equal(first, last, equal_nan=True):
+            return first
+    values = []
+    for row, cell in enumerate(sheet.column(name).values):
         try:
-            values.append(layout.convert(name, cell, mark))
+            values.append(layout.convert(name, cell, style))
         except InputError as error:
             raise sheet.refusal(row, name, str(error).removeprefix(name).lstrip(": ")) from None
     return np.array(values, float)

@@ -1,4 +1,4 @@
-"""Parses cells as numbers, categories or gaps (missing values)."""
+"""Parses cells as numbers, dates, categories or gaps (missing values)."""
 
 import logging
 import math
@@ -6,20 +6,25 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
-from functools import cache
-from typing import Literal
+from functools import cache, lru_cache
+from itertools import takewhile
+from typing import Any, Literal
 
 import numpy as np
 
 from robocsl.core.arrays import Floats
 from robocsl.core.labels import category_key, fold
 from robocsl.core.table import Column
+from robocsl.core.values import as_number, as_text, is_missing, is_moment
+from robocsl.io.tables.dates import ORDERS, Order, seconds
 
 Mark = Literal["point", "comma"]
 """The decimal separator of a table."""
 MARKS: tuple[Mark, ...] = ("point", "comma")
+Style = Mark | Order
+Gaps = tuple[str | None, ...] | None
 
-GAPS = ("?", "NA", "N/A", "#N/A", "<NA>", "NaN", "null")
+GAPS = ("?", "NA", "N/A", "#N/A", "<NA>", "NaN", "null", "\\N")
 GAPS_AMONG_NUMBERS = ("-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "none", "missing", "unknown")
 """These could be categories, so they count as gaps only in a column of numbers."""
 
@@ -36,6 +41,7 @@ def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
 _GRAMMARS = {"point": _grammar(".", ","), "comma": _grammar(",", ".")}
 
 
+@lru_cache(1 << 12)
 def number(text: str, mark: Mark) -> float | None:
     """Parse a number as a spreadsheet would show it. None if the text is not a finite number.
 
@@ -52,47 +58,59 @@ def number(text: str, mark: Mark) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def numbers(cells: Sequence[str], mark: Mark, gaps: Collection[str]) -> Floats | None:
-    """The cells as numbers with NaN for gaps, or None if one of them is neither."""
-    values = _plain_numbers(cells, mark, gaps)
-    if values is None:
-        known: dict[str, float] = {}
-        for cell in dict.fromkeys(cells):
-            value = number(cell, mark)
-            if value is None and not is_gap(cell, gaps):
-                return None
-            known[cell] = math.nan if value is None else value
-        values = np.array([known[cell] for cell in cells])
-    return without_gaps(values, gaps)
+def parse(cell: object, style: Style, gaps: Collection[str] = ()) -> float | None:
+    """A cell of any type as a number, or as a date in seconds. NaN for a gap, and else None."""
+    if isinstance(cell, str | bytes):
+        text = as_text(cell)
+        value = seconds(text, style) if style in ORDERS else number(text, style)
+        return math.nan if value is None and is_gap(text, gaps) else value
+    if is_missing(cell):
+        return math.nan
+    value = as_number(cell) if style in MARKS or is_moment(cell) else None
+    return None if value in (math.inf, -math.inf) else value
 
 
-def without_gaps(values: Floats, gaps: Collection[str]) -> Floats:
-    """The numbers, with NaN for each that stands for a gap, such as -999."""
-    stand_ins = _stand_ins(frozenset(gaps))
-    return np.where(np.isin(values, stand_ins), math.nan, values) if stand_ins else values
+def any_number(text: str) -> float | None:
+    """The text's value in the first style that fits."""
+    return next((v for style in MARKS + ORDERS if (v := parse(text, style)) is not None), None)
 
 
-@cache
-def _stand_ins(gaps: frozenset[str]) -> list[float]:
-    return [value for gap in gaps if (value := number(gap, "point")) is not None]
+def numbers(cells: Any, style: Style, gaps: Collection[str]) -> Floats | None:
+    """The cells as numbers with NaN for gaps, such as -999. None if one of them is neither."""
+    values = _plain_numbers(cells, style, gaps) if style in MARKS else None
+    if values is None or np.isinf(values).any():
+        parsed = (parse(cell, style, gaps) for cell in cells)
+        values = np.array(list(takewhile(lambda value: value is not None, parsed)), float)
+    values[np.isin(values, [n for gap in gaps if (n := number(gap, "point")) is not None])] = np.nan
+    return values if len(values) == len(cells) else None
 
 
-def _plain_numbers(cells: Sequence[str], mark: Mark, gaps: Collection[str]) -> Floats | None:
+def _plain_numbers(cells: Any, mark: Mark, gaps: Collection[str]) -> Floats | None:
     """A fast path, for a column with no thousands separator, currency or percentage."""
+    if isinstance(cells, np.ndarray):
+        return cells.astype(float) if cells.dtype.kind in "biuf" else None
     joined = "\0".join(cells)
     if "_" in joined or (mark == "comma" and "." in joined):
         return None
     plain = cells if mark == "point" else joined.replace(",", ".").split("\0")
     spelt = dict.fromkeys(["", *gaps, *map(str.upper, gaps)], "nan")
     try:
-        values = np.array(list(map(float, map(spelt.get, plain, plain))))
+        return np.array(list(map(float, map(spelt.get, plain, plain))))
     except ValueError:
         return None
-    return None if np.isinf(values).any() else values
+
+
+def ambiguity(text: str) -> str:
+    """What to say of a cell that reads differently in two styles."""
+    if (point := number(text, "point")) is None:
+        problem, keys = "have the day or the month first", "`date_order: dmy` or `mdy`"
+    else:
+        problem, keys = f"be {point:g} or {number(text, 'comma'):g}", "`decimal: point` or `comma`"
+    return f"{text!r} could {problem}; write it another way, or set {keys} in the problem file"
 
 
 @cache
-def gap_texts(given: tuple[str | None, ...] | None, among_numbers: bool) -> frozenset[str]:
+def gap_texts(given: Gaps = None, among_numbers: bool = True) -> frozenset[str]:
     """The `given` texts for a missing value, or else the usual ones, folded."""
     usual = GAPS + GAPS_AMONG_NUMBERS * among_numbers
     return frozenset(fold(gap or "null") for gap in (usual if given is None else given))
@@ -103,12 +121,10 @@ def is_gap(cell: str, gaps: Collection[str]) -> bool:
     return not cell.strip() or fold(cell) in gaps
 
 
-def categories(
-    cells: Sequence[str], known: Collection[str], gaps: Collection[str], exact: bool, where: str
-) -> Column:
+def categories(cells: list[str], known: Sequence[str], gaps: Gaps, exact: bool, at: str) -> Column:
     """The cells as text, with None for gaps and one spelling for each category.
 
-    That is the spelling in `known`, or else the most common one.
+    That is the spelling in `known`, or else the most common one. Warnings begin with `at`.
     """
     key = str.strip if exact else category_key
     spellings = {key(name): name for name in known}
@@ -117,17 +133,13 @@ def categories(
     for cell, _ in Counter(cells).most_common():
         if cell.strip() in as_known:
             read[cell] = as_known[cell.strip()]
-        elif (found := key(cell)) not in spellings and is_gap(cell, gaps):
+        elif (found := key(cell)) not in spellings and is_gap(cell, gap_texts(gaps, False)):
             read[cell] = None
         else:
-            read[cell] = spellings.setdefault(found, _usual_spelling(cell, found))
-    _warn_of_lookalikes(read, where)
+            is_whole = re.fullmatch(r"-?\d+[.,]0+", cell.strip())  # many programs write 1 as 1.0
+            read[cell] = spellings.setdefault(found, found if is_whole else cell.strip())
+    _warn_of_lookalikes(read, at)
     return np.array([read[cell] for cell in cells], object)
-
-
-def _usual_spelling(cell: str, key: str) -> str:
-    """`1.0` becomes `1`, since many programs write whole numbers as floats."""
-    return key if re.fullmatch(r"-?\d+[.,]0+", cell.strip()) else cell.strip()
 
 
 def _warn_of_lookalikes(read: Mapping[str, str | None], where: str) -> None:

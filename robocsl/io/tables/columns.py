@@ -1,9 +1,10 @@
 """Reads a sheet's columns as numbers, categories, labels or groups. An error names its line."""
 
 import logging
-import math
 import re
 from collections.abc import Sequence
+from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,167 +14,74 @@ from robocsl.core.labels import fold, match_label
 from robocsl.core.table import Column, distinct
 from robocsl.core.values import as_number, as_text, is_missing
 from robocsl.io.tables import cells
-from robocsl.io.tables.cells import MARKS, Mark
+from robocsl.io.tables.cells import MARKS, Mark, Style
+from robocsl.io.tables.dates import Order, is_like_date
 from robocsl.io.tables.layout import TableFormat
-from robocsl.io.tables.sheets import Sheet, TypedColumn
+from robocsl.io.tables.sheets import Sheet
 
 MAX_MIXED_NUMBERS = 10
 """A text column with more distinct numbers than this is taken for a numeric one with a typo."""
 
 _SPREADSHEET_ERROR = re.compile(r"[-+]?inf(inity)?|#[a-z/0]+[!?]|#+")
 _QUANTITY = re.compile(r"[^\w\s]{0,2}\s?-?\d[\d.,']*(e[-+]?\d+)?\s?[^\d\s]{0,6}")
-_THOUSANDS = {"point": ",", "comma": "."}
+S = TypeVar("S", Mark, Order)
 _log = logging.getLogger(__name__)
 
 
 class ColumnReader:
-    """Reads a sheet's columns. An ambiguous number is read with the other columns' decimal mark."""
+    """Reads a sheet's columns. An ambiguous number or date is read in the style of the `others`."""
 
-    def __init__(self, sheet: Sheet, table_format: TableFormat) -> None:
-        self._sheet = sheet
-        self._format = table_format
-        self._number_gaps = table_format.gap_texts(among_numbers=True)
-        self._parsed: dict[str, dict[Mark, Floats]] = {}
-        if sheet.rows_without_header:
-            self._refuse_a_header()
+    def __init__(self, sheet: Sheet, table_format: TableFormat, others: Sequence[str] = ()) -> None:
+        self._sheet, self._format = sheet, table_format
+        self._number_gaps = cells.gap_texts(table_format.gaps)
+        self.parses = cache(self._parses)
+        self.shown = {next(iter(found)) for found in map(self.parses, others) if len(found) == 1}
+        """The styles in which alone some column can be read."""
 
-    def _refuse_a_header(self) -> None:
-        """Refuse a first row of only words above a row with numbers: it is an unexpected header."""
-        first, *second = (
-            [cells.number(cell, mark) is not None for cell in row for mark in MARKS]
-            for row in self._sheet.rows_without_header
-        )
-        filled = not any(
-            cells.is_gap(cell, self._number_gaps) for cell in self._sheet.rows_without_header[0]
-        )
-        if filled and not any(first) and any(map(any, second)):
-            raise InputError(
-                f"{self._sheet.origin}, {self._sheet.where(0)} looks like a header, but not "
-                "the one under `columns` in the problem file; delete it, or use its names"
-            )
+    def _parses(self, name: str) -> dict[Style, Floats]:
+        """The column's values in each style that fits all of it."""
+        values = self._sheet.column(name).values
+        parses = {s: cells.numbers(values, s, self._number_gaps) for s in self._format.styles()}
+        return {style: found for style, found in parses.items() if found is not None}
 
-    def numeric(self, names: Sequence[str]) -> dict[str, Floats]:
-        """Those of the columns that hold only numbers and gaps."""
-        certain = self._certain_marks(names)
-        return {name: self._disambiguate(name, certain) for name in names if self._parses(name)}
+    def numbers(self, name: str) -> Floats | None:
+        """The column, if it holds only numbers or dates, and gaps. An ambiguous one is refused."""
+        parses = self.parses(name)
+        if not parses:
+            return None
+        first, *rest = [parses[style] for style in parses if style in self.shown] or parses.values()
+        for row in np.flatnonzero(np.any([(v < first) | (v > first) for v in rest], axis=0))[:1]:
+            cell = self._sheet.cells(name)[row].strip()
+            is_usual = "." in cell and self._sheet.delimiter != ";" and "comma" not in self.shown
+            if not (is_usual and "point" in parses):
+                raise self._sheet.refusal(row, name, cells.ambiguity(cell))
+        return first
 
-    def decimal_mark(self, names: Sequence[str]) -> Mark | None:
-        """The mark that these columns show, unless they show both or neither."""
-        certain = set() if self._format.decimal else self._certain_marks(names)
-        return certain.pop() if len(certain) == 1 else self._format.decimal
+    def style(self, choices: Sequence[S]) -> S | None:
+        """The one of these styles that is shown, or that the problem file names."""
+        allowed = self._format.styles(choices)
+        shown = [s for s in choices if s in allowed and (s in self.shown or len(allowed) == 1)]
+        return shown[0] if len(shown) == 1 else None
 
-    def ungrouped_numbers(self, name: str, mark: Mark) -> Floats | None:
-        """The column, if it holds only numbers that need no choice of a thousands separator."""
-        numbers = self._parses(name).get(mark)
-        texts = [] if numbers is None else self._number_cells(name)[0]
-        return None if _THOUSANDS[mark] in "".join(texts) else numbers
+    def holds_moments(self, name: str) -> bool:
+        return any(s not in MARKS and not np.isnan(v).all() for s, v in self.parses(name).items())
 
-    def warn_of_thousands(self, names: Sequence[str], mark: Mark) -> None:
-        """Point out a cell such as `1.234` that is over a thousand only because of other cells."""
-        pattern = re.compile(rf"\s*-?[1-9]\d{{0,2}}[{_THOUSANDS[mark]}]\d{{3}}\s*")
-        for name in names:
-            for row, cell in enumerate(self._number_cells(name)[0]):
-                if pattern.fullmatch(cell):
-                    _log.warning(
-                        f"{self._sheet.origin}, {self._sheet.where(row)}, column {name}: "
-                        f"{cell.strip()!r} is read as {cells.number(cell, mark):g}, since other "
-                        f"numbers have a decimal {mark}, unlike those in training"
-                    )
-                    return
-
-    def kinds(self, names: Sequence[str]) -> dict[str, type | InputError]:
-        """For each column, `float` or `str` as it would be read, or why it would be refused."""
-        kinds: dict[str, type | InputError] = {}
-        for name in names:
-            try:
-                kinds[name] = (
-                    str if self.is_declared_text(name) or not self._parses(name) else float
-                )
-            except InputError as error:
-                kinds[name] = error
-        certain = self._certain_marks([name for name in names if kinds[name] is float])
-        for name in names:
-            try:
-                if kinds[name] is float:
-                    self._disambiguate(name, certain)
-                elif kinds[name] is str and not self.is_declared_text(name):
-                    self.refuse_mistyped_numbers(name)
-            except InputError as error:
-                kinds[name] = error
-        return kinds
-
-    def is_declared_text(self, name: str) -> bool:
-        """Whether the column's type says so. Ordered numbers stay numbers, in their own order."""
-        typed = self._sheet.typed(name)
-        if typed is None or typed.categories is None:
-            return False
-        numbers = np.array([as_number(each) for each in typed.categories], float)
-        is_rising = np.isfinite(numbers).all() and (np.diff(numbers) > 0).all()
-        return not (typed.is_ordered and is_rising)
-
-    def _certain_marks(self, names: Sequence[str]) -> set[Mark]:
-        return {next(iter(parses)) for parses in map(self._parses, names) if len(parses) == 1}
-
-    def _parses(self, name: str) -> dict[Mark, Floats]:
-        """The column's values under each decimal mark with which it can be parsed."""
-        if name not in self._parsed:
-            texts, typed = self._number_cells(name)
-            parses = self._parse_texts(texts)
-            if typed is not None:
-                typed = cells.without_gaps(typed, self._number_gaps)
-                parses = {m: np.where(np.isnan(typed), v, typed) for m, v in parses.items()}
-            self._parsed[name] = parses
-        return self._parsed[name]
-
-    def _number_cells(self, name: str) -> tuple[list[str], Floats | None]:
-        """The texts to parse, and the cells that are numbers already, whose texts are empty."""
-        typed = self._sheet.typed(name)
-        if typed is None:
-            return self._sheet.cells(name), None
-        numbers = _typed_numbers(typed)
-        texts = [""] * len(numbers)
-        for row in np.flatnonzero(~np.isfinite(numbers)).tolist():
-            texts[row] = "inf" if np.isinf(numbers[row]) else as_text(typed.values[row])
-        return texts, numbers
-
-    def _parse_texts(self, texts: list[str]) -> dict[Mark, Floats]:
-        gaps, joined = self._number_gaps, "".join(texts)
-        if "." not in joined and "," not in joined:
-            values = cells.numbers(texts, "point", gaps) if joined else np.full(len(texts), np.nan)
-            return {} if values is None else dict.fromkeys(self._format.marks, values)
-        # The first few cells usually rule one mark out, which saves a pass over the rest.
-        likely = [m for m in self._format.marks if cells.numbers(texts[:20], m, gaps) is not None]
-        parses = {mark: cells.numbers(texts, mark, gaps) for mark in likely}
-        return {mark: values for mark, values in parses.items() if values is not None}
-
-    def _disambiguate(self, name: str, certain: set[Mark]) -> Floats:
-        """Choose between the two readings of a cell such as `1,234`, or refuse it."""
-        parses = self._parses(name)
-        if len(parses) == 1 or np.array_equal(parses["point"], parses["comma"], equal_nan=True):
-            return next(iter(parses.values()))
-        if len(certain) == 1:
-            return parses[next(iter(certain))]
-        row = int(np.flatnonzero(np.abs(parses["point"] - parses["comma"]) > 0)[0])
-        cell = self._sheet.cells(name)[row].strip()
-        if "." in cell and not certain and self._sheet.delimiter != ";":
-            return parses["point"]
-        raise self._sheet.refusal(
-            row,
-            name,
-            f"{cell!r} could be {parses['point'][row]:g} or {parses['comma'][row]:g}; "
-            "set `decimal: point` or `decimal: comma` in the problem file",
-        )
+    def grouped(self, name: str, mark: Mark) -> list[str]:
+        """The column's numbers that are written with a thousands separator."""
+        values = self._sheet.column(name).values if mark in self.parses(name) else []
+        separator = "," if mark == "point" else "."
+        return [cell for cell in values if isinstance(cell, str) and separator in cell]
 
     def refuse_mistyped_numbers(self, name: str) -> None:
-        """Refuse a numeric column with a typo, which would become hundreds of categories."""
+        """Refuse numbers or dates with a typo, which would become hundreds of categories."""
         texts = {fold(cell) for cell in set(self._sheet.cells(name))} - self._number_gaps - {""}
-        alike = sum(bool(_QUANTITY.fullmatch(text)) for text in texts)
+        is_file = self._sheet.delimiter is not None
+        alike = sum(is_like_date(t) or (is_file and bool(_QUANTITY.fullmatch(t))) for t in texts)
         words = (t for t in texts if all(cells.number(t, mark) is None for mark in MARKS))
         only_numbers = all(map(_SPREADSHEET_ERROR.fullmatch, words))
-        is_file = self._sheet.delimiter is not None
-        if only_numbers or (is_file and alike > max(MAX_MIXED_NUMBERS, len(texts) / 2)):
-            fix = "correct it, or list it under `gaps` or the column under `categorical`"
-            raise self.not_a_number(name, f"{fix} in the problem file" if is_file else "use NaN")
+        if only_numbers or alike > max(MAX_MIXED_NUMBERS, len(texts) / 2):
+            keys = "list it under `gaps` or the column under `categorical` in the problem file"
+            raise self.not_a_number(name, f"correct it, or {keys if is_file else 'use NaN'}")
 
     def warn_of_numbers_as_text(self, name: str) -> None:
         """One stray `?` makes pandas read a whole column as text. Codes are whole numbers."""
@@ -187,45 +95,43 @@ class ColumnReader:
             )
 
     def not_a_number(self, name: str, fix: str) -> InputError:
-        texts = self._number_cells(name)[0]
-        filled = [t for t in dict.fromkeys(texts) if not cells.is_gap(t, self._number_gaps)]
-        faults = {m: [t for t in filled if cells.number(t, m) is None] for m in self._format.marks}
-        mark = min(faults, key=lambda mark: len(faults[mark]))
-        cell = faults[mark][0]
-        problem = f"{cell.strip()!r:.40} is not a number with a decimal {mark}; {fix}"
-        return self._sheet.refusal(texts.index(cell), name, problem)
+        values, gaps = self._sheet.column(name).values, self._number_gaps
+        styles = self._format.styles()
+        unread = {s: [cells.parse(value, s, gaps) is None for value in values] for s in styles}
+        style = min(unread, key=lambda style: sum(unread[style]))
+        kind = f"number with a decimal {style}" if style in MARKS else "date like 2026-01-31 14:05"
+        cell = as_text(values[row := unread[style].index(True)]).strip()
+        return self._sheet.refusal(row, name, f"{cell!r:.40} is not a {kind}; {fix}")
 
     def text(self, name: str, known: Sequence[str] = ()) -> Column:
         where = f"{self._sheet.origin}, column {name}"
-        texts = self._sheet.cells(name)
-        return cells.categories(
-            texts, known, self._format.gap_texts(), self._format.exact_text, where
-        )
+        gaps, exact = self._format.gaps, self._format.exact_text
+        return cells.categories(self._sheet.cells(name), known, gaps, exact, where)
 
     def groups(self, name: str) -> Column:
         """A row with a gap is a group of its own."""
-        groups = self.text(name)
-        for row in np.flatnonzero(np.equal(groups, np.array(None))).tolist():
-            groups[row] = f"({self._sheet.where(row)})"
-        return groups
+        groups = enumerate(self.text(name))
+        return np.array([group or f"({self._sheet.where(row)})" for row, group in groups], object)
 
     def labels(self, known: Sequence[str], closed: bool) -> Column:
         """The label column, spelt as in `known`. If `closed`, any other label is refused."""
         labels = self.text(self._format.label, known)
         for label in set(distinct(labels)).difference(known) if known else ():
             labels[labels == label] = match_label(label, known, self._format.exact_text) or label
-        for label in distinct(labels) if closed else ():
-            if label not in known:
-                problem = describe_unknown("label", label, known)
-                row = labels.tolist().index(label)
-                raise self._sheet.refusal(
-                    row, self._format.label, f"{problem}, or add it to `error_cost`"
-                )
+        for row, label in enumerate(labels if closed else ()):
+            if label is not None and label not in known:
+                problem = f"{describe_unknown('label', label, known)}, or add it to `error_cost`"
+                raise self._sheet.refusal(row, self._format.label, problem)
         return labels
 
 
-def _typed_numbers(column: TypedColumn) -> Floats:
-    """NaN for each cell that is not a number by its type."""
-    if column.values.dtype.kind in "biuf":
-        return column.values.astype(float)
-    return np.array([math.nan if is_missing(v) else as_number(v) for v in column.values], float)
+def is_declared_text(sheet: Sheet, name: str) -> bool:
+    """Whether the column's type says so. Text may be dates, and ordered numbers stay numbers."""
+    typed = sheet.column(name)
+    if typed.categories is None:
+        filled = (v for v in typed.values if not is_missing(v))
+        texts = (isinstance(v, str | bytes) and not is_like_date(as_text(v)) for v in filled)
+        return sheet.delimiter is None and next(texts, False) and all(texts)
+    numbers = np.array([as_number(each) for each in typed.categories], float)
+    is_rising = np.isfinite(numbers).all() and (np.diff(numbers) > 0).all()
+    return not (typed.is_ordered and is_rising)

@@ -1,8 +1,8 @@
 """How a problem's table is written and what its columns hold. Every later value is read by it."""
 
 import math
-from collections.abc import Callable, Mapping
-from datetime import datetime
+import reprlib
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -13,17 +13,17 @@ from robocsl.core.case import Value
 from robocsl.core.errors import InputError
 from robocsl.core.labels import fold
 from robocsl.core.table import Column
-from robocsl.core.values import as_number, as_text, is_missing, plain_value
+from robocsl.core.values import as_text, is_missing, plain_value
 from robocsl.io.documents import Schema
 from robocsl.io.tables import cells
-from robocsl.io.tables.cells import MARKS, Mark
+from robocsl.io.tables.cells import MARKS, Mark, Style
+from robocsl.io.tables.dates import ORDERS, Order
 from robocsl.io.tables.familiar import NumberRange, Unfamiliar
 
 FIRST_KEYS = frozenset({"label", "columns", "decimal", "gaps", "exact_text", "categories"})
 """What release 1 stored. Any other key is stored only if it says something."""
 
-_MAX_CATEGORIES_SHOWN = 6
-_BOOLEANS = {"false": 0.0, "true": 1.0}
+_BOOLEANS = {"false": 0.0, "true": 1.0, "f": 0.0, "t": 1.0}
 
 
 def require_encoding(name: str | None) -> str | None:
@@ -41,19 +41,16 @@ class TableFormat(Schema):
     columns: tuple[str, ...] = ()
     """The names of the columns of a table that has no header."""
     decimal: Mark | None = None
+    date_order: Order | None = None
     gaps: tuple[str | None, ...] | None = None
     exact_text: bool = False
     encoding: str | None = None
 
     _known_encoding = field_validator("encoding")(require_encoding)
 
-    @property
-    def marks(self) -> tuple[Mark, ...]:
-        return (self.decimal,) if self.decimal else MARKS
-
-    def gap_texts(self, among_numbers: bool = False) -> frozenset[str]:
-        """The texts that stand for a missing value, folded."""
-        return cells.gap_texts(self.gaps, among_numbers)
+    def styles(self, choices: Sequence[Style] = MARKS + ORDERS) -> list[Style]:
+        """Those of the `choices` that `decimal` and `date_order` allow."""
+        return [s for s in choices if s == ((self.decimal if s in MARKS else self.date_order) or s)]
 
 
 class TableSchema(TableFormat):
@@ -72,6 +69,7 @@ class TableSchema(TableFormat):
     """The decimal mark that the training table's numbers showed."""
     has_thousands: bool = False
     """Whether they used the other mark to separate thousands."""
+    usual_date_order: Order | None = None
 
     @model_serializer(mode="wrap")
     def _without_empty_keys(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
@@ -92,8 +90,8 @@ class TableSchema(TableFormat):
         report = self.report(feature, 1, given, "") if is_odd else None
         return None if value == math.inf else value, report
 
-    def convert(self, feature: str, given: object, mark: Mark | None = None) -> Value:
-        """The value of one cell. `mark` is its file's decimal mark, if that is known."""
+    def convert(self, feature: str, given: object, style: Style | None = None) -> Value:
+        """The value of one cell. `style` is that of its file, if that is known."""
         if is_missing(given):
             return None
         if feature in self.categories:
@@ -104,11 +102,10 @@ class TableSchema(TableFormat):
             if level in levels:
                 return float(levels.index(level))
             return None if level is None else math.inf  # to be reported, and then read as a gap
-        if isinstance(given, str | bytes):
-            return self._number(feature, as_text(given), mark)
-        number = plain_value(feature, given)
-        kept = cells.without_gaps(np.array([number], float), self.gap_texts(among_numbers=True))
-        return None if np.isnan(kept[0]) else number
+        is_text = isinstance(given, str | bytes)
+        cell = as_text(given).strip() if is_text else plain_value(feature, given)
+        number = self._number(feature, cell, style)
+        return None if math.isnan(number) else number
 
     def unfamiliar(self, feature: str, column: Column) -> Bools:
         """Which of these converted values are unlike any in training."""
@@ -123,10 +120,8 @@ class TableSchema(TableFormat):
         """`example` is a cell as it was given, and `where` says where it is, if anywhere."""
         text = as_text(example).strip()
         shown = f"{text!r:.40}" if text else "an empty value"
-        if where:
-            found = f"{count:,} value(s) unlike any in training, such as {shown} on {where}"
-        else:
-            found = f"{shown} is unlike any value in training"
+        many = f"{count:,} value(s) unlike any in training, such as {shown} on {where}"
+        found = many if where else f"{shown} is unlike any value in training"
         return Unfamiliar(feature, count, text, f"{feature}: {found}; {self._held(feature)}")
 
     def including(self, values: Mapping[str, Value]) -> Self:
@@ -135,12 +130,11 @@ class TableSchema(TableFormat):
         for feature, value in values.items():
             if isinstance(value, str):
                 categories[feature] = tuple(dict.fromkeys([*categories[feature], value]))
-            elif value is not None and feature in ranges:
+            elif isinstance(value, float | int) and feature in ranges:
                 ranges[feature] = ranges[feature].including(value)
         complete = tuple(name for name in self.complete if values.get(name, 0) is not None)
-        return self.model_copy(
-            update={"categories": categories, "ranges": ranges, "complete": complete}
-        )
+        changes = {"categories": categories, "ranges": ranges, "complete": complete}
+        return self.model_copy(update=changes)
 
     def notes(self) -> list[str]:
         """How the features that are not plain numbers or categories are shown as numbers."""
@@ -158,52 +152,32 @@ class TableSchema(TableFormat):
                 return "training had {} to {}".format(*np.array(ends).astype("M8[s]")) + gaps
             return "training had {:.12g} to {:.12g}".format(*ends) + gaps
         known = self.categories.get(feature) or self.levels.get(feature, ())
-        more = ["..."] * (len(known) > _MAX_CATEGORIES_SHOWN)
-        listed = [*(f"{name!r:.40}" for name in known[:_MAX_CATEGORIES_SHOWN]), *more]
-        return f"training had {', '.join(listed) or 'only gaps'}{gaps}"
+        return f"training had {reprlib.repr(list(known))[1:-1] or 'only gaps'}{gaps}"
 
     def _category(self, given: object, known: tuple[str, ...]) -> str | None:
         if (text := as_text(given)) in known:
             return text
-        category: str | None = cells.categories(
-            [text], known, self.gap_texts(), self.exact_text, ""
-        )[0]
-        return category
+        found = cells.categories([text], known, self.gaps, self.exact_text, "")[0]
+        return None if found is None else str(found)
 
-    def _number(self, feature: str, text: str, mark: Mark | None) -> float | None:
-        gaps = self.gap_texts(among_numbers=True)
-        parses = {each: cells.numbers([text], each, gaps) for each in self.marks}
-        numbers = {each: float(parse[0]) for each, parse in parses.items() if parse is not None}
-        if not numbers:
-            return self._other_number(feature, text.strip())
-        first, last = numbers[next(iter(numbers))], numbers[next(reversed(numbers))]
-        if first == last or (math.isnan(first) and math.isnan(last)):
-            number = first
-        else:
-            number = numbers[mark] if mark else self._usual_number(feature, text, numbers)
-        return None if math.isnan(number) else number
-
-    def _usual_number(self, feature: str, text: str, numbers: dict[Mark, float]) -> float:
-        """Read `1,234` or `1.234` as training would, if it showed what that separator means."""
-        if self.has_thousands or ("," if self.usual_decimal == "comma" else ".") in text:
-            return numbers[self.usual_decimal or "point"]
-        raise InputError(
-            f"{feature}: {text.strip()!r} could be {numbers['point']:g} or {numbers['comma']:g}; "
-            "write it another way, or set `decimal` in the problem file"
-        )
-
-    def _other_number(self, feature: str, text: str) -> float | None:
-        """A CSV file shows a timestamp or a boolean as words."""
-        seen = self.ranges.get(feature)
+    def _number(self, feature: str, cell: Value, style: Style | None) -> float:
+        """Read `1,234` or `1/2/2026` as training would, if it showed what that means."""
+        text, gaps = as_text(cell), cells.gap_texts(self.gaps)
+        styles = self.styles() if feature in self.moments else self.styles(MARKS)
+        column = [cell] if isinstance(cell, str) else np.array([cell])
+        parses = {each: cells.numbers(column, each, gaps) for each in styles}
+        found = {each: float(parse[0]) for each, parse in parses.items() if parse is not None}
+        if len(set(map(repr, found.values()))) == 1:
+            return found.popitem()[1]
+        usual = self.usual_decimal or "point"
+        mark = usual if self.has_thousands or ("," if usual == "comma" else ".") in text else None
+        for each in (style, self.usual_date_order, mark):
+            if each in found:
+                return found[each]
+        if found:
+            raise InputError(f"{feature}: {cells.ambiguity(text)}")
+        seen = self.ranges.get(feature)  # a CSV file shows a boolean as a word
         if fold(text) in _BOOLEANS and seen and {seen.low, seen.high} <= {0, 1}:
             return _BOOLEANS[fold(text)]
-        if feature not in self.moments:
-            raise InputError(
-                f"{feature} must be a number, not {text!r:.40}; give nothing for a gap"
-            )
-        try:
-            return as_number(datetime.fromisoformat(text))
-        except ValueError:
-            raise InputError(
-                f"{feature}: {text!r:.40} is not a timestamp like 2026-01-31 14:05:09"
-            ) from None
+        kind = "timestamp like 2026-01-31 14:05:09" if feature in self.moments else "number"
+        raise InputError(f"{feature} must be a {kind}, not {text!r:.40}; give nothing for a gap")

@@ -1,40 +1,71 @@
-"""Reads a Parquet file, with pyarrow."""
+"""Reads a Parquet file, or a folder of them, with pyarrow."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from robocsl.core.errors import InputError, require_extra
-from robocsl.io.tables.sheets import TypedColumn, TypedSheet, object_array
+from robocsl.io.tables.headers import Header
+from robocsl.io.tables.sheets import TypedColumn, TypedSheet, require_shape
+from robocsl.io.text import require_within
 
 
-def read_parquet(data: bytes, origin: str) -> TypedSheet:
+def read_parquet(source: bytes | Path, origin: str, most_bytes: int) -> TypedSheet:
+    """A subfolder such as `kiln=gas` gives a column, and so does each field of a struct."""
     require_extra(f"reading {origin}", "parquet", "pyarrow")
     import pyarrow
-    from pyarrow import parquet
+    from pyarrow import dataset
 
     try:
-        table = parquet.ParquetFile(pyarrow.BufferReader(data)).read(use_threads=False)
+        if isinstance(source, Path):
+            files = dataset.dataset(source, partitioning="hive").get_fragments()
+            parts = [(f.path, dataset.get_partition_keys(f.partition_expression)) for f in files]
+        else:
+            parts = [(pyarrow.BufferReader(source), {})]
+        tables = list(_batches(parts, origin, most_bytes))
+        table = pyarrow.concat_tables(tables, promote_options="permissive").flatten()
         # Parquet itself keeps no categorical type for numbers, but pandas leaves a note of it.
-        notes = (table.schema.pandas_metadata or {}).get("columns", ())
-        unordered = {
-            note["field_name"]
-            for note in notes
-            if note["pandas_type"] == "categorical" and not note["metadata"]["ordered"]
-        }
-        columns = [
-            _column(column.combine_chunks(), name in unordered)
-            for name, column in zip(table.column_names, table.columns, strict=True)
-        ]
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        notes = tables[0].schema.pandas_metadata or {}
+        kinds = [note for note in notes.get("columns", ()) if note["pandas_type"] == "categorical"]
+        unordered = {note["field_name"] for note in kinds if not note["metadata"]["ordered"]}
+        names = table.column_names
+        columns = [_column(table[p].combine_chunks(), n in unordered) for p, n in enumerate(names)]
+    except (pyarrow.ArrowException, OSError, OverflowError, ValueError) as error:
         raise InputError(f"cannot read {origin} as Parquet: {error}") from None
-    return TypedSheet(origin, table.column_names, columns)
+    return TypedSheet(Header(names, origin, notes.get("index_columns", ())), columns)
+
+
+def _batches(parts: list[Any], origin: str, most_bytes: int) -> Iterator[Any]:
+    """A repeated text is stored only once, so the size is also checked while it is unpacked."""
+    from pyarrow import Table, parquet, repeat
+
+    rows = size = 0
+    for part, keys in parts:
+        file = parquet.ParquetFile(part)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
+        stored = [max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in chunks]
+        require_shape("it", rows := rows + file.metadata.num_rows, file.metadata.num_columns)
+        require_within(size + sum(stored), most_bytes, "unpacked, it")
+        longest = max((chunk.total_uncompressed_size for chunk in chunks), default=0)
+        batch_rows = most_bytes // min(1 + longest, 1 << 20)  # a value seldom passes 1 MiB
+        for batch in file.iter_batches(batch_rows, use_threads=False):
+            plain = (c.dictionary_decode() if hasattr(c, "indices") else c for c in batch.columns)
+            require_within(size := size + sum(c.nbytes for c in plain), most_bytes, "unpacked, it")
+            for name, value in keys.items():
+                batch = batch.append_column(name, repeat(value, len(batch)))
+            yield Table.from_batches([batch])
+    if not size:
+        raise InputError("it has no rows")
 
 
 def _column(array: Any, is_categorical: bool) -> TypedColumn:
     from pyarrow import types
 
-    if types.is_dictionary(array.type):
-        values = object_array(array.to_pylist())
-        return TypedColumn(values, array.dictionary.to_pylist(), array.type.ordered)
     is_plain = types.is_floating(array.type) or types.is_temporal(array.type)
-    values = array.to_numpy(zero_copy_only=False) if is_plain else object_array(array.to_pylist())
+    values = array.to_numpy(False) if is_plain else np.fromiter(array.to_pylist(), object)
+    if types.is_dictionary(array.type):
+        return TypedColumn(values, array.dictionary.to_pylist(), array.type.ordered)
     return TypedColumn(values, () if is_categorical else None)

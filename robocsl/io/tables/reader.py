@@ -8,9 +8,12 @@ import numpy as np
 from robocsl.core.arrays import Bools
 from robocsl.core.errors import InputError
 from robocsl.core.table import Column, Table, distinct
-from robocsl.core.values import as_text, is_missing, is_moment
-from robocsl.io.tables.columns import ColumnReader
+from robocsl.core.values import as_text
+from robocsl.io.tables.cells import MARKS
+from robocsl.io.tables.columns import ColumnReader, is_declared_text
+from robocsl.io.tables.dates import ORDERS
 from robocsl.io.tables.familiar import NumberRange
+from robocsl.io.tables.footers import MIN_ROWS, SUMMARY
 from robocsl.io.tables.layout import TableFormat, TableSchema
 from robocsl.io.tables.sheets import Sheet
 
@@ -30,7 +33,7 @@ def read_table(
     """A table to learn from. If `labels` are given, the rows may hold no others."""
     reader = ColumnReader(sheet, table_format)
     found = reader.labels(labels, closed=bool(labels))
-    rows = labelled_rows(found, sheet, table_format.label)
+    rows = labelled_rows(found, sheet, table_format.label, labels)
     if (count := len(distinct(found))) > MAX_LABELS:
         raise InputError(
             f"{sheet.origin}: column {table_format.label} has {count:,} labels, more than the "
@@ -48,45 +51,54 @@ def fit_columns(
     categorical: Sequence[str] = (),
 ) -> tuple[dict[str, Column], TableSchema]:
     """The features of the chosen `rows`, and the schema that describes them."""
-    reader = ColumnReader(sheet, table_format)
     listed = {sheet.header.place(name) for name in categorical}
     as_categories = {name for name in features if sheet.header.place(name) in listed}
-    undeclared = [n for n in features if n not in as_categories and not reader.is_declared_text(n)]
-    numeric = reader.numeric(undeclared)
-    columns, levels = {}, {}
-    for name in features:
-        typed = sheet.typed(name)
-        declared = tuple(as_text(c).strip() for c in typed.categories or ()) if typed else ()
-        if name in numeric:
-            columns[name] = numeric[name][rows]
-            continue
+    undeclared = [n for n in features if n not in as_categories and not is_declared_text(sheet, n)]
+    reader = ColumnReader(sheet, table_format, undeclared)
+    numeric = {n: found for n in undeclared if (found := reader.numbers(n)) is not None}
+    columns, levels = {name: found[rows] for name, found in numeric.items()}, {}
+    for name in [name for name in features if name not in numeric]:
+        typed = sheet.column(name)
+        declared = tuple(as_text(c).strip() for c in typed.categories or ())
         if name in undeclared:
             reader.refuse_mistyped_numbers(name)
         if sheet.delimiter is None and name not in as_categories and not declared:
             reader.warn_of_numbers_as_text(name)
         columns[name] = reader.text(name, tuple(filter(None, declared)))[rows]
-        if typed and typed.is_ordered and name not in as_categories:
+        if typed.is_ordered and name not in as_categories:
             levels[name] = declared
             ranks = {level: rank for rank, level in enumerate(declared)}
             columns[name] = np.array([ranks.get(level) for level in columns[name]], float)
     numbers = {name: columns[name][~np.isnan(columns[name])] for name in numeric}
-    mark = reader.decimal_mark(undeclared)
-    return columns, TableSchema(
+    mark = reader.style(MARKS)
+    return {name: columns[name] for name in features}, TableSchema(
         **{key: getattr(table_format, key) for key in TableFormat.model_fields},
         categories={n: distinct(column) for n, column in columns.items() if column.dtype == object},
         levels=levels,
-        moments=tuple(name for name in numeric if _holds_moments(sheet, name)),
+        moments=tuple(filter(reader.holds_moments, numeric)),
         ranges={name: NumberRange.of(found) for name, found in numbers.items() if len(found)},
-        complete=tuple(name for name, column in columns.items() if not _gaps(column).any()),
+        complete=tuple(name for name in features if not _gaps(columns[name]).any()),
         usual_decimal=mark,
-        has_thousands=any(mark and reader.ungrouped_numbers(n, mark) is None for n in numeric),
+        usual_date_order=reader.style(ORDERS),
+        has_thousands=any(mark and reader.grouped(name, mark) for name in numeric),
     )
 
 
-def labelled_rows(labels: Column, sheet: Sheet, name: str) -> Bools:
-    missing = _gaps(labels)
+def labelled_rows(labels: Column, sheet: Sheet, name: str, known: Sequence[str]) -> Bools:
+    """A last row whose label no other has is refused if it could be a total or a note."""
+    for row in range(max(MIN_ROWS, len(labels) - MIN_ROWS), len(labels)) if sheet.delimiter else ():
+        is_apart = sheet.lines[row] - sheet.lines[row - 3] > 3
+        is_new = labels[row] not in (None, *known) and (labels == labels[row]).sum() == 1
+        if is_new and (is_apart or SUMMARY.search(labels[row])):
+            fix = "delete the row, or move it up among the others if it is a case"
+            raise sheet.refusal(row, name, f"{labels[row]!r:.40} may be a total or a note; {fix}")
+    return filled_rows(labels, sheet, name, "labels")
+
+
+def filled_rows(column: Column, sheet: Sheet, name: str, kind: str) -> Bools:
+    missing = _gaps(column)
     if missing.all():
-        raise InputError(f"{sheet.origin}: column {name} holds no labels; fill it in")
+        raise InputError(f"{sheet.origin}: column {name} holds no {kind}; fill it in")
     if missing.any():
         _log.warning(
             f"{sheet.origin}: left out {missing.sum()} row(s) with no {name}, "
@@ -98,9 +110,3 @@ def labelled_rows(labels: Column, sheet: Sheet, name: str) -> Bools:
 def _gaps(column: Column) -> Bools:
     gaps: Bools = np.equal(column, np.array(None)) if column.dtype == object else np.isnan(column)
     return gaps
-
-
-def _holds_moments(sheet: Sheet, name: str) -> bool:
-    typed = sheet.typed(name)
-    filled = (v for v in typed.values if not (is_missing(v) or isinstance(v, str))) if typed else ()
-    return is_moment(next(iter(filled), None))

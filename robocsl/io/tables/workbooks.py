@@ -1,89 +1,103 @@
-"""Reads an xlsx workbook, with openpyxl. A worksheet's header and rows are found as in a CSV."""
+"""Reads an xlsx workbook, with openpyxl. Only the cells that hold something take memory."""
 
-import logging
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from io import BytesIO
-from typing import Self
+from typing import Any
 from zipfile import ZipFile
+
+import numpy as np
 
 from robocsl.core.errors import InputError, require_extra
 from robocsl.core.values import as_text
-from robocsl.io.tables.delimited import MAX_TITLE_LINES, DelimitedSheet, Text
-from robocsl.io.tables.headers import fold_name
-from robocsl.io.tables.sheets import TypedColumn, object_array
+from robocsl.io.tables.sheets import MAX_TITLE_LINES
 from robocsl.io.text import require_within
 
-_log = logging.getLogger(__name__)
+UNSAVED = "=(no saved result)"
+_BYTES_A_CELL = 256
 
 
-@dataclass(frozen=True)
-class Grid:
-    """A worksheet's cells, from its first row."""
+class Worksheet:
+    """A formula gives its saved result, and a merged cell's value fills its range."""
 
-    origin: str
-    rows: list[tuple[object, ...]]
+    unit, delimiter = "row", ","
 
-    @cached_property
-    def text(self) -> Text:
-        """A line for each row, so that a line's number is the row's."""
-        width = max(map(len, self.rows))
-        lines = [",".join(map(_quoted, row)) + "," * (width - len(row)) for row in self.rows]
-        return Text(self.origin, lines, delimiters=",")
+    def __init__(self, sheet: Any, origin: str, most_bytes: int) -> None:
+        self.origin = f"{origin}, sheet {sheet.title}"
+        self._rows, merged = _parse(sheet)
+        size = _BYTES_A_CELL * sum(area.size["rows"] * area.size["columns"] for area in merged)
+        require_within(size, most_bytes, f"{self.origin}, with its merged cells filled,")
+        self._spread: set[tuple[int, int]] = set()
+        for area in merged:
+            value = self._rows[area.min_row].get(area.min_col - 1)
+            for row, column in area.cells:
+                self._rows[row][column - 1] = value
+                if column > area.min_col:
+                    self._spread.add((row, column - 1))
 
-    def matches(self, wanted: Sequence[str]) -> int:
-        top = (fold_name(as_text(c)) for row in self.rows[: MAX_TITLE_LINES + 1] for c in row)
-        return len(set(map(fold_name, wanted)).intersection(top))
+    def top(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row that could be the header. A name that spans columns is given to the first."""
+        for number in sorted(self._rows)[: MAX_TITLE_LINES + 1]:
+            row = {p: v for p, v in self._rows[number].items() if (number, p) not in self._spread}
+            yield number, [as_text(row.get(place)) for place in range(max(row, default=0) + 1)]
 
+    def rows(self, start: int, width: int) -> Iterator[tuple[int, list[str]]]:
+        """The rows below row `start`. What stands beside the table is left out."""
+        for number in sorted(number for number in self._rows if number > start):
+            yield number, [as_text(self._rows[number].get(place)) for place in range(width)]
 
-class Worksheet(DelimitedSheet):
-    unit = "row"
+    def values(self, place: int, rows: Sequence[int]) -> Any:
+        return np.fromiter((self._rows[row].get(place) for row in rows), object)
 
-    def __init__(self, grid: Grid, wanted: Sequence[str], columns: Sequence[str]) -> None:
-        super().__init__(grid.text, wanted, columns)
-        self._grid = grid
-
-    @classmethod
-    def best(cls, grids: Sequence[Grid], wanted: Sequence[str], columns: Sequence[str]) -> Self:
-        """The first worksheet of those with the most `wanted` names."""
-        matches = [grid.matches(wanted) for grid in grids]
-        grid = grids[matches.index(max(matches))]
-        if matches.count(max(matches)) > 1:
-            _log.warning(f"read only {grid.origin}; to read another sheet, move it to the front")
-        return cls(grid, wanted, columns)
-
-    def typed(self, name: str) -> TypedColumn:
-        place, rows = self.header.place(name), (self._grid.rows[line - 1] for line in self.lines)
-        return TypedColumn(object_array([row[place] if place < len(row) else None for row in rows]))
+    def fault(self, cells: list[str]) -> tuple[str, str] | None:
+        fix = "recalculate the workbook in a spreadsheet program, and save it"
+        return (UNSAVED, f"its formula has no saved result; {fix}") if UNSAVED in cells else None
 
 
-def read_workbook(data: bytes, origin: str, most_bytes: int) -> list[Grid]:
-    """The visible worksheets that hold anything. A formula gives its saved result."""
+def read_workbook(data: bytes, origin: str, most_bytes: int) -> list[Worksheet]:
+    """The visible worksheets."""
     require_extra(f"reading {origin}", "xlsx", "openpyxl")
     from openpyxl import load_workbook
 
-    grids = []
     try:
         size = sum(part.file_size for part in ZipFile(BytesIO(data)).infolist())
         require_within(size, most_bytes, f"{origin}, unpacked,")
         with warnings.catch_warnings(action="ignore"):  # of styles, which do not matter here
-            for sheet in load_workbook(BytesIO(data), read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # some programs record them wrongly
-                rows = list(sheet.iter_rows(values_only=True))
-                if sheet.sheet_state == "visible" and any(as_text(c) for row in rows for c in row):
-                    grids.append(Grid(f"{origin}, sheet {sheet.title}", rows))
+            sheets = load_workbook(BytesIO(data), read_only=True, keep_links=False).worksheets
+            return [Worksheet(s, origin, most_bytes) for s in sheets if s.sheet_state == "visible"]
     except InputError:
         raise
     except Exception:  # openpyxl passes on whatever its zip and XML readers raise
         raise InputError(
             f"{origin} is an archive or a spreadsheet that cannot be read; save it as xlsx or CSV"
         ) from None
-    if not grids:
-        raise InputError(f"{origin} is empty; it needs a header and rows")
-    return grids
 
 
-def _quoted(cell: object) -> str:
-    return '"' + " ".join(as_text(cell).splitlines()).replace('"', '""') + '"'
+def _parse(sheet: Any) -> tuple[dict[int, dict[int, object]], list[Any]]:
+    """The values and merged ranges. openpyxl's public readers lack the ranges, or fill all gaps."""
+    from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+
+    class Parser(WorkSheetParser):  # type: ignore[misc]
+        def parse_cell(self, element: Any) -> None:
+            cell = super().parse_cell(element)
+            row, place, value = cell["row"], cell["column"] - 1, cell["value"]
+            is_text = element.get("t") == "str"  # only a text may be saved as nothing
+            if element.find(FORMULA_TAG) is not None:
+                results[row, place] = element.findtext("{*}v") if is_text else value
+            if value is not None:
+                rows[row][place] = value
+
+    book = sheet.parent
+    rows: dict[int, dict[int, object]] = defaultdict(dict)
+    results: dict[tuple[int, int], object] = {}
+    styles = book._date_formats, book._timedelta_formats
+    parser = Parser(sheet._get_source(), sheet._shared_strings, True, book.epoch, *styles)
+    list(parser.parse())
+    # XlsxWriter saves every result as 0, and asks for the workbook to be calculated on loading.
+    parts = (book._archive.read(n) for n in book._archive.namelist() if n.endswith("workbook.xml"))
+    are_stand_ins = set(results.values()) == {0} and b"fullCalcOnLoad" in b"".join(parts)
+    for (row, place), result in results.items():
+        if result is None or are_stand_ins:
+            rows[row][place] = UNSAVED
+    return rows, list(parser.merged_cells.mergeCell) if parser.merged_cells else []

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from robocsl.config.problem import load_problem
 from robocsl.core.errors import InputError
-from robocsl.io.tables import cells, delimited
+from robocsl.io.tables import cells, sheets
 from robocsl.io.tables.cases import read_cases
 
 CLEAN = "weight,shade,grade\n1.5,café,good\n1250,dark,no\n,,good\n0.25,dark,good\n"
@@ -153,7 +153,7 @@ def test_the_cleveland_table(shared, tmp_path):
 
 def test_too_many_columns(load):
     with pytest.raises(InputError, match="limit of 10,000 columns"):
-        load("weight,shade,grade" + ",x" * delimited.MAX_COLUMNS)
+        load("weight,shade,grade" + ",x" * sheets.MAX_COLUMNS)
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False))
