@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -41,6 +42,7 @@ class HomeLayout(Layout):
         self._standing = KDTree(plan.grid.centres(self._reachable))
         is_near = plan.grid.distances(self._reachable) < ROBOT_RADIUS + REACH
         self._floor = plan.grid.centres(is_near & ~self._blocked)
+        self._outline_of = cache(lambda thing: thing.outline)  # of those already set down
         if world.wall_tags:
             self._put_up_tags()
 
@@ -104,11 +106,9 @@ class HomeLayout(Layout):
         out = np.column_stack([np.cos(cells[:, 2]), np.sin(cells[:, 2])])
         viewers = (grid.index(cells[:, :2] + length * out) for length in _TAG_VIEW)
         cells = cells[np.all([self._reachable[index] for index in viewers], axis=0)]
-        # Places are compared where a tag is read from, so the two faces of a wall are far apart.
-        fronts = cells[:, :2] + np.column_stack([np.cos(cells[:, 2]), np.sin(cells[:, 2])])
         for tag in WALL_TAGS[: int(self._plan.area // _AREA_A_TAG)]:
             others = [bin.pose for bin in self.bins] + [each.pose for each in self.wall_tags]
-            apart = KDTree([each.ahead(1)[:2] for each in others or [self.start]]).query(fronts)[0]
+            apart = KDTree([each[:2] for each in others or [self.start]]).query(cells[:, :2])[0]
             farthest = np.argsort(-apart)[: (apart > _TAGS_APART).sum()]
             places = self._plan.against_walls(cells[farthest], 2 * SHEET_SIDE)
             if (pose := next(filter(self._is_unhidden, places), None)) is None:
@@ -123,7 +123,7 @@ class HomeLayout(Layout):
     def _place_for(self, thing: Thing, others: list[Thing]) -> Pose:
         grid, rng, outline = self._plan.grid, self._rng, thing.outline
         radius, chance = np.hypot(*outline.T).max(), rng.random()
-        neighbours = KDTree(np.vstack([np.zeros((0, 2)), *(other.outline for other in others)]))
+        neighbours = KDTree(np.vstack([np.zeros((0, 2)), *map(self._outline_of, others)]))
         rooms = grid.distances(self._blocked)[grid.index(self._floor)]
         floor, rooms = self._floor[rooms > OBJECT_GAP], rooms[rooms > OBJECT_GAP]
         # Each choice is the cells to try, and the widest gap to a wall and to another object.

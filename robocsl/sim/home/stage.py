@@ -38,6 +38,8 @@ class Stage(Engine):
         spec = spec.copy()
         for index, thing in enumerate(things):
             thing.add_to(spec, f"object-{index}")
+        if len(things) > 1:  # objects at rest would take two thirds of the time; a touch wakes one
+            spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
         super().__init__(spec, angles, base)
         model = self.model
         self.things = list(things)
