@@ -118,7 +118,8 @@ def _from_header(grid: Grid, label: str | None) -> list[list[str]]:
         if has_category[number] and any(merit[0] for merit in merits):
             break  # the cases have begun
         names = len(set(filter(_is_name, row)))
-        likeness = min(names, widest) - 2 * (filled[number] - names)
+        has_index = row[:1] == [""]  # pandas and R leave the index unnamed
+        likeness = min(names + has_index, widest) - 2 * (filled[number] - names)
         merits.append(
             (is_full, _names(row, label), likeness, any(is_case[number + 1 : number + 2]))
         )

@@ -127,11 +127,12 @@ class ColumnReader:
 
 def is_declared_text(sheet: Sheet, name: str) -> bool:
     """Whether the column's type says so. Text may be dates, and ordered numbers stay numbers."""
-    typed = sheet.column(name)
-    if typed.categories is None:
+    if sheet.delimiter:
+        return False
+    if (typed := sheet.column(name)).categories is None:
         filled = (v for v in typed.values if not is_missing(v))
         texts = (isinstance(v, str | bytes) and not is_like_date(as_text(v)) for v in filled)
-        return sheet.delimiter is None and next(texts, False) and all(texts)
+        return next(texts, False) and all(texts)
     numbers = np.array([as_number(each) for each in typed.categories], float)
     is_rising = np.isfinite(numbers).all() and (np.diff(numbers) > 0).all()
     return not (typed.is_ordered and is_rising)

@@ -18,6 +18,7 @@ MAX_BYTES = 512 << 20
 STANDARD_INPUT = Path("-")
 
 _ZIP, _PARQUET, _OLD_WORKBOOK = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
+_UNREAD = (b'{"', b'[{"', b"ARROW1\0", b"ORC\n", b"SQLite format")
 
 
 def open_file(path: Path, encoding: str | None = None) -> Sheet | Grids:
@@ -40,6 +41,8 @@ def open_file(path: Path, encoding: str | None = None) -> Sheet | Grids:
     data = unpack(data, most_bytes, origin)
     if data.startswith(_OLD_WORKBOOK):
         raise InputError(f"{origin} is an old or locked spreadsheet; save it as xlsx or CSV")
+    if data.startswith(_UNREAD):
+        raise InputError(f"{origin} is JSON, Feather, ORC or SQLite; export it as CSV or Parquet")
     if data.startswith(_PARQUET) and b"\0" in data:
         return read_parquet(data, origin, most_bytes)
     if data.startswith(_ZIP):

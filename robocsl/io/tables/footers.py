@@ -35,14 +35,14 @@ def summary_rows(
         is_apart = row > 0 and lines[row] > lines[row - 1] + 1
         is_footer = is_last and (row >= MIN_ROWS or is_apart or len(cells) == 1)
         is_bare = is_footer and (is_apart or len(filled) < len(cells))
-        if len(text := set(words.values())) != 1:  # a case, unless it has words for numbers
-            is_summary = is_bare and not places and any(any_number(column(p)[0]) for p in words)
-        elif not places:
-            is_note = is_apart or " " in "".join(text).strip()
-            is_summary = is_footer and is_wide and is_note and len(words) == len(filled)
-        else:
+        text = set(words.values())
+        if places:
             sums = (_sums_up(numbers(place), row, named, is_footer) for place in places)
-            is_summary = (is_footer or row in named) and any(sums)
+            is_summary = len(text) == 1 and (is_footer or row in named) and any(sums)
+        else:  # a note is one text, or has words where the cases have numbers
+            is_prose = is_apart or " " in "".join(text).strip()
+            is_note = is_footer and is_wide and is_prose and len(set(filled.values())) == 1
+            is_summary = is_note or (is_bare and any(any_number(column(p)[0]) for p in words))
         if is_summary or (is_bare and any(map(_TOTAL.fullmatch, text))):
             found[row] = words
     # A word that is also in an ordinary row is a category, as `total` is in `partial` or `total`.

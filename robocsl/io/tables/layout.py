@@ -98,8 +98,7 @@ class TableSchema(TableFormat):
             return self._category(given, self.categories[feature])
         if feature in self.levels:
             levels = self.levels[feature]
-            level = self._category(given, levels)
-            if level in levels:
+            if (level := self._category(given, levels)) in levels:
                 return float(levels.index(level))
             return None if level is None else math.inf  # to be reported, and then read as a gap
         is_text = isinstance(given, str | bytes)

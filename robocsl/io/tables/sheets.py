@@ -12,7 +12,7 @@ from robocsl.core.errors import InputError
 from robocsl.core.values import as_text
 from robocsl.io.tables.headers import Header
 
-MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 5_000_000, 10_000, 50_000_000
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 4_000_000, 10_000, 50_000_000
 MAX_TITLE_LINES = 100
 
 

@@ -97,6 +97,7 @@ AROUND = {
     "subtotals": [HEAD, *ROWS[:6], ["", 118, "Total"], *ROWS[6:], ["", TOTAL - 118, "Total"]],
     "a signature": [HEAD, *ROWS, ["", "Signed", "AB"]],
     "subtotals by kiln": [HEAD, *ROWS[:6], ["gas", 118, "Subtotal"], *ROWS[6:]],
+    "a word under the numbers": [HEAD, *ROWS, ["", "grams", ""]],
     "notes above": [["Trial"], ["Site:", "East", "Checked"], [], HEAD, *ROWS],
     "notes like a header": [["North", "Plot", "Team"], HEAD, *ROWS],
 }
@@ -186,6 +187,12 @@ def test_a_folder_of_text_files(load, path):
     assert contents(load().table) == ROWS
 
 
+def test_json_is_not_taken_for_delimited_text(path):
+    FRAME.to_json(path, orient="records", lines=True)
+    with pytest.raises(InputError, match=r"is JSON.*export it as CSV or Parquet"):
+        drafted(path)
+
+
 def test_a_databases_null_is_a_gap(load):
     assert contents(load(CSV + b"\\N,\\N,matt\n").table)[-1] == [None, None, "matt"]
 
@@ -198,12 +205,12 @@ def parquet_of(values):
 
 TOO_LARGE = {
     "unpacked, is larger than the limit of 64 MiB": lambda: gzip.compress(b"\n" * (1 << 20)) * 80,
-    "limit of 5,000,000 rows": lambda: b"\n" * 5_000_001,
+    "limit of 4,000,000 rows": lambda: b"\n" * 4_000_001,
     "a line of .* 1 MiB": lambda: b"," * (2 << 20),
     "merged cells filled": lambda: rewritten(
         workbook([HEAD], merge=["A2:A3"]), b"A2:A3", b"A2:XFD999999"
     ),
-    "Parquet: it has more .* rows": lambda: parquet_of(pa.nulls(5_000_001)),
+    "Parquet: it has more .* rows": lambda: parquet_of(pa.nulls(4_000_001)),
     "Parquet: unpacked": lambda: parquet_of(
         pa.DictionaryArray.from_arrays([0] * 999, ["a" * 99_999])
     ),
