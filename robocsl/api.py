@@ -11,7 +11,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
-from robocsl.config.problem import load_problem
 from robocsl.config.problem_schema import LabelledTaskSpec
 from robocsl.config.tasks import measurements_of, task_of
 from robocsl.core import loop
@@ -30,6 +29,8 @@ from robocsl.planning.aostar.anytime import SearchLimits, seconds_allowed
 from robocsl.planning.planner import make_plan
 from robocsl.planning.policy import AnyPolicy
 from robocsl.storage import models, policies, release_1_pickles
+from robocsl.tables.pictures import reading_pictures, with_pictures
+from robocsl.tables.problem import load_problem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +56,7 @@ class Policy:
 
     def __init__(self, planned: AnyPolicy, layout: TableSchema) -> None:
         self._planned, self._task, self._layout = planned, planned.task, layout
+        self._read = reading_pictures(planned.task, layout.read)
 
     @property
     def measurements(self) -> dict[str, tuple[str, ...]]:
@@ -73,7 +75,7 @@ class Policy:
 
         Before each step, `waiting()` gives the seconds that each case in the queue has waited.
         """
-        source = FunctionSource(measure, clock, self._layout.read)
+        source = FunctionSource(measure, clock, self._read)
         return _decide(self._planned, self._task, source, waited, lambda: _queue(waiting()))
 
     async def decide_async(
@@ -89,7 +91,7 @@ class Policy:
 
         require_non_negative("waited", waited)
         source, case = (
-            AsyncSource(measure, clock, self._layout.read),
+            AsyncSource(measure, clock, self._read),
             Case(self._task, elapsed=waited),
         )
         return _outcome(
@@ -137,7 +139,7 @@ class Policy:
         policies.save_policy(Path(path), self._planned, self._layout)
 
     def _readings(self, known: Mapping[str, object]) -> tuple[Reading, ...]:
-        by_name, read = self._task.by_name, self._layout.read
+        by_name, read = self._task.by_name, self._read
         known = dict(known)  # a Series would give its values, not its names
         for name in known:
             if name not in by_name:
@@ -173,9 +175,8 @@ class Model:
     ) -> Outcome:
         """Call `measure(name)` for each measurement that is wanted, and decide."""
         trained = self._trained
-        source = FunctionSource(
-            measure, clock, trained.layout.read if trained.layout else plain_value
-        )
+        read = trained.layout.read if trained.layout else plain_value
+        source = FunctionSource(measure, clock, reading_pictures(trained.task, read))
         return _decide(trained.learner, trained.task, source, waited)
 
     def teach(self, outcome: Outcome, label: str) -> float:
@@ -225,18 +226,20 @@ def new_model(
     time_cost: Mapping[str, Any] | None = None,
     weights: Mapping[str, float] | None = None,
     learner: str = "tcsc",
+    images: Sequence[str] = (),
 ) -> Model:
-    """A model that has seen nothing yet. The costs are a problem file's keys of the same names."""
+    """A model that has seen nothing yet. The costs and `images` are as in a problem file."""
     given = {
         "measurements": measurements,
         "labels": labels,
         "error_cost": error_cost,
         "time_cost": time_cost,
         "weights": weights,
+        "images": images,
     }
     keys = validate(given, LabelledTaskSpec, "new_model")
     header = Header(dict.fromkeys(keys.column_names), "new_model")
-    task = task_of(keys, measurements_of(keys, header), keys.labels)
+    task = task_of(keys, with_pictures(measurements_of(keys, header), keys.images), keys.labels)
     return Model(models.TrainedModel(learner, make_learner(learner), task))
 
 

@@ -46,7 +46,8 @@ connect(robot=None, *, port=None, sonar_port=None, scene=None, state=None, learn
 seed=0, noise=1.0, deadline=None, physics='builtin', physics_model=None, record=True)
 load_model(path)
 load_policy(path)
-new_model(measurements, *, labels, error_cost, time_cost=None, weights=None, learner='tcsc')
+new_model(measurements, *, labels, error_cost, time_cost=None, weights=None, learner='tcsc', \
+images=())
 plan_policy(problem, *, data=None, time_limit=None)
 simulate(objects, *, robot='hero2000', scene=None, learner='tcsc', noise=1.0, seed=0)
 """

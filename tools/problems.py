@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.model_selection import train_test_split
 
-from robocsl.config.problem import load_problem
+from robocsl.tables.problem import load_problem
 from tools.common import shared_folder
 
 

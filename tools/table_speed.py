@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from robocsl.config.problem import load_problem
+from robocsl.tables.problem import load_problem
 from tools.common import print_table
 
 COLUMNS = 40

@@ -23,6 +23,7 @@ from robocsl.io.tables.sheets import Sheet
 _LABEL_NAMES = ("label", "class", "target", "diagnosis", "outcome", "grade", "result")
 _IDENTIFIER = re.compile(r"(.*[ _.-])?(id|index|serial)|#|level_0|row[ _.]?names|\.\.\.1")
 _PLAIN = re.compile(r"[A-Za-z_][\w./-]*( [\w./-]+)*")
+_PICTURES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm")
 _MAX_LABELS = 30
 _MIN_ROWS_TO_JUDGE = 10
 _MAX_HEADER_SHARE = 0.1
@@ -47,6 +48,7 @@ def draft_problem(
             f"{next(iter(doubts.values()))}"
         )
     notes = ["a guess"] * (label is None) + [_describe_labels(sheet, target)]
+    images = [name for name, doubt in doubts.items() if not doubt and _holds_pictures(sheet, name)]
     lines = [
         "# A draft. The costs are stand-ins: put in your own, all in one unit.",
         "# data: name the table here, or give --data"
@@ -56,13 +58,16 @@ def draft_problem(
         *(["# The table seems to have no header. Rename these, here and below."] * bool(columns)),
         *([f"columns: [{', '.join(columns)}]"] * bool(columns)),
         f"label: {_scalar(target)}  # {'; '.join(notes)}",
+        *([f"images: [{', '.join(map(_scalar, images))}]  # paths of pictures"] * bool(images)),
         "error_cost: 100  # of any wrong answer; or {default: cost, actual: {predicted: cost}}",
         "time_cost:",
         "  power: {scale: 1, exponent: 1}  # each second costs 1",
         "  # deadline: {after: 30, penalty: 500}",
         "measurements:  # remove any that is not known before the label is",
     ]
-    groups = _groups([name for name, doubt in doubts.items() if not doubt], names)
+    groups = _groups(
+        [name for name, doubt in doubts.items() if not doubt and name not in images], names
+    )
     prefix_of = {name: prefix for prefix, members in groups.items() for name in members}
     for name, doubt in doubts.items():
         if (prefix := prefix_of.get(name)) is None:
@@ -222,9 +227,17 @@ def _reason_to_ignore(sheet: Sheet, name: str, is_text: bool) -> str | None:
         return "it is the index that pandas saved"
     if distinct == 1 < rows:
         return "it never varies"
+    if is_text and _holds_pictures(sheet, name):
+        return None
     if distinct == rows and _IDENTIFIER.fullmatch(fold(name)):
         return "it names the rows"
     return "it names the rows" if is_text and distinct == rows >= _MIN_ROWS_TO_JUDGE else None
+
+
+def _holds_pictures(sheet: Sheet, name: str) -> bool:
+    gaps = cells.gap_texts()
+    paths = (fold(cell) for cell in sheet.cells(name) if not cells.is_gap(cell, gaps))
+    return next(paths, "").endswith(_PICTURES) and all(path.endswith(_PICTURES) for path in paths)
 
 
 def _scalar(text: str) -> str:

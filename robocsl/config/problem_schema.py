@@ -110,6 +110,7 @@ class LabelledTaskSpec(TaskSpec):
     """A task that lists its labels, since it has no table to find them in."""
 
     labels: Annotated[tuple[Annotated[str, Field(min_length=1)], ...], Field(min_length=1)]
+    images: Names = ()
 
 
 class PlanSpec(TaskSpec):
@@ -133,3 +134,4 @@ class ProblemSpec(TableFormat, PlanSpec):
     data: str | None = None
     split_by: str | None = None
     categorical: Names = ()
+    images: Names = ()

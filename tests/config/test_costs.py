@@ -3,12 +3,12 @@
 import pytest
 
 import robocsl
-from robocsl.config.problem import load_problem
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.core.costs import ErrorCost, TimeCost
 from robocsl.core.errors import InputError
 from robocsl.core.labels import match_label
+from robocsl.tables.problem import load_problem
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from robocsl.config.drafts import draft_problem
-from robocsl.config.problem import load_problem
+from robocsl.tables.problem import load_problem
 
 CLEAN = "id,size: mm,site,no,class\n" + "".join(
     f"{n},{n}.5,A,{'xy'[n % 2]},{'ab'[n % 2]}\n" for n in range(12)

@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import pytest
 
-from robocsl.config.problem import load_problem
 from robocsl.core.costs import TimeCost, Weights
 from robocsl.core.durations import Discrete, Normal, fixed
 from robocsl.core.errors import InputError
@@ -11,6 +10,7 @@ from robocsl.core.table import PlanSettings
 from robocsl.core.task import Measurement
 from robocsl.io.documents import validate
 from robocsl.storage.tasks import StoredTask
+from robocsl.tables.problem import load_problem
 from tests.paths import CONFIGS
 
 PARTS = CONFIGS / "problems/parts.yaml"

@@ -8,7 +8,6 @@ import pytest
 from robocsl.config import calibration, presets
 from robocsl.config.dialect import load_dialect
 from robocsl.config.feed import Feed
-from robocsl.config.problem import load_problem
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.settings import Settings
@@ -16,6 +15,7 @@ from robocsl.config.units import DEGREE, INCH
 from robocsl.control.calibration.procedure import SimulatedOperator
 from robocsl.core.errors import InputError
 from robocsl.sim.deviations import with_random_deviations
+from robocsl.tables.problem import load_problem
 from tests.paths import SAMPLES
 from tools.calibration import Workshop
 

@@ -13,18 +13,18 @@ from itertools import product
 import pytest
 
 from robocsl import load_model, load_policy
-from robocsl.config.problem import load_problem
 from robocsl.core.case import Case, Queue
 from robocsl.core.errors import InputError
 from robocsl.core.loop import decide
 from robocsl.core.table import PlanSettings
-from robocsl.io.tables.cases import read_cases
 from robocsl.io.tables.layout import FIRST_KEYS
 from robocsl.storage import history, models, policies
 from robocsl.storage.journal import Journal
 from robocsl.storage.recording.files import read_recording
 from robocsl.storage.room_map import load_room
 from robocsl.storage.schema import Stored
+from robocsl.tables.cases import read_cases
+from robocsl.tables.problem import load_problem
 from tests.paths import SAMPLES
 
 FIRST = SAMPLES / "version-1"

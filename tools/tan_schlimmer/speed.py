@@ -8,10 +8,10 @@ from itertools import product
 
 import numpy as np
 
-from robocsl.config.problem import load_problem
-from robocsl.io.tables.cases import read_cases
 from robocsl.learners.online import learn_rows
 from robocsl.learners.registry import make_learner
+from robocsl.tables.cases import read_cases
+from robocsl.tables.problem import load_problem
 from tools.common import print_table, shared_folder
 from tools.tan_schlimmer.trials import COST_SENSITIVE, NAMES, with_progress
 

@@ -43,8 +43,8 @@ def read_checked_cases(
     strict: bool,
     need_labels: bool = True,
 ) -> "Cases":
-    from robocsl.io.tables.cases import read_cases
     from robocsl.io.tables.layout import require_encoding
+    from robocsl.tables.cases import read_cases
 
     with error_context("--encoding"):
         schema = schema.model_copy(

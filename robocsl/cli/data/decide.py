@@ -23,6 +23,7 @@ from robocsl.core.errors import InputError, require_non_negative
 
 if TYPE_CHECKING:
     from robocsl.core.case import Value
+    from robocsl.core.task import Task
     from robocsl.io.tables.cases import Cases
     from robocsl.io.tables.familiar import Unfamiliar
     from robocsl.io.tables.layout import TableSchema
@@ -71,7 +72,7 @@ def _decide_typed_case(
     def measure(measurement: Measurement) -> Reading:
         values = {}
         for feature in measurement.features:
-            values[feature], report = _ask_value(feature, schema)
+            values[feature], report = _ask_value(feature, policy.task, schema)
             if report:
                 report_unfamiliar([report], strict)
                 reports.append(report)
@@ -98,13 +99,21 @@ def _decide_typed_case(
     print_figures(result | unfamiliar_key(reports, as_json), as_json)
 
 
-def _ask_value(feature: str, schema: "TableSchema") -> "tuple[Value, Unfamiliar | None]":
+def _ask_value(
+    feature: str, task: "Task", schema: "TableSchema"
+) -> "tuple[Value, Unfamiliar | None]":
+    from robocsl.tables.pictures import reading_pictures
+
     known = schema.categories.get(feature) or schema.levels.get(feature, ())
     choices = f" ({', '.join(known)})" if 0 < len(known) <= _MAX_CHOICES_SHOWN else ""
+    if is_picture := feature in task.picture_features:
+        choices = " (a picture's path)"
     while True:
         if (answer := ask(f"{feature}{choices}: ")) is None:
             raise InputError(f"the input ended before {feature} was given")
         try:
+            if is_picture:
+                return reading_pictures(task, schema.read)(feature, answer), None
             return schema.checked(feature, answer)
         except InputError as error:
             print(error, file=sys.stderr)

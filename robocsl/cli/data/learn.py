@@ -21,11 +21,11 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Learn from a table's rows one by one, paying for each value that is read."""
-    from robocsl.config.problem import load_problem
     from robocsl.io.text import require_writable
     from robocsl.learners.online import learn_rows
     from robocsl.learners.registry import make_learner
     from robocsl.storage.models import TrainedModel, save_model
+    from robocsl.tables.problem import load_problem
 
     with progress("Reading", lines=True):
         loaded = load_problem(problem, data)

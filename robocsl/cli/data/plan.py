@@ -42,11 +42,11 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Compute a policy from a table: what to measure, in what order, and when to decide."""
-    from robocsl.config.problem import load_problem
     from robocsl.io.text import require_writable
     from robocsl.planning.planner import make_plan
     from robocsl.planning.validation import error_curve
     from robocsl.storage.policies import save_policy
+    from robocsl.tables.problem import load_problem
 
     with progress("Reading", lines=True):
         loaded = load_problem(problem, data)

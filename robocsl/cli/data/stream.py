@@ -68,12 +68,12 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Plan for cases that queue, and simulate a stream of them."""
-    from robocsl.config.problem import load_problem
     from robocsl.io.text import require_writable
     from robocsl.planning.planner import make_plan, plan_for_stream
     from robocsl.planning.queueing.planner import QueueResolution
     from robocsl.planning.queueing.simulation import simulate_stream
     from robocsl.storage.policies import save_policy
+    from robocsl.tables.problem import load_problem
 
     times, rate, count, bernoulli = _arrivals(arrival_rate, arrival_times, poisson, arrivals, seed)
     resolution = QueueResolution(length_resolution, wait_resolution, bernoulli)

@@ -1,23 +1,19 @@
-"""Reads further cases of a known task, each cell by the schema that training fixed."""
+"""Reads the features of further cases, each cell by the schema that training fixed."""
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
 from robocsl.core.arrays import Bools
-from robocsl.core.errors import InputError, describe_unknown
+from robocsl.core.errors import InputError
 from robocsl.core.table import Column, Table
-from robocsl.core.task import Task
 from robocsl.io.tables.cells import MARKS, number
 from robocsl.io.tables.columns import ColumnReader
 from robocsl.io.tables.dates import ORDERS
 from robocsl.io.tables.familiar import Unfamiliar
-from robocsl.io.tables.files import open_sheet
 from robocsl.io.tables.layout import TableSchema
-from robocsl.io.tables.reader import labelled_rows
 from robocsl.io.tables.sheets import Sheet
 
 _log = logging.getLogger(__name__)
@@ -26,26 +22,6 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True, eq=False)
 class Cases(Table):
     unfamiliar: Sequence[Unfamiliar] = ()
-
-
-def read_cases(path: Path, task: Task, layout: TableSchema, need_labels: bool = True) -> Cases:
-    """With `need_labels`, rows without a label are left out. Otherwise no label is read."""
-    sheet = open_sheet(path, [*task.by_feature, layout.label], layout.columns, layout.encoding)
-    if not need_labels:
-        if sheet.empty_lines:
-            _log.warning(
-                f"{sheet.origin}: {len(sheet.empty_lines)} empty row(s) get no decision and no "
-                f"number, the first on {sheet.unit} {sheet.empty_lines[0]}"
-            )
-        return read_features(sheet, list(task.by_feature), layout)
-    labels = ColumnReader(sheet, layout).labels(task.labels, closed=bool(task.error_cost.matrix))
-    rows = labelled_rows(labels, sheet, layout.label, task.labels)
-    if set(task.labels).isdisjoint(labels[rows]):
-        problem = describe_unknown("label", labels[rows][0], task.labels)
-        raise InputError(f"{sheet.origin}, column {layout.label}: {problem}")
-    cases = read_features(sheet, list(task.by_feature), layout, rows)
-    new = unknown_labels(labels, task.labels, layout.label, sheet.where)
-    return replace(cases, labels=labels[rows], unfamiliar=[*cases.unfamiliar, *new])
 
 
 def read_features(

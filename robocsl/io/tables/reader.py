@@ -1,7 +1,7 @@
 """Reads a training table, and fixes the schema by which every later value is read."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -29,8 +29,12 @@ def read_table(
     labels: Sequence[str] = (),
     categorical: Sequence[str] = (),
     split_by: str | None = None,
+    more_columns: Callable[[Sheet, Bools], Mapping[str, Column]] = lambda sheet, rows: {},
 ) -> tuple[Table, TableSchema]:
-    """A table to learn from. If `labels` are given, the rows may hold no others."""
+    """A table to learn from. If `labels` are given, the rows may hold no others.
+
+    `more_columns` reads the rows that are kept, for columns that the schema does not describe.
+    """
     reader = ColumnReader(sheet, table_format)
     found = reader.labels(labels, closed=bool(labels))
     rows = labelled_rows(found, sheet, table_format.label, labels)
@@ -40,6 +44,7 @@ def read_table(
             f"limit of {MAX_LABELS}; name a column of classes, or group its values"
         )
     columns, schema = fit_columns(sheet, table_format, features, rows, categorical)
+    columns |= more_columns(sheet, rows)
     return Table(columns, found[rows], reader.groups(split_by)[rows] if split_by else None), schema
 
 

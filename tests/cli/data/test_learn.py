@@ -6,13 +6,13 @@ import time
 import numpy as np
 import pytest
 
-from robocsl.config.problem import load_problem
 from robocsl.core.case import Case
 from robocsl.core.errors import InputError
 from robocsl.core.loop import decide
 from robocsl.learners.online import learn_rows
 from robocsl.learners.registry import LEARNERS, make_learner
 from robocsl.storage.models import load_model
+from robocsl.tables.problem import load_problem
 from tests.paths import CONFIGS
 
 PARTS = CONFIGS / "problems/parts.yaml"

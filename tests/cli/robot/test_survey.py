@@ -1,8 +1,8 @@
 import pytest
 
-from robocsl.config.problem import load_problem
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
+from robocsl.tables.problem import load_problem
 
 # These differ only in width, which a V-sweep sees as depth from the side and not from in front.
 SCENE = """

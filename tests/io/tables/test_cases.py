@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 
 from robocsl import InputError, UnfamiliarValueWarning, load_model, load_policy, plan_policy
 from robocsl.estimator import CostSensitiveClassifier
-from robocsl.io.tables.cases import read_cases
 from robocsl.io.tables.familiar import NumberRange
 from robocsl.planning import evaluation
 from robocsl.storage.policies import read_policy
+from robocsl.tables.cases import read_cases
 
 SEATS = ("2", "4", "many")
 TRAINING = pd.DataFrame(

@@ -15,12 +15,12 @@ import pytest
 from pyarrow import parquet
 
 from robocsl.config.drafts import draft_problem
-from robocsl.config.problem import load_problem
 from robocsl.core.errors import InputError
 from robocsl.estimator import CostSensitiveClassifier
 from robocsl.io.tables.arrival_times import read_arrival_times
-from robocsl.io.tables.cases import read_cases
 from robocsl.io.tables.layout import TableSchema
+from robocsl.tables.cases import read_cases
+from robocsl.tables.problem import load_problem
 
 HEAD = ["kiln", "mass", "grade"]
 ROWS = [[("gas", "wood")[n // 6], 10.5 + n * n, ("matt", "glossy")[n % 2]] for n in range(12)]

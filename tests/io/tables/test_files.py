@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 from robocsl import plan_policy
-from robocsl.config.problem import load_problem
 from robocsl.core.errors import InputError
-from robocsl.io.tables.cases import read_cases
+from robocsl.tables.cases import read_cases
+from robocsl.tables.problem import load_problem
 
 FRAME = pd.DataFrame(
     {"mm": [1.234, None, 20], "xray": ["fêlé", "net", None], "grade": ["rebut", "bon", "bon"]}

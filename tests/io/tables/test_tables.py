@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robocsl.config.problem import load_problem
 from robocsl.core.errors import InputError
 from robocsl.io.tables import cells, sheets
-from robocsl.io.tables.cases import read_cases
+from robocsl.tables.cases import read_cases
+from robocsl.tables.problem import load_problem
 
 CLEAN = "weight,shade,grade\n1.5,café,good\n1250,dark,no\n,,good\n0.25,dark,good\n"
 EXPECTED = {
