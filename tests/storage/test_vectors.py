@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from robocsl.core.case import Reading
+from robocsl.core.case import Case, Reading
+from robocsl.storage.models import load_model
+from robocsl.storage.policies import read_policy
 from robocsl.storage.schema import StoredReading
+from tests.paths import SAMPLES
 
 
 @pytest.mark.parametrize(("precision", "bytes_each"), [("f2", 3), ("f8", 11)])
@@ -19,3 +22,11 @@ def test_a_vector_is_stored_compactly_and_exactly(precision, bytes_each):
 def test_a_damaged_vector_is_refused(value):
     with pytest.raises(ValidationError):
         StoredReading.model_validate({"measurement": "m", "values": {"m": value}})
+
+
+def test_a_released_policy_for_pictures_keeps_its_probabilities():
+    policy, _ = read_policy(SAMPLES / "version-3" / "policy.json")
+    case = Case(policy.task, (Reading("photo", {"photo": (1.0, 0.9, 0.25)}),))
+    assert policy.probabilities(case) == pytest.approx([0.74, 0.26], abs=1e-3)
+    model = load_model(SAMPLES / "version-3" / "model.json")
+    assert (1.0, 0.0, 0.25) in [example.values["photo"] for example in model.examples]

@@ -104,7 +104,7 @@ def cyclic(document):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda d: d.update(version=3), "upgrade robocsl"),
+        (lambda d: d.update(version=99), "upgrade robocsl"),
         (lambda d: d.update(format="robocsl-model"), "but a robocsl-model file"),
         (lambda d: d.pop("graph"), "damaged"),
         (lambda d: d["graph"]["arcs"].pop(), "damaged"),
