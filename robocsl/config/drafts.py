@@ -87,7 +87,10 @@ def _find_table(found: Sheet | Grids, label: str | None) -> tuple[Sheet, list[st
     def merit(grid: Grid) -> tuple[bool, int, int]:
         rows = _from_header(grid, label)
         # Decimal commas can make as regular a table as the true delimiter, and so can spaces.
-        return bool(rows) and _names(rows[0], label), len(rows), ",;\t|\x01".find(grid.delimiter)
+        # Spaces split a title too, so such rows count only if they hold no wider table.
+        is_prose = grid.delimiter == " " and all(_splits_further(row) for row in rows[-3:])
+        length = len(rows) // 2 if is_prose else len(rows)
+        return bool(rows) and _names(rows[0], label), length, ",;\t|\x01".find(grid.delimiter)
 
     grid = max(found, key=merit, default=None)
     if grid is None or not (rows := _from_header(grid, label)):
@@ -97,8 +100,14 @@ def _find_table(found: Sheet | Grids, label: str | None) -> tuple[Sheet, list[st
     first, *below = rows
     if not _names(first, label) and _is_data(first, below, grid.origin):
         columns = [f"column{n}" for n in range(1, len(first) + 1)]
-        return GridSheet(found, columns, columns), columns
-    return GridSheet(found, [name for name in first if name], ()), []
+        layout = TableFormat(label=label or columns[-1], columns=tuple(columns))
+        return GridSheet(found, columns, layout), columns
+    layout = TableFormat(label=label or first[-1])
+    return GridSheet(found, [name for name in first if name], layout), []
+
+
+def _splits_further(row: list[str]) -> bool:
+    return any("".join(row).count(delimiter) > len(row) for delimiter in ",;\t|")
 
 
 def _from_header(grid: Grid, label: str | None) -> list[list[str]]:
@@ -106,7 +115,8 @@ def _from_header(grid: Grid, label: str | None) -> list[list[str]]:
     rows = [r for _, r in grid.top() if len(trimmed(r)) > 1 and not RULE.fullmatch("".join(r))]
     if rows and grid.unit == "line":  # a worksheet's rows end at their last value
         usual = mode(map(len, rows))
-        rows = [row for row in rows if len(row) == usual]
+        used = max(len(trimmed(row)) for row in rows if len(row) == usual)
+        rows = [row for row in rows if len(row) in (usual, used)]  # rows may end in a delimiter
     rows = list(map(trimmed, rows))
     filled = [sum(map(bool, row)) for row in rows]
     counts = Counter(cell for row in set(map(tuple, rows)) for cell in enumerate(row) if cell[1])

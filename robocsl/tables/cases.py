@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 def read_cases(path: Path, task: Task, layout: TableSchema, need_labels: bool = True) -> Cases:
     """With `need_labels`, rows without a label are left out. Otherwise no label is read."""
-    sheet = open_sheet(path, [*task.by_feature, layout.label], layout.columns, layout.encoding)
+    sheet = open_sheet(path, [*task.by_feature, layout.label], layout)
 
     def features(rows: Bools) -> Cases:
         cases = read_features(sheet, list(task.without_pictures.by_feature), layout, rows)

@@ -35,7 +35,7 @@ def load_problem(path: Path, data: object = None) -> LoadedProblem:
     """Read a problem file with its table, or with `data`, a path or a DataFrame, in its place."""
     spec = _load_keys(path)
     data = _data_path(spec, path) if data is None else data
-    sheet = open_sheet(data, [spec.label, *spec.column_names], spec.columns, spec.encoding)
+    sheet = open_sheet(data, [spec.label, *spec.column_names], spec)
     with error_context(path):
         measurements = measurements_of(spec, sheet.header, spec.label, spec.split_by)
         categorical = _named("categorical", spec.categorical, sheet.header)

@@ -9,9 +9,8 @@ import numpy as np
 from robocsl.core.arrays import Bools
 from robocsl.core.errors import InputError
 from robocsl.core.table import Column, Table
-from robocsl.io.tables.cells import MARKS, number
+from robocsl.io.tables.cells import MARKS, ORDERS, number
 from robocsl.io.tables.columns import ColumnReader
-from robocsl.io.tables.dates import ORDERS
 from robocsl.io.tables.familiar import Unfamiliar
 from robocsl.io.tables.layout import TableSchema
 from robocsl.io.tables.sheets import Sheet
@@ -58,7 +57,7 @@ def _read_column(sheet: Sheet, reader: ColumnReader, name: str, layout: TableSch
     # A file may be written another way than training's was. A program's numbers have no such style.
     mark = reader.style(MARKS) if sheet.delimiter else None
     style = reader.style(ORDERS) if name in layout.moments else mark
-    if name not in layout.levels:
+    if name not in layout.levels and reader.holds_moments(name) == (name in layout.moments):
         if sheet.delimiter == ";" and not (mark or layout.usual_decimal or name in layout.moments):
             reader.numbers(name)  # refuses `1.234`, which is often over a thousand in such a file
         if mark and mark != (layout.usual_decimal or "point"):

@@ -5,22 +5,26 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
 from functools import cache, lru_cache
 from itertools import takewhile
 from typing import Any, Literal
 
 import numpy as np
+from dateutil import parser
 
 from robocsl.core.arrays import Floats
 from robocsl.core.labels import category_key, fold
 from robocsl.core.table import Column
 from robocsl.core.values import as_number, as_text, is_missing, is_moment
-from robocsl.io.tables.dates import ORDERS, Order, seconds
 
 Mark = Literal["point", "comma"]
 """The decimal separator of a table."""
 MARKS: tuple[Mark, ...] = ("point", "comma")
+Order = Literal["dmy", "mdy", "ymd"]
+ORDERS: tuple[Order, ...] = ("dmy", "mdy", "ymd")
 Style = Mark | Order
 Gaps = tuple[str | None, ...] | None
 
@@ -31,14 +35,24 @@ GAPS_AMONG_NUMBERS = ("-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "none", "mis
 _log = logging.getLogger(__name__)
 _SIGNS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{RIGHT SINGLE QUOTATION MARK}": "'"})
 _CURRENCY = re.compile(r" ?[$€£¥] ?")
+_DIGITS = re.compile(
+    r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(\d{4}|[0-3]?\d)[-/.年] ?([0-3]?\d)[-/.月] ?(\d{4}|\d\d?)日?((?:[T ,].*)?)"
+)
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_OTHER = re.compile(  # dateutil alone would also take `May`, `1-2` and `3 m` for dates
+    rf"(?i)(\w+,? )?(\d\d?[a-z]*[-/. ]+{_MONTH}|{_MONTH}[-/ ]+\d\d?[a-z]*)[-/, ]+\d\d.*"
+    r"|\d\d?\.? (de )?[^\W\d]+\.? (de )?(19|20)\d\d"  # in another language, to be refused
+    rf"|\d\d{_MONTH}(19|20)\d\d|(19|20)\d{{6}}T\d{{6}}Z?"
+    rf"|(19|20)\d\d-(0\d|1[0-2]|{_MONTH}-\d\d)|{_MONTH}[- ]\d{{4}}|\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?"
+)
 
 
-def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
+@cache
+def _grammar(mark: Mark) -> re.Pattern[str]:
+    decimal, thousands = (".", ",") if mark == "point" else (",", ".")
     whole = rf"[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+|\d*"
     return re.compile(rf"([-+]?)({whole})(?:[{decimal}](\d*))?(e[-+]?\d+)?( ?%)?")
-
-
-_GRAMMARS = {"point": _grammar(".", ","), "comma": _grammar(",", ".")}
 
 
 @lru_cache(1 << 12)
@@ -48,7 +62,7 @@ def number(text: str, mark: Mark) -> float | None:
     >>> number("1.234,5 €", "comma"), number("12%", "point"), number("1,5", "point")
     (1234.5, 0.12, None)
     """
-    match = _GRAMMARS[mark].fullmatch(_CURRENCY.sub("", fold(text).translate(_SIGNS), count=1))
+    match = _grammar(mark).fullmatch(_CURRENCY.sub("", fold(text).translate(_SIGNS), count=1))
     if not match or not (match[2] or match[3]):
         return None
     sign, whole, fraction, exponent, percent = match.groups("")
@@ -56,6 +70,36 @@ def number(text: str, mark: Mark) -> float | None:
     if percent:
         value = float(Decimal(repr(value)) / 100)
     return value if math.isfinite(value) else None
+
+
+def is_like_date(text: str) -> bool:
+    return bool(_DIGITS.fullmatch(text.strip()) or _OTHER.fullmatch(text.strip()))
+
+
+def seconds(text: str, order: Order) -> float | None:
+    """Seconds since 1970, or since midnight for a time alone. None if the text is neither.
+
+    >>> seconds("2/1/1970", "dmy"), seconds("Jan 2, 1970 0:01", "dmy"), seconds("13/1/70", "mdy")
+    (86400.0, 86460.0, None)
+    """
+    with suppress(ValueError, OverflowError):
+        if match := _DIGITS.fullmatch(text.strip()):
+            if order == "ymd" and len(match[1]) < 4 and "-" not in text[:3]:
+                return None  # 25/01/27 has its year last, nearly everywhere
+            parts = dict(zip("ymd" if len(match[1]) == 4 else order, match.groups(), strict=False))
+            year = parts["y"] if len(parts["y"]) == 4 else datetime.strptime(parts["y"], "%y").year
+            text = f"{year}-{parts['m']:0>2}-{parts['d']:0>2}{match[4]}"
+            with suppress(ValueError):  # this is much faster than dateutil
+                return as_number(datetime.fromisoformat(text))
+        if is_like_date(text):
+            return as_number(parser.parse(text, default=datetime(1970, 1, 1), tzinfos=_offset))
+    return None
+
+
+def _offset(zone: str | None, offset: int | None) -> int | None:
+    if zone and offset is None:
+        raise ValueError(f"{zone} names several time zones")
+    return offset
 
 
 def parse(cell: object, style: Style, gaps: Collection[str] = ()) -> float | None:
@@ -138,20 +182,16 @@ def categories(cells: list[str], known: Sequence[str], gaps: Gaps, exact: bool, 
         else:
             is_whole = re.fullmatch(r"-?\d+[.,]0+", cell.strip())  # many programs write 1 as 1.0
             read[cell] = spellings.setdefault(found, found if is_whole else cell.strip())
-    _warn_of_lookalikes(read, at)
+    _warn_of_lookalikes({cell.strip(): name for cell, name in read.items() if name is not None}, at)
     return np.array([read[cell] for cell in cells], object)
 
 
-def _warn_of_lookalikes(read: Mapping[str, str | None], where: str) -> None:
+def _warn_of_lookalikes(read: Mapping[str, str], at: str) -> None:
     seen: dict[str, str] = {}
-    for cell, name in read.items():
-        if name is not None and seen.setdefault(name, cell.strip()) != cell.strip():
-            _log.warning(
-                f"{where}: {cell.strip()!r} and {seen[name]!r} are read as the same; "
-                "if they differ, set `exact_text: true` in the problem file"
-            )
-            break
+    for cell in [cell for cell, name in read.items() if seen.setdefault(name, cell) != cell][:1]:
+        fix = "if they differ, set `exact_text: true` in the problem file"
+        _log.warning(f"{at}: {cell!r} and {seen[read[cell]]!r} are read as the same; {fix}")
     for name in seen:
         if (bare := name.rstrip(".,;")) != name and bare in seen:
-            _log.warning(f"{where}: {name!r} and {bare!r} are read as different; if not, mend one")
+            _log.warning(f"{at}: {name!r} and {bare!r} are read as different; if not, mend one")
             break

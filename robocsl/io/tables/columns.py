@@ -14,8 +14,7 @@ from robocsl.core.labels import fold, match_label
 from robocsl.core.table import Column, distinct
 from robocsl.core.values import as_number, as_text, is_missing
 from robocsl.io.tables import cells
-from robocsl.io.tables.cells import MARKS, Mark, Style
-from robocsl.io.tables.dates import Order, is_like_date
+from robocsl.io.tables.cells import MARKS, Mark, Order, Style, is_like_date
 from robocsl.io.tables.layout import TableFormat
 from robocsl.io.tables.sheets import Sheet
 

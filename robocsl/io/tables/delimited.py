@@ -4,9 +4,9 @@ import codecs
 import csv
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 from robocsl.core.errors import InputError
 from robocsl.io.tables.sheets import MAX_TITLE_LINES, require_shape
@@ -52,6 +52,16 @@ class Text:
                 f"{self.origin}, line {end + 1}: {error}; look for a quote that is never closed"
             ) from None
 
+    def with_row_names(self) -> Self:
+        """R begins each row with its name, and gives that column no cell in the header."""
+        header, *rows = [row for _, row in self.top()] or [[]]
+        names = {row[0] for row in rows if len(row) == len(header) + 1}
+        # Among commas or spaces, an extra cell that is not quoted is more likely a slip.
+        is_sure = self.delimiter == "\t" or all(t[:1] in '"' for t in self.lines[:MAX_TITLE_LINES])
+        if is_sure and len(header) > 1 and len(names) == len(rows) and any(r[-1] for r in rows):
+            return replace(self, lines=[f'""{self.delimiter}{self.lines[0]}', *self.lines[1:]])
+        return self
+
     def fault(self, cells: list[str]) -> tuple[str, str] | None:
         """A cell that is not what its writer meant, and why."""
         for cell in () if "".join(cells).isascii() else dict.fromkeys(cells):
@@ -81,4 +91,4 @@ def read_delimited(data: bytes, given: str | None, origin: str) -> list[Text]:
     # Files that were joined end to end may each begin with a byte-order mark.
     lines = text.replace("\N{BYTE ORDER MARK}", "").split("\n")
     require_within(max(map(len, lines)), _MAX_LINE, f"a line of {origin}")
-    return [Text(origin, lines, each, encoding, bool(given)) for each in _DELIMITERS]
+    return [Text(origin, lines, d, encoding, bool(given)).with_row_names() for d in _DELIMITERS]

@@ -14,7 +14,7 @@ from robocsl.core.case import Value
 from robocsl.core.errors import UnfamiliarValueWarning
 from robocsl.io.documents import Schema
 
-_MAX_MARGIN = 20.0
+_MAX_MARGIN, _DAY = 20.0, 86_400
 _FEW_ROWS = 10  # a table of few rows shows only part of a column's range
 _MIN_SHARE, _MIN_COUNT = 0.4, 5
 """Numbers that are only just outside the range count if there are this many of them."""
@@ -37,9 +37,8 @@ class NumberRange(Schema):
     @classmethod
     def of(cls, numbers: Floats) -> Self:
         """The margin is the range over that of the middle 80%, so a long tail makes it wide."""
-        low, inner_low, inner_high, high = np.quantile(
-            numbers, [0, 0.1, 0.9, 1], method="nearest"
-        ).tolist()
+        quantiles = np.quantile(numbers, [0, 0.1, 0.9, 1], method="nearest")
+        low, inner_low, inner_high, high = quantiles.tolist()
         width, inner = high / 2 - low / 2, inner_high / 2 - inner_low / 2  # halves cannot overflow
         margin = min(width / inner, _MAX_MARGIN) if inner else _MAX_MARGIN
         sizes = np.abs(numbers[numbers != 0])
@@ -74,6 +73,12 @@ class NumberRange(Schema):
         if has_tail and far.sum() <= _TAIL_SHARE * rows:
             far &= np.abs(numbers) > _TAIL_FACTOR * largest
         return far
+
+    def rules_out_seconds(self, number: float) -> bool:
+        """Whether it is of another order than these times, as a spreadsheet's serial number is."""
+        largest = max(-self.low, self.high)
+        least = max(_DAY, self.smallest / 30) if largest > _DAY else 1  # else they are times of day
+        return 0 < abs(number) < least or abs(number) > 30 * largest
 
     def _beyond(self, numbers: Floats, reach: float, smallest: float) -> Bools:
         is_tiny: Bools = (numbers != 0) & (np.abs(numbers) < smallest)

@@ -2,16 +2,17 @@
 
 import logging
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import compress, islice
+from itertools import compress, dropwhile, islice, pairwise
 
 from robocsl.core.errors import InputError
 from robocsl.io.tables.cells import any_number, gap_texts, is_gap
 from robocsl.io.tables.delimited import Text
 from robocsl.io.tables.footers import summary_rows
 from robocsl.io.tables.headers import Header, fold_name
+from robocsl.io.tables.layout import TableFormat
 from robocsl.io.tables.sheets import Sheet, TypedColumn, require_shape
 from robocsl.io.tables.workbooks import Worksheet
 
@@ -28,8 +29,8 @@ _log = logging.getLogger(__name__)
 class GridSheet(Sheet):
     """Its header is the early row that has most of the `wanted` names, in any of the grids."""
 
-    def __init__(self, grids: Grids, wanted: Sequence[str], columns: Sequence[str]) -> None:
-        self._grid, start, names = _find_header(grids, wanted, columns)
+    def __init__(self, grids: Grids, wanted: Sequence[str], layout: TableFormat) -> None:
+        self._grid, start, names = _find_header(grids, wanted, layout.columns)
         self.origin, self.unit = self._grid.origin, self._grid.unit
         self.delimiter, self.header = self._grid.delimiter, Header(names, self.origin)
         require_shape(self.origin, 1, len(names))
@@ -43,7 +44,8 @@ class GridSheet(Sheet):
             require_shape(self.origin, len(self.lines), len(names))
             self._batches.append(["\0".join(cells) for cells in zip(*batch, strict=False)])
         self._kept = [True] * len(self.lines)
-        for row in summary_rows(suspects, cache(self._column), self.lines):
+        place = self.header.place(layout.label) if layout.label in self.header else None
+        for row in summary_rows(suspects, cache(self._column), self.lines, place):
             self._kept[row] = False
             _log.warning(f"{self.origin}: skipped {self.where(row)} as a total or a note")
         for row, cells in suspects.items():
@@ -79,7 +81,8 @@ class GridSheet(Sheet):
             elif fits or (len(row) == 1 and len(suspects) < 2 * _MAX_SUBTOTALS):
                 has_marked_row |= row[0].startswith("#")
                 last.append((len(self.lines), row))
-                if not fits or (len(suspects) < _MAX_SUBTOTALS and "total" in text.lower()):
+                is_odd = (width > 1 and len({*row, ""}) == 2) or "total" in text.lower()
+                if not fits or (is_odd and len(suspects) < _MAX_SUBTOTALS):
                     suspects[len(self.lines)] = row
                 self.lines.append(line)
                 yield row if fits else row + [""] * width
@@ -123,7 +126,7 @@ def _find_header(
     patterns = sum(bool(set(name) & set("*?[")) for name in names)
     counts = [len(names.intersection(map(fold_name, set(row)))) for _, _, row in tops]
     if columns and max(counts) <= (len(names) - patterns) / 2:
-        return _headerless([g for g in grids if any(g.top())], len(columns)), 0, list(columns)
+        return *_headerless([g for g in grids if any(g.top())], len(columns)), list(columns)
     if not (most := max(counts)):
         raise InputError(
             f"{grids[0].origin}: found no header that names {wanted[0]!r} or any other wanted "
@@ -137,21 +140,24 @@ def _find_header(
     return grid, end, trimmed(row)
 
 
-def _headerless(grids: Grids, width: int) -> Grid:
-    """A first row of only words, above a row with numbers, is refused as an unexpected header."""
+def _headerless(grids: Grids, width: int) -> tuple[Grid, int]:
+    """The grid, and the lines of its title, which is at most half full and has its own words."""
     grid = max(grids, key=lambda g: sum(len(trimmed(r)) <= width <= len(r) for _, r in g.top()))
-    (line, first), *second = islice(grid.top(), 2)
-    are_words = all(any_number(c) is None and not is_gap(c, gap_texts()) for c in first)
-    if are_words and any(any_number(cell) is not None for _, row in second for cell in row):
-        raise InputError(
-            f"{grid.origin}, {grid.unit} {line} looks like a header, but not the one under "
-            "`columns` in the problem file; delete it, or use its names"
-        )
-    return grid
+    start, counts = 0, Counter(cell for _, row in grid.top() for cell in row)
+    for (line, row), (_, below) in pairwise(grid.top()):
+        words = [c for c in row if not is_gap(c, gap_texts()) and any_number(c) is None]
+        if 2 * sum(map(bool, row)) <= width and {counts[word] for word in words} == {1}:
+            _log.warning(f"{grid.origin}: skipped {grid.unit} {line} as a title")
+            start = line
+        elif words == row and any(any_number(cell) is not None for cell in below):
+            raise InputError(
+                f"{grid.origin}, {grid.unit} {line} looks like a header, but not the one under "
+                "`columns` in the problem file; delete it, or use its names"
+            )
+        else:
+            break
+    return grid, start
 
 
 def trimmed(row: list[str]) -> list[str]:
-    names = [name.strip() for name in row]
-    while names and not names[-1]:
-        names.pop()
-    return names
+    return list(dropwhile(lambda name: not name, map(str.strip, reversed(row))))[::-1]

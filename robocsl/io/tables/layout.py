@@ -13,11 +13,10 @@ from robocsl.core.case import Value
 from robocsl.core.errors import InputError
 from robocsl.core.labels import fold
 from robocsl.core.table import Column
-from robocsl.core.values import as_text, is_missing, plain_value
+from robocsl.core.values import as_text, is_missing, is_moment, plain_value
 from robocsl.io.documents import Schema
 from robocsl.io.tables import cells
-from robocsl.io.tables.cells import MARKS, Mark, Style
-from robocsl.io.tables.dates import ORDERS, Order
+from robocsl.io.tables.cells import MARKS, ORDERS, Mark, Order, Style, is_like_date
 from robocsl.io.tables.familiar import NumberRange, Unfamiliar
 
 FIRST_KEYS = frozenset({"label", "columns", "decimal", "gaps", "exact_text", "categories"})
@@ -103,7 +102,11 @@ class TableSchema(TableFormat):
             return None if level is None else math.inf  # to be reported, and then read as a gap
         is_text = isinstance(given, str | bytes)
         cell = as_text(given).strip() if is_text else plain_value(feature, given)
-        number = self._number(feature, cell, style)
+        number, seen = self._number(feature, cell, style), self.ranges.get(feature)
+        is_date = is_moment(given) or is_like_date(as_text(given))
+        if seen and is_date != (feature in self.moments) and seen.rules_out_seconds(number):
+            fix = "dates and serial numbers do not mix, as day 0 varies; format it as in training"
+            raise InputError(f"{feature}: {as_text(given)!r}: {fix}; {self._held(feature)}")
         return None if math.isnan(number) else number
 
     def unfamiliar(self, feature: str, column: Column) -> Bools:

@@ -9,9 +9,8 @@ from robocsl.core.arrays import Bools
 from robocsl.core.errors import InputError
 from robocsl.core.table import Column, Table, distinct
 from robocsl.core.values import as_text
-from robocsl.io.tables.cells import MARKS
+from robocsl.io.tables.cells import MARKS, ORDERS
 from robocsl.io.tables.columns import ColumnReader, is_declared_text
-from robocsl.io.tables.dates import ORDERS
 from robocsl.io.tables.familiar import NumberRange
 from robocsl.io.tables.footers import MIN_ROWS, SUMMARY
 from robocsl.io.tables.layout import TableFormat, TableSchema
@@ -113,5 +112,4 @@ def filled_rows(column: Column, sheet: Sheet, name: str, kind: str) -> Bools:
 
 
 def _gaps(column: Column) -> Bools:
-    gaps: Bools = np.equal(column, np.array(None)) if column.dtype == object else np.isnan(column)
-    return gaps
+    return np.isin(column, np.array(None)) if column.dtype == object else np.isnan(column)

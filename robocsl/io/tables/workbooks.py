@@ -27,14 +27,12 @@ class Worksheet:
         self.origin = f"{origin}, sheet {sheet.title}"
         self._rows, merged = _parse(sheet)
         size = _BYTES_A_CELL * sum(area.size["rows"] * area.size["columns"] for area in merged)
-        require_within(size, most_bytes, f"{self.origin}, with its merged cells filled,")
-        self._spread: set[tuple[int, int]] = set()
+        require_within(size, most_bytes, f"sheet {sheet.title}, with its merged cells filled,")
+        self._spread = {(r, c - 1) for area in merged for r, c in area.cells if c > area.min_col}
         for area in merged:
             value = self._rows[area.min_row].get(area.min_col - 1)
             for row, column in area.cells:
                 self._rows[row][column - 1] = value
-                if column > area.min_col:
-                    self._spread.add((row, column - 1))
 
     def top(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that could be the header. A name that spans columns is given to the first."""
@@ -62,15 +60,13 @@ def read_workbook(data: bytes, origin: str, most_bytes: int) -> list[Worksheet]:
 
     try:
         size = sum(part.file_size for part in ZipFile(BytesIO(data)).infolist())
-        require_within(size, most_bytes, f"{origin}, unpacked,")
+        require_within(size, most_bytes, "unpacked, it")
         with warnings.catch_warnings(action="ignore"):  # of styles, which do not matter here
             sheets = load_workbook(BytesIO(data), read_only=True, keep_links=False).worksheets
             return [Worksheet(s, origin, most_bytes) for s in sheets if s.sheet_state == "visible"]
-    except InputError:
-        raise
-    except Exception:  # openpyxl passes on whatever its zip and XML readers raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
         raise InputError(
-            f"{origin} is an archive or a spreadsheet that cannot be read; save it as xlsx or CSV"
+            f"cannot read the spreadsheet {origin} ({error}); save it as CSV"
         ) from None
 
 

@@ -5,8 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[-+]?\d+\.?\d*")
+_FORMULA = re.compile(r"(?![-+]\d+\.?\d*\Z)(\s*[=+\-@]|[\t\r])")  # but no signed number
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -16,12 +15,10 @@ def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     ['label', "'=1+1", '-1']
     """
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_escape_formula, header))
-    writer.writerows(map(_escape_formula, row) for row in rows)
+    escaped = (map(_escape_formula, row) for row in (header, *rows))
+    csv.writer(text, lineterminator="\n").writerows(escaped)
     return text.getvalue()
 
 
 def _escape_formula(cell: object) -> object:
-    is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if is_formula else cell
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

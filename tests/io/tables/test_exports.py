@@ -1,6 +1,7 @@
 """Workbooks and exports as people keep them: the same table as the clean one, or a refusal."""
 
 import bz2
+import csv
 import gzip
 import io
 import lzma
@@ -58,6 +59,11 @@ def rewritten(book, old, new):
     return zipped(**{name: archive.read(name).replace(old, new) for name in archive.namelist()})
 
 
+def feather_of(frame):
+    frame.to_feather(saved := io.BytesIO())
+    return saved.getvalue()
+
+
 def contents(table):
     return [
         [*(table.value(n, row) for n in table.columns), table.labels[row]]
@@ -98,6 +104,10 @@ AROUND = {
     "a signature": [HEAD, *ROWS, ["", "Signed", "AB"]],
     "subtotals by kiln": [HEAD, *ROWS[:6], ["gas", 118, "Subtotal"], *ROWS[6:]],
     "a word under the numbers": [HEAD, *ROWS, ["", "grams", ""]],
+    "headings": [HEAD, ["", "", "Week 1"], *ROWS[:6], ["", "", 2025], *ROWS[6:]],
+    "a total on top": [HEAD, ["", TOTAL, "Total"], *ROWS],
+    "a bare sum": [HEAD, *ROWS, ["", TOTAL, ""]],
+    "a count of each label": [HEAD, *ROWS, [], ["", 6, "matt"], ["", 6, "glossy"]],
     "notes above": [["Trial"], ["Site:", "East", "Checked"], [], HEAD, *ROWS],
     "notes like a header": [["North", "Plot", "Team"], HEAD, *ROWS],
 }
@@ -121,6 +131,12 @@ SAME = {
     "mysql": text([rule := ["+---+---+---+"], *(["", *r, ""] for r in (HEAD, *ROWS)), rule], "|"),
     "sqlcmd": text([HEAD, ["----"] * 3, *ROWS, [], ["(12 rows affected)"]]),
     "hive": text([HEAD, *ROWS], "\x01"),
+    "a merged heading": workbook([HEAD, *ROWS[:6], ["Wood"], *ROWS[6:]], merge=["A8:C8"]),
+    "JSON Lines": FRAME.to_json(orient="records", lines=True).encode(),
+    "Feather": feather_of(FRAME.set_axis([5, *range(20, 31)])),
+    "R's write.table": FRAME.to_csv(sep=" ", index_label=False, quoting=csv.QUOTE_ALL).encode(),
+    "R's, with tabs": FRAME.to_csv(sep="\t", index_label=False).encode(),
+    "rows that end in a comma": text([HEAD, *([*row, ""] for row in ROWS)]),
     "bzip2": bz2.compress(CSV),
     "xz": lzma.compress(CSV),
     "zstd": pa.compress(CSV, "zstd", asbytes=True),
@@ -188,9 +204,22 @@ def test_a_folder_of_text_files(load, path):
 
 
 def test_json_is_not_taken_for_delimited_text(path):
-    FRAME.to_json(path, orient="records", lines=True)
-    with pytest.raises(InputError, match=r"is JSON.*export it as CSV or Parquet"):
+    FRAME.to_json(path, orient="records", indent=1)
+    with pytest.raises(InputError, match=r"a JSON array.*save it as xlsx or CSV"):
         drafted(path)
+
+
+@pytest.mark.parametrize("save", [text, workbook])
+@pytest.mark.parametrize("title", [["Kiln log"], ["Kiln log", "", ""]])
+def test_a_title_above_a_table_with_no_header(load, path, save, title):
+    assert contents(load(save([title, *ROWS]), "columns: [kiln, mass, grade]").table) == ROWS
+    assert contents(drafted(path).table) == ROWS
+
+
+def test_a_case_with_one_value_is_no_heading(load, path):
+    problem = load(CSV)
+    path.write_bytes(text([HEAD, *ROWS[:6], ["oil", "", ""], ["", "", "matt"], *ROWS[6:]]))
+    assert len(read_cases(path, problem.task, problem.layout, need_labels=False)) == 14
 
 
 def test_a_databases_null_is_a_gap(load):
@@ -206,14 +235,13 @@ def parquet_of(values):
 TOO_LARGE = {
     "unpacked, is larger than the limit of 64 MiB": lambda: gzip.compress(b"\n" * (1 << 20)) * 80,
     "limit of 4,000,000 rows": lambda: b"\n" * 4_000_001,
+    "too many rows for so small": lambda: gzip.compress(b"1,a\n" * 600_000, 1),
     "a line of .* 1 MiB": lambda: b"," * (2 << 20),
     "merged cells filled": lambda: rewritten(
         workbook([HEAD], merge=["A2:A3"]), b"A2:A3", b"A2:XFD999999"
     ),
-    "Parquet: it has more .* rows": lambda: parquet_of(pa.nulls(4_000_001)),
-    "Parquet: unpacked": lambda: parquet_of(
-        pa.DictionaryArray.from_arrays([0] * 999, ["a" * 99_999])
-    ),
+    "it has more .* rows": lambda: parquet_of(pa.nulls(4_000_001)),
+    "JSON: unpacked": lambda: parquet_of(pa.DictionaryArray.from_arrays([0] * 999, ["a" * 99_999])),
 }
 
 
@@ -229,6 +257,7 @@ SPELLINGS = [
     *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M", "%Y年%m月%d日"),
     *("%d %b %Y", "%d-%b-%y", "%A, %B %d, %Y", "%m/%d/%Y %I:%M:%S %p", "%a %b %d %H:%M:%S %Y"),
     *("%Y-%m-%dT%H:%M:%S.000Z", "%Y-%m-%d 01:00:00+01", "%Y-%m-%d %H:%M:%S UTC"),
+    *("%a %d/%m/%Y", "%d%b%Y", "%Y%m%dT%H%M%S"),
 ]
 
 
@@ -246,6 +275,22 @@ def test_dates_are_dates(load, path, spelling):
     assert read_cases(path, iso.task, iso.layout).columns["mass"].tolist() == SECONDS
     path.write_bytes(text([["time"], *([f'"{day}"'] for day in days)]))
     assert read_arrival_times(path)[1] == 7 * 86_400
+
+
+@pytest.mark.parametrize("count", [45_666, 45_666.5, 20_250_109, 1_736_380_800_000])
+def test_a_count_is_not_taken_for_a_dates_seconds(load, path, count):
+    problem = load(dated(DAYS))
+    path.write_bytes(dated([count]))
+    with pytest.raises(InputError, match=r"line 2, column mass: .*serial numbers.*format it"):
+        read_cases(path, problem.task, problem.layout)
+    assert problem.layout.convert("mass", SECONDS[0]) == SECONDS[0]
+
+
+def test_a_date_is_not_taken_for_a_serial_number(load, path):
+    problem = load(dated([45_666, 45_673]))
+    path.write_bytes(workbook([HEAD, ["gas", DAYS[0], "matt"]]))
+    with pytest.raises(InputError, match=r"row 2, column mass: .*serial numbers"):
+        read_cases(path, problem.task, problem.layout)
 
 
 def test_day_against_month_is_settled_or_named(load):
