@@ -10,8 +10,8 @@ from robocsl.core.case import Value, vectors
 from robocsl.models.pictures.calibration import Calibration
 from robocsl.models.pictures.scoring import Scorer
 
-NEW_KIND_SHARE = 0.2
-"""The least prior probability of a new kind. Lessons cannot tell it: they favour the new."""
+NEW_KIND_SHARE = 0.35
+"""The least prior probability of a new kind. It is high, since a binned stranger is the worst error."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,13 +20,14 @@ PATCH = 14
 _WEIGHTS = "model.safetensors"
 _GRAPH_VERSION = 1
 """Part of a cached file's name. Raise it when `dinov2.build_graph` changes."""
-_POOLING_VERSION = 1
+_POOLING_VERSION = 2
 """Part of the encoder's name. Raise it when `embed` changes."""
 _SIDE = 168
 """A picture is resized to a square of this side. At 224 it takes twice as long."""
-_COLOUR_WEIGHT, _COLOUR_CELL = 0.5, 6
+_COLOUR_WEIGHT, _COLOUR_CELL = 0.6, 6
 _CHROMATICITIES, _CHROMATICITY_SD = np.linspace(0.05, 0.75, 8), 0.06
 _CENTRE_SD = 0.22  # of the picture's side
+_FULL_CONTRAST = 0.7  # in log colour, from the background
 _MEAN, _SD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)  # ImageNet's
 
 Picture = NDArray[np.uint8]
@@ -151,12 +152,19 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def _colours(square: Picture) -> NDArray[Any]:
-    """The square root of a smooth histogram of red and blue chromaticity, favouring the middle."""
+    """The square root of a smooth histogram of red and blue chromaticity.
+
+    It favours what is probably the object: the middle, and what differs from the border.
+    """
     light = square + 8.0  # so that the noise in black pixels has no colour
     shares = (light / light.sum(axis=2, keepdims=True))[..., None]
     bins = np.exp(-(((shares - _CHROMATICITIES) / _CHROMATICITY_SD) ** 2) / 2)
     central = np.exp(-((np.linspace(-0.5, 0.5, len(square)) / _CENTRE_SD) ** 2) / 2)
-    counts = np.einsum("y,x,yxr,yxb->rb", central, central, bins[:, :, 0], bins[:, :, 2])
+    is_inside = np.pad(np.ones(np.subtract(square.shape[:2], 4), bool), 2)
+    background = np.median(light[~is_inside], axis=0)
+    contrast = np.linalg.norm(np.log(light / background), axis=2).clip(1e-3, _FULL_CONTRAST)
+    weights = np.outer(central, central) * contrast**2
+    counts = np.einsum("yx,yxr,yxb->rb", weights, bins[:, :, 0], bins[:, :, 2])
     return _unit(np.sqrt(counts).ravel())
 
 

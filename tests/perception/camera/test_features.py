@@ -35,6 +35,19 @@ def test_a_picture_of_any_shape_gives_a_unit_vector(shape):
 
 
 @pytest.mark.model
+def test_the_colours_are_the_objects_and_not_the_floors():
+    def colours(thing, floor):
+        picture = np.full((60, 60, 3), floor, np.uint8)
+        picture[20:40, 20:40] = thing
+        histogram = np.array(load_encoder().embed(picture)[384:])
+        return histogram / np.linalg.norm(histogram)
+
+    red, blue, grey, green = (200, 30, 30), (30, 30, 200), (120, 120, 120), (60, 140, 60)
+    assert colours(red, grey) @ colours(red, green) > 0.9
+    assert colours(red, grey) @ colours(blue, grey) < 0.2
+
+
+@pytest.mark.model
 def test_unusable_pictures_are_refused():
     with pytest.raises(InputError, match="multiples of 14"):
         load_encoder().patches(pattern(15, 28))
