@@ -16,9 +16,11 @@ from robocsl.core.loop import Decision, Example, Miss
 from robocsl.core.task import Measurement
 from robocsl.hal.limiter import Target
 from robocsl.io.documents import validate
+from robocsl.runtime.base_session import BaseSession
 from robocsl.runtime.client import Robot, open_session, settings_for
 from robocsl.runtime.session import Session
 from robocsl.sim.devices.faults import CLEAR, checked_fault
+from robocsl.sim.emulator import EmulatedRobot
 from robocsl.sim.physics_choice import Engine, PhysicsChoice
 from robocsl.sim.world import Placement, World
 
@@ -40,18 +42,23 @@ class Mock:
     motions: list[Motion]
     """Every motion that was sent, in order. Clear the list to start afresh."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: BaseSession) -> None:
         assert session.emulator is not None
         self.motions = []
-        self._emulator, self._scene = session.emulator, session.robot.scene
-        session.robot.limiter.on_motion = lambda *motion: self.motions.append(Motion(*motion))
+        self._session, self._emulator = session, session.emulator
+        session.limiter.on_motion = lambda *motion: self.motions.append(Motion(*motion))
+
+    def truth(self) -> dict[str, Mapping[str, float]]:
+        """What has really happened so far, under the keys of `robocsl run --json`, as `world`."""
+        return self._session.truths()
 
     def place(self, kind: str | Mapping[str, Any], **position: float | str) -> None:
         """Make this the next object: a kind from the scene, or the keys that would describe one.
 
         `x`, `y` and `heading` are as in a feed. Several calls queue several objects.
         """
-        objects, world = self._scene.objects, self._emulator.world
+        session, emulator = self._in_scene()
+        objects, world = session.robot.scene.objects, emulator.world
         if not isinstance(world, World):
             raise InputError("a room's objects are all there at the start; list them in the scene")
         if not isinstance(kind, str):
@@ -66,11 +73,11 @@ class Mock:
 
     def script_sonar(self, ranges: Iterable[float | None]) -> None:
         """Make the next pings return these ranges, in metres or None for no echo."""
-        self._emulator.world.scripted_ranges = iter(ranges)
+        self._in_scene()[1].world.scripted_ranges = iter(ranges)
 
     def script_sensor(self, name: str, readings: Iterable[object]) -> None:
         """Make a named sensor give these next. A MeasurementError among them is raised."""
-        sensors = self._emulator.sensors
+        sensors = self._in_scene()[1].sensors
         if name not in sensors:
             raise InputError(describe_unknown("sensor", name, sensors))
         sensors[name].script = iter(readings)
@@ -86,13 +93,18 @@ class Mock:
         else:
             self._emulator.faults.switch_on(name)
 
+    def _in_scene(self) -> tuple[Session, EmulatedRobot]:
+        if not isinstance(self._session, Session) or self._session.emulator is None:
+            raise InputError("this robot works by sight; put its objects in a world file")
+        return self._session, self._session.emulator
+
 
 class MockRobot(Robot):
     """A robot from `connect_mock`."""
 
     mock: Mock
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: BaseSession) -> None:
         super().__init__(session)
         self.mock = Mock(session)
 
@@ -170,11 +182,15 @@ def connect_mock(
     physics: Engine = "builtin",
     physics_model: str | Path | None = None,
     record: bool = True,
+    world: str | Path | None = None,
+    map: str | Path | None = None,
 ) -> MockRobot:
     """As `robocsl.connect`, but the ports are ignored, so that a test can move no real robot."""
     chosen = learner._script.forget if isinstance(learner, ScriptedLearner) else learner
     settings = settings_for(robot, None, None)
     choice = PhysicsChoice(physics, physics_model)
     return MockRobot(
-        open_session(settings, scene, state, chosen, seed, noise, deadline, choice, record)
+        open_session(
+            settings, scene, state, chosen, seed, noise, deadline, choice, record, world, map
+        )
     )

@@ -41,6 +41,12 @@ SceneOption = Annotated[
     Path | None,
     Option(metavar="FILE", help="A scene file: objects, obstacles, procedures and grasps."),
 ]
+WorldOption = Annotated[
+    str | None,
+    Option(
+        metavar="FILE|PRESET", help="For a simulated lekiwi-stock: its home. By default, playroom."
+    ),
+]
 NoiseOption = Annotated[
     float, Option(metavar="SCALE", help="Multiply the simulator's noise by this; 0 is none.")
 ]

@@ -14,7 +14,7 @@ from robocsl.core.labels import match_label
 from robocsl.io.documents import validate
 
 _SKIP = "-"
-_YES, _NO = ("y", "yes"), ("n", "no")
+_YES, _NO, _DONE = ("y", "yes"), ("n", "no"), ("done", "q", "quit")
 _QUANTITY = re.compile(r"[-+]?[\d.]\S*(?:\s+[^-+\d.\s]\S*)?|\S+")
 """Matches a number and its unit, if it has one, or else any one word."""
 
@@ -24,12 +24,43 @@ def operator_positions() -> Iterator[dict[str, Any]]:
     _say("Give each object's position from the base's centre: x forward, y left, heading.")
     _say("For example `1.2 0` or `120 cm, -30 cm, 90 deg`. Type `done` to finish.")
     while (answer := ask("Next object at: ")) is not None:
-        if answer.lower() in ("done", "q", "quit"):
+        if answer.lower() in _DONE:
             return
         try:
             yield parse_position(answer).model_dump()
         except InputError as error:
             _say(str(error))
+
+
+def shown_objects() -> Iterator[dict[str, Any]]:
+    """Yield once for each object that the operator sets down ahead of the robot."""
+    _say("Set one thing at a time on the floor, about half a metre ahead of the robot.")
+    while (answer := ask("Press Enter when it is there, or type `done`: ")) is not None:
+        if answer.lower() in _DONE:
+            return
+        yield {}
+
+
+def ask_kind(proposal: Proposal) -> str | None:
+    """Ask what an object is. Any new name makes a new kind."""
+    guess, known = proposal.label, proposal.case.task.labels
+    question = f"Is this {guess}? [yes] " if guess else "What is this? "
+    while (answer := _ask_or_fail(question)) != _SKIP:
+        if kind := match_label(answer, known):
+            return kind
+        if guess and answer.lower() in ("", *_YES):
+            return guess
+        if may_name_a_class(answer) and answer.lower() not in (*_YES, *_NO):
+            return answer
+        guess, question = None, f"Give its name, or `{_SKIP}` for none: "
+    return None
+
+
+def ask_destination(kind: str) -> str | None:
+    while (answer := _ask_or_fail(f"Which bin does {kind} go in, or `leave`? ")) != _SKIP:
+        if may_name_a_class(answer):
+            return answer
+    return None
 
 
 class OperatorTeacher:

@@ -72,6 +72,11 @@ class Annotation(Schema):
         }
 
 
+class _Destination(Schema):
+    goes_in: str | None = Field(None, min_length=1, max_length=100)
+    tag: int | None = Field(None, ge=0, lt=500)
+
+
 class FeedLine:
     """One line. Its position and label are checked separately, since a feed may have only one."""
 
@@ -96,6 +101,15 @@ class FeedLine:
 
     def naming(self) -> Annotation:
         return validate(self._keys_of(Annotation), Annotation, self.origin)
+
+    def destination(self) -> tuple[str | None, int | None]:
+        """The bin that the label's kind goes in, and the number of the tag on that bin."""
+        given = validate(self._keys_of(_Destination), _Destination, self.origin)
+        return given.goes_in, given.tag
+
+    @property
+    def is_in_room(self) -> bool:
+        return self._given.get("frame") == "room"
 
     @property
     def is_live(self) -> bool | None:

@@ -86,6 +86,8 @@ class ArmSpec(Schema):
     """The joints' angles when the arm is folded, and safe to switch off."""
     sags: bool = False
     """Whether a joint may rest away from its goal. If so, it is corrected and read at each ping."""
+    loaded_pace: float = Field(1.0, ge=0.1, le=1)
+    """The share of their speeds at which the joints move while the jaw is closed on something."""
     floor_touch: Offset = Field(0.0, ge=0, le=0.01)
     """How far below the floor the hand's boxes may be sent. The joints' give takes that up."""
     shapes: dict[Link, tuple[LinkBox, ...]] = Field(default_factory=dict)

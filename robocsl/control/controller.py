@@ -35,7 +35,7 @@ class Controller:
     ) -> None:
         self.robot, self.journal = robot, journal
         self.lifecycle = Lifecycle()
-        self.channel = OperatorChannel(robot, journal, status)
+        self.channel = OperatorChannel(robot.limiter, robot.clock, journal, status)
         self.training = Training(new_learner, journal, task_of(robot))
         self._context = Context(robot, self.training, journal, learner_name, self.lifecycle.fire)
         if unknown := self.training.task.labels[len(robot.scene.labels) :]:

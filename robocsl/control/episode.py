@@ -117,7 +117,7 @@ class Episode:
     ) -> tuple[Directive, Record]:
         robot, began = self._robot, self._robot.clock.now()
         beliefs = self._learner.beliefs(latest)
-        directive = supervisor.rule(Proposal(label, beliefs, record, latest, self._earlier), robot)
+        directive = supervisor.rule(Proposal(label, beliefs, record, latest, self._earlier))
         record = replace(
             record,
             label=self._truth(record, directive),

@@ -4,7 +4,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from robocsl.motion.manipulator import Manipulator
+from robocsl.hal.clock import Clock
+from robocsl.hal.limiter import SafetyLimiter
 from robocsl.storage.journal import Journal
 from robocsl.storage.status import RunState, StatusFile
 
@@ -15,15 +16,19 @@ class OperatorChannel:
     """Publishes the run's state, and obeys a pause. With no status file, it does neither."""
 
     def __init__(
-        self, robot: Manipulator, journal: Journal, status: StatusFile | None = None
+        self,
+        limiter: SafetyLimiter,
+        clock: Clock,
+        journal: Journal,
+        status: StatusFile | None = None,
     ) -> None:
-        self._robot, self._journal, self._status = robot, journal, status
+        self._limiter, self._clock, self._journal, self._status = limiter, clock, journal, status
         self._state: RunState = "working"
         self._paused_seconds = 0.0
 
     def now(self) -> float:
         """The robot's clock, without its pauses."""
-        return self._robot.clock.now() - self._paused_seconds
+        return self._clock.now() - self._paused_seconds
 
     def publish(self, state: RunState) -> None:
         self._state = state
@@ -40,22 +45,22 @@ class OperatorChannel:
 
     def checkpoint(self) -> None:
         """Wait here while a pause is requested. Call this only at rest, with an empty jaw."""
-        robot, status = self._robot, self._status
-        robot.limiter.require_running()
+        status = self._status
+        self._limiter.require_running()
         if status is None or not status.is_pause_requested:
             return
-        began = robot.clock.now()
+        began = self._clock.now()
         self._journal.note("pause")
         with self.showing("paused"):
             while status.is_pause_requested:
-                robot.limiter.require_running()
+                self._limiter.require_running()
                 time.sleep(_POLL_SECONDS)
         self._journal.note("resume")
-        self._paused_seconds += robot.clock.now() - began
+        self._paused_seconds += self._clock.now() - began
 
     def wait(self, seconds: float) -> None:
         """Idle on the robot's clock, still obeying a pause or a stop."""
-        clock = self._robot.clock
+        clock = self._clock
         end = clock.now() + seconds
         with self.showing("waiting"):
             while (left := end - clock.now()) > 1e-6:

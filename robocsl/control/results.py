@@ -1,10 +1,11 @@
 """Converts a run's records into the entries and the summary of its JSON output."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 from robocsl.config.scene import ASK, IGNORE
+from robocsl.config.world import LEAVE
 from robocsl.control.queueing import QueueRunner
 from robocsl.storage.records import LEFT, Record
 
@@ -39,8 +40,13 @@ def describe(record: Record) -> dict[str, Any]:
     }
 
 
-def summarise(met: Sequence[Record], examples_seen: int) -> dict[str, Any]:
-    """The run's totals and means. Skipped objects are only counted. A mean of nothing is None."""
+def summarise(
+    met: Sequence[Record], examples_seen: int, destinations: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """The run's totals and means. Skipped objects are only counted. A mean of nothing is None.
+
+    Where labels are kinds, `destinations` says where each goes.
+    """
     records = [record for record in met if not record.skipped]
     alone = [record for record in records if record.consulted is None]
     # In a room, an object may be visited again. Only its last visit says how it was handled.
@@ -61,7 +67,7 @@ def summarise(met: Sequence[Record], examples_seen: int) -> dict[str, Any]:
         "mistaught": sum(map(_is_mistaught, records)),
         "alone": len(alone),
         "alone_labelled": sum(record.label is not None for record in last_visits),
-        "alone_as_labelled": sum(map(is_handled_as_labelled, last_visits)),
+        "alone_as_labelled": sum(is_handled_as_labelled(r, destinations) for r in last_visits),
         "consultations": len(records) - len(alone),
         "spot_checks": sum(record.spot_check for record in records),
         "questions": sum(record.is_open_question for record in records),
@@ -84,8 +90,10 @@ def summarise_queue(shift: QueueRunner) -> dict[str, Any]:
     }
 
 
-def is_handled_as_labelled(record: Record) -> bool:
-    """Whether the object was lifted with its label's grasp or, for `ignore`, left untouched."""
+def is_handled_as_labelled(record: Record, destinations: Mapping[str, str] | None = None) -> bool:
+    """Whether it went in its kind's bin, or was lifted with its label's grasp, or rightly left."""
+    if destinations is not None:
+        return (record.bin or LEAVE) == destinations.get(record.label or "", LEAVE)
     if record.label == IGNORE:
         return record.action == LEFT and not record.tries
     return (record.action, record.grasp) == (record.label, "held")

@@ -177,6 +177,14 @@ class SafetyLimiter:
             self._begin_motion("move", goal)
             self._finish_move(goal)
 
+    def start_move(self, joints: Joints) -> None:
+        """Set the arm off on a direct path. It will not insist, if something is in its way."""
+        self._check_ranges(joints)
+        self._route_to(joints, may_detour=False)
+        self.last_goal = None
+        cast(NonBlockingArm, self._begin_motion("move", joints).arm).start_move(joints)
+        self.on_event("done", None)
+
     def set_jaw(self, opening: float) -> None:
         self.check_jaw(opening)
         self._begin_motion("jaw", opening).gripper.set_jaw(opening)

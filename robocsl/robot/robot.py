@@ -1,7 +1,6 @@
 """A robot with cameras. `observe` is the only way in, and `command` the only way out."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
@@ -12,12 +11,10 @@ from robocsl.hal.clock import Clock
 from robocsl.hal.interfaces import Hardware, Joints, Twist
 from robocsl.kinematics.collision import limiter_for
 from robocsl.kinematics.frames import Pose
+from robocsl.robot.computer import Computer
 from robocsl.robot.frames import Camera, Frame, FrameSource
 from robocsl.robot.kinematics import base_from_camera
 from robocsl.robot.lens import assumed_lens
-
-_SLOWDOWN = 3.0
-"""A simulated robot's computer is taken to be this many times slower than the one measured."""
 
 
 class Jaw(NamedTuple):
@@ -60,18 +57,14 @@ class Calibration:
 
 
 class Robot:
-    """With `is_simulated`, the time that a real computer would spend is added to the clock."""
-
     def __init__(
         self,
         spec: RobotSpec,
         hardware: Hardware,
         sources: Mapping[str, FrameSource],
         clock: Clock,
-        *,
-        is_simulated: bool = False,
     ) -> None:
-        self.spec, self.clock, self._is_simulated = spec, clock, is_simulated
+        self.spec, self.clock, self.computer = spec, clock, Computer(clock)
         self.limiter = limiter_for(hardware, spec)
         self.cameras = {name: Camera(name, spec.cameras[name], s) for name, s in sources.items()}
         self.calibration = Calibration.of(spec)
@@ -112,9 +105,7 @@ class Robot:
         self.calibration = calibration
         self.limiter.correct_for(Deviations(joint_offsets=calibration.joint_offsets))
 
-    @contextmanager
-    def computing(self, seconds: float) -> Iterator[None]:
-        """Mark work that was measured to take this long on one core of a desktop computer."""
-        yield
-        if self._is_simulated:
-            self.clock.sleep(_SLOWDOWN * seconds)
+    def close(self) -> None:
+        self.computer.close()
+        for camera in self.cameras.values():
+            camera.source.close()

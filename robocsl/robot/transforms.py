@@ -1,7 +1,8 @@
 """Rigid transforms as 4 x 4 matrices. `a_from_b` takes a point in frame b to frame a."""
 
+import math
+
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from robocsl.core.arrays import Floats
 from robocsl.kinematics.frames import Pose
@@ -9,8 +10,15 @@ from robocsl.kinematics.frames import Pose
 
 def transform(position: object, yaw: float = 0.0, pitch: float = 0.0, roll: float = 0.0) -> Floats:
     """A frame at `position`, turned left by `yaw`, then up by `pitch`, then about its x axis."""
-    matrix = np.eye(4)
-    matrix[:3, :3] = Rotation.from_euler("ZYX", [yaw, -pitch, roll]).as_matrix()
+    (cy, sy), (cp, sp), (cr, sr) = ((math.cos(a), math.sin(a)) for a in (yaw, -pitch, roll))
+    matrix = np.array(
+        [
+            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr, 0],
+            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr, 0],
+            [-sp, cp * sr, cp * cr, 0],
+            [0, 0, 0, 1],
+        ]
+    )
     matrix[:3, 3] = position
     return matrix
 

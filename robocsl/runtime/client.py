@@ -8,10 +8,11 @@ from robocsl.config.scene import load_scene
 from robocsl.config.settings import SIMULATOR, Settings
 from robocsl.control.results import describe
 from robocsl.control.supervision import questions
-from robocsl.control.supervision.labels import LabelReader
 from robocsl.control.supervision.supervisors import Proposal, Teacher
-from robocsl.core.errors import InputError
+from robocsl.core.errors import InputError, require_extra
 from robocsl.core.loop import Learner
+from robocsl.mission.kinds import describe_kinds, set_destination
+from robocsl.runtime.base_session import BaseSession
 from robocsl.runtime.roles import SEARCH, TRIAL, RunOptions
 from robocsl.runtime.session import Session
 from robocsl.sim.physics_choice import Engine, PhysicsChoice
@@ -22,7 +23,7 @@ Entry = dict[str, Any]
 class Robot:
     """A real or simulated robot with its learner, from `connect`. Close it, or use `with`."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: BaseSession) -> None:
         self._session = session
 
     def __enter__(self) -> Self:
@@ -40,6 +41,7 @@ class Robot:
         locator: Iterable[Mapping[str, Any]] | Literal["search"] | None = None,
         teacher: Callable[[Entry], str | None] | Literal["trial"] | None = None,
         wait: bool = False,
+        minutes: float | None = None,
     ) -> Iterator[Entry]:
         """Sort objects. Each step of the iterator handles one object, and yields its entry.
 
@@ -58,6 +60,7 @@ class Robot:
             locator=locator,
             teacher=self._teacher(teacher) if callable(teacher) else teacher,
             wait=wait,
+            minutes=minutes,
         )
         records = self._session.run(objects, options)
         return (describe(record) for record in records if not record.skipped)
@@ -84,12 +87,21 @@ class Robot:
             label = questions.checked_label(_text(label), journal, is_new=new, hint="new=True")
         questions.answer(journal, number, label, with_look_alikes=look_alikes)
 
+    def kinds(self) -> list[Entry]:
+        """Each kind, with its lessons and where it goes, as in `robocsl kinds --json`."""
+        self._session.journal.catch_up()
+        return describe_kinds(self._session.journal)
+
+    def send(self, kind: str, goes_in: str) -> None:
+        """Say which bin a kind goes in, or `leave`, as `robocsl kinds KIND BIN` does."""
+        set_destination(self._session.open_journal(), _text(kind), _text(goes_in))
+
     def close(self) -> None:
         """Free the ports and the state folder. The arm holds where it is."""
         self._session.close()
 
     def _teacher(self, function: Callable[[Entry], str | None]) -> Teacher:
-        reader = LabelReader(self._session.controller.training.task.labels)
+        read = self._session.label_reader()
 
         def teach(proposal: Proposal) -> str | None:
             number = self._session.journal.last_number + 1
@@ -99,7 +111,7 @@ class Robot:
                 "beliefs": proposal.beliefs,
             }
             label = function(entry)
-            return None if label is None else reader.read(_text(label), "the teacher")
+            return None if label is None else read(_text(label))
 
         return teach
 
@@ -118,6 +130,8 @@ def connect(
     physics: Engine = "builtin",
     physics_model: str | Path | None = None,
     record: bool = True,
+    world: str | Path | None = None,
+    map: str | Path | None = None,
 ) -> Robot:
     """The robot on a port or, with none, in the simulator. Connecting moves nothing.
 
@@ -126,7 +140,9 @@ def connect(
     settings = settings_for(robot, port, sonar_port)
     choice = PhysicsChoice(physics, physics_model)
     return Robot(
-        open_session(settings, scene, state, learner, seed, noise, deadline, choice, record)
+        open_session(
+            settings, scene, state, learner, seed, noise, deadline, choice, record, world, map
+        )
     )
 
 
@@ -146,12 +162,33 @@ def open_session(
     deadline: float | None,
     physics: PhysicsChoice,
     record: bool,
-) -> Session:
+    world: str | Path | None = None,
+    map: str | Path | None = None,
+) -> BaseSession:
     spec, port = settings.spec(), settings.port
+    folder = Path(state) if state is not None else settings.state_folder if port else None
+    if spec.cameras and scene is None:
+        require_extra(spec.name, "vision", "cv2", "onnxruntime", "gtsam", "skimage")
+        from robocsl.runtime.sight_session import SightSession
+
+        return SightSession(
+            spec,
+            learner,
+            port=port,
+            state=folder,
+            seed=seed,
+            noise=noise,
+            deadline=deadline,
+            world=world,
+            map=map,
+        )
+    if spec.cameras:
+        raise InputError(f"{spec.name} needs no scene; leave out --scene, or give --world")
+    if world is not None or map is not None:
+        raise InputError(f"{spec.name} has no cameras to see a world or a map by; use lekiwi-stock")
     setting = load_scene(spec, scene)
     if deadline is not None:
         setting = setting.changed(costs=dict(setting.costs) | {"deadline": deadline})
-    folder = Path(state) if state is not None else settings.state_folder if port else None
     return Session(
         spec,
         setting,

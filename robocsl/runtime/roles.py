@@ -12,15 +12,14 @@ from robocsl.control.locators import FeedLocator, LabellingLocator, LineLabels, 
 from robocsl.control.operator_channel import OperatorChannel
 from robocsl.control.supervision.labels import LabelReader
 from robocsl.control.supervision.supervisors import (
-    AskInDoubt,
     AskTeacher,
     Proposal,
     Supervisor,
     Teacher,
-    Unsupervised,
+    supervisor_for,
 )
 from robocsl.control.supervision.trial import Trial
-from robocsl.core.errors import InputError, describe_unknown, require_count
+from robocsl.core.errors import InputError, describe_unknown, require_count, require_non_negative
 from robocsl.motion.search import SonarSearch
 from robocsl.sensing.sightings import Locator, Sighting
 from robocsl.sim.room.world import Room
@@ -54,11 +53,22 @@ class RunOptions:
     wait: bool = False
     """Whether to wait for more objects when there are none."""
     arrival_rate: float = 0.0
+    minutes: float | None = None
+    """No object is begun after this much of the robot's time."""
+    ask_destination: Callable[[str], str | None] | None = None
+    """Asks where a new kind goes."""
 
     def __post_init__(self) -> None:
         require_count("teach", self.teach)
+        require_non_negative("minutes", self.minutes or 0)
         if self.supervise not in (choices := get_args(Supervision)):
             raise InputError(describe_unknown("supervision", self.supervise, choices))
+
+    def is_late(self, seconds: float) -> bool:
+        return self.minutes is not None and seconds >= 60 * self.minutes
+
+    def supervision_after(self, objects: int) -> str:
+        return "all" if objects < self.teach else self.supervise
 
 
 class Roles:
@@ -85,13 +95,8 @@ class Roles:
     def supervisor(self) -> Supervisor:
         """The supervisor of the next object."""
         teacher = self._options.teacher
-        asked = Trial() if teacher == TRIAL else AskTeacher(self._teach)
-        choices: dict[str, Supervisor] = {
-            "all": asked,
-            "doubts": AskInDoubt(asked),
-            "none": Unsupervised(),
-        }
-        return choices[self._supervision]
+        asked = Trial(self._controller.robot) if teacher == TRIAL else AskTeacher(self._teach)
+        return supervisor_for(self._supervision, asked)
 
     def finish_object(self, record: Record | None) -> None:
         if self._room is not None and record is not None:
@@ -102,7 +107,7 @@ class Roles:
 
     @property
     def _supervision(self) -> str:
-        return "all" if self._met < self._options.teach else self._options.supervise
+        return self._options.supervision_after(self._met)
 
     def _teach(self, proposal: Proposal) -> str | None:
         teacher, fallback = self._options.teacher, self._options.fallback_teacher
@@ -140,7 +145,7 @@ class Roles:
         if isinstance(given, Feed):
             lines = self._awaited(self._attached(given).advance_to_fresh)
         else:
-            lines = self._awaited(_lines_of(given))
+            lines = self._awaited(lines_of(given))
         is_taught_apart = isinstance(options.teacher, Feed) and options.teacher is not given
         has_labels = options.heeds_labels and not is_taught_apart
         return FeedLocator(lines, self._labels if has_labels else None)
@@ -233,7 +238,7 @@ class _SimulatedFeed:
         return replace(told, label=told.label or truth.label, kind=told.kind or truth.kind)
 
 
-def _lines_of(items: Iterable[Mapping[str, Any]]) -> Callable[[], FeedLine | None]:
+def lines_of(items: Iterable[Mapping[str, Any]]) -> Callable[[], FeedLine | None]:
     """Each dictionary goes through JSON, so that it is read exactly as a feed's line is."""
     numbered = enumerate(items, 1)
 

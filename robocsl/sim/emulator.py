@@ -1,6 +1,7 @@
 """Assembles an emulated robot from a world, emulated devices and the wires to them."""
 
 from dataclasses import replace
+from typing import Protocol
 
 from robocsl.config.dialect import load_dialect
 from robocsl.config.hand import CAMERA, ROBOT
@@ -23,6 +24,17 @@ from robocsl.sim.devices.us100 import Us100Emulator
 from robocsl.sim.devices.wire import InProcessPort, Wire
 from robocsl.sim.room.world import Room
 from robocsl.sim.world import World
+
+
+class Devices(Protocol):
+    """An emulated robot, as a port sees it."""
+
+    wire: Wire
+    faults: Faults
+    backend: Backend
+
+    @property
+    def sonar_wire(self) -> Wire | None: ...
 
 
 def make_world(

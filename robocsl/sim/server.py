@@ -12,21 +12,25 @@ import tty
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
 from robocsl.core.errors import InputError
+from robocsl.drivers.registry import Backend
 from robocsl.hal.clock import SharedClock
 from robocsl.sim.assistant import CalibrationAssistant
 from robocsl.sim.assistant_channel import AssistantChannel
 from robocsl.sim.devices.camera_socket import CameraSocket
+from robocsl.sim.devices.faults import Faults
 from robocsl.sim.devices.servo_mechanics import MechanicsFactory
 from robocsl.sim.devices.wire import Wire
-from robocsl.sim.emulator import EmulatedRobot, make_world
+from robocsl.sim.emulator import Devices, EmulatedRobot, make_world
 from robocsl.sim.noise import LOCATOR, Noise
 from robocsl.sim.room.world import Room
+from robocsl.sim.truth import Truth, TruthFile
 from robocsl.sim.world import World
 
 _MAX_SPEED_UP = 1000.0
@@ -35,43 +39,34 @@ _IDLE_SECONDS = 0.005  # The longest that the server waits for input in one pass
 _LOG = logging.getLogger(__name__)
 
 
-class EmulatorServer:
+class Channel(Protocol):
+    """A socket or a pipe beside the ports."""
+
+    def fileno(self) -> int: ...
+
+    def answer(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def shared_clock(folder: Path, speed_up: float) -> SharedClock:
+    if not 1 <= speed_up <= _MAX_SPEED_UP:
+        raise InputError(f"the speed-up must be from 1 to {_MAX_SPEED_UP:g}, not {speed_up}")
+    return SharedClock.create(folder / "port", speed_up)
+
+
+class DeviceServer:
     """Creates its ports and pipes in `folder`. `on_command` is called with all port input."""
 
-    def __init__(
-        self,
-        folder: Path,
-        spec: RobotSpec,
-        scene: Scene,
-        noise: float,
-        seed: int,
-        speed_up: float,
-        mechanics: MechanicsFactory | None = None,
-    ) -> None:
-        if not 1 <= speed_up <= _MAX_SPEED_UP:
-            raise InputError(f"the speed-up must be from 1 to {_MAX_SPEED_UP:g}, not {speed_up}")
-        self.clock = SharedClock.create(folder / "port", speed_up)
-        self.emulator = emulator = EmulatedRobot(
-            spec,
-            make_world(spec, scene, noise, seed),
-            self.clock,
-            has_wire_time=True,
-            mechanics=mechanics,
-        )
+    def __init__(self, folder: Path, clock: SharedClock, emulator: Devices) -> None:
+        self.clock, self.emulator = clock, emulator
         self.on_command: Callable[[bytes], None] = lambda _: None
         self._terminals = [_Pty(folder / "port", emulator.wire, emulator.backend.baud)]
         if emulator.sonar_wire and emulator.backend.sonar_baud:
             baud = emulator.backend.sonar_baud
             self._terminals.append(_Pty(folder / "sonar", emulator.sonar_wire, baud))
-        self._feed: _FeedPipe | None = None
-        if isinstance(world := emulator.world, World):
-            self._feed = _FeedPipe(folder / "feed", world, World(spec, scene, noise, seed))
-        else:
-            _write_room_feed(folder / "feed", world, noise, seed)
-        self._fault_pipe = _open_pipe(folder / "faults")
-        assistant = None if mechanics else CalibrationAssistant(emulator, spec, noise, seed)
-        self._assistant = AssistantChannel(folder / "port", assistant)
-        self._cameras = CameraSocket(folder / "port", emulator.cameras)
+        self._fault_pipe = open_pipe(folder / "faults")
+        self._channels: list[Channel] = []
         self.paths = {
             "port": str(folder / "port"),
             "sonar_port": str(folder / "sonar") if emulator.sonar_wire else None,
@@ -81,14 +76,12 @@ class EmulatorServer:
     def serve(self, should_end: Callable[[], bool]) -> None:
         while not should_end():
             ready = self._wait()
-            if self._feed is not None:
-                self._feed.advance()
+            self._tick()
             if self._fault_pipe in ready:
                 self._switch_on_faults()
-            if self._assistant.fileno() in ready:
-                self._assistant.answer()
-            if self._cameras.fileno() in ready:
-                self._cameras.answer()
+            for channel in self._channels:
+                if channel.fileno() in ready:
+                    channel.answer()
             for terminal in self._terminals:
                 if terminal.master in ready and (data := terminal.read()):
                     if terminal.wire is self.emulator.wire:
@@ -100,10 +93,11 @@ class EmulatorServer:
         for terminal in self._terminals:
             terminal.unplug()
         os.close(self._fault_pipe)
-        if self._feed is not None:
-            os.close(self._feed.pipe)
-        self._assistant.close()
-        self._cameras.close()
+        for channel in self._channels:
+            channel.close()
+
+    def _tick(self) -> None:
+        """Called on every pass, before any input is dealt with."""
 
     def _wait(self) -> list[int]:
         """Wait for input and return the ready descriptors. Speed up time while a device is busy."""
@@ -113,7 +107,7 @@ class EmulatorServer:
             due = clock.now() + 1  # a console's controller is waiting out its timeout
         wait = _IDLE_SECONDS if due is None else max(due - clock.now(), 0) / clock.speed_up
         sources = [self._fault_pipe, *(t.master for t in self._terminals if t.master is not None)]
-        sources += [self._assistant.fileno(), self._cameras.fileno()]
+        sources += [channel.fileno() for channel in self._channels]
         ready, _, _ = select.select(sources, [], [], min(wait, _IDLE_SECONDS))
         if due is not None:
             skippable = (time.monotonic() - began) * (clock.speed_up - 1)
@@ -126,6 +120,53 @@ class EmulatorServer:
                 self.emulator.faults.switch_on(name)
             except InputError as error:
                 _LOG.warning("Warning: %s", error)
+
+
+class EmulatorServer(DeviceServer):
+    """A robot in a scene, with its feed, its camera and a helper for calibrating."""
+
+    emulator: EmulatedRobot
+
+    def __init__(
+        self,
+        folder: Path,
+        spec: RobotSpec,
+        scene: Scene,
+        noise: float,
+        seed: int,
+        speed_up: float,
+        mechanics: MechanicsFactory | None = None,
+    ) -> None:
+        clock, world = shared_clock(folder, speed_up), make_world(spec, scene, noise, seed)
+        emulator = EmulatedRobot(spec, world, clock, has_wire_time=True, mechanics=mechanics)
+        super().__init__(folder, clock, emulator)
+        self._feed: _FeedPipe | None = None
+        if isinstance(world, World):
+            self._feed = _FeedPipe(folder / "feed", world, World(spec, scene, noise, seed))
+        else:
+            _write_room_feed(folder / "feed", world, noise, seed)
+            began = clock.now()
+
+            def truth() -> Truth:
+                _ = getattr(emulator.device, "mechanics", None)  # brings the servos up to now
+                return world.base, {**world.score([]), "seconds": round(clock.now() - began, 3)}
+
+            self._truth = TruthFile(folder, truth)
+            self.paths["truth"] = str(self._truth.path)
+        assistant = None if mechanics else CalibrationAssistant(emulator, spec, noise, seed)
+        self._channels.append(AssistantChannel(folder / "port", assistant))
+        self._channels.append(CameraSocket(folder / "port", emulator.cameras))
+
+    def close(self) -> None:
+        super().close()
+        if self._feed is not None:
+            os.close(self._feed.pipe)
+
+    def _tick(self) -> None:
+        if self._feed is not None:
+            self._feed.advance()
+        else:
+            self._truth.update()
 
 
 class _Pty:
@@ -182,12 +223,12 @@ class _FeedPipe:
     """
 
     def __init__(self, path: Path, world: World, camera: World) -> None:
-        self.pipe = _open_pipe(path)
+        self.pipe = open_pipe(path)
         self._world, self._camera = world, camera
         self._write_next()
 
     def advance(self) -> None:
-        if not any(fcntl.ioctl(self.pipe, termios.FIONREAD, bytes(4))):
+        if is_drained(self.pipe):
             self._world.locate()
             self._write_next()
 
@@ -211,7 +252,11 @@ def _write_room_feed(path: Path, room: Room, noise: float, seed: int) -> None:
     path.write_text("".join(json.dumps(line) + "\n" for line in lines), "ascii")
 
 
-def _open_pipe(path: Path) -> int:
+def open_pipe(path: Path) -> int:
     """Create a named pipe and open both ends, so its contents outlast other programs' visits."""
     os.mkfifo(path)
     return os.open(path, os.O_RDWR | os.O_NONBLOCK)
+
+
+def is_drained(pipe: int) -> bool:
+    return not any(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)))

@@ -13,12 +13,13 @@ from robocsl.io.json_lines import MAX_LINE_BYTES, read_lines
 from robocsl.io.versioned import require_version
 from robocsl.learners.registry import DEFAULT_LEARNER
 from robocsl.storage.journal_schema import StoredEvent, StoredRecord, StoredTrace
-from robocsl.storage.records import LEFT, UNFINISHED, Record, RunEvent, Trace
+from robocsl.storage.records import LEFT, UNFINISHED, Record, RunEvent, Trace, no_rule_for
 from robocsl.storage.tasks import StoredTask
 
 FILE = "journal.jsonl"
 FORMAT = "robocsl-journal"
-VERSION = 1
+VERSION = 2
+"""Version 2 added kinds, with their rules and bins. In version 1, every label is a grasp."""
 
 _OPENING = f'{{"format":"{FORMAT}"'.encode()
 
@@ -44,6 +45,11 @@ class History:
         self.path = (folder or Path()) / FILE
         self.robot = ""
         self.simulated = False
+        self.labels_are_kinds = False
+        """Otherwise each label names a grasp, and the scene says where it goes."""
+        self.destinations: dict[str, str] = {}
+        """Each kind's bin, or `leave`."""
+        self.bin_tags: dict[str, int] = {}
         self.records: list[Record] = []
         self.details: list[RecordContext] = []
         self.events: list[RunEvent] = []
@@ -107,6 +113,7 @@ class History:
             raise KeyError("format")
         require_version(header["version"], VERSION, str(self.path))
         self.robot, self.simulated = str(header["robot"]), bool(header["simulated"])
+        self.labels_are_kinds = header.get("labels") == "kinds"
 
     def _apply(self, entry: dict[str, Any]) -> None:
         match entry["event"]:
@@ -130,8 +137,18 @@ class History:
                 label = entry["label"]
                 self._change(entry["number"], taught=label and str(label), corrected=True)
                 self.corrections += 1
+            case "bin":
+                self.bin_tags[str(entry["name"])] = int(entry["tag"])
+            case "rule":
+                self._note_rule(str(entry["kind"]), str(entry["goes_in"]))
             case "start" | "pause" | "resume" | "warning" | "stop":
                 self.events.append(StoredEvent.model_validate(entry).build())
+
+    def _note_rule(self, kind: str, goes_in: str) -> None:
+        self.destinations[kind] = goes_in
+        for record in self.records:
+            if record.question == no_rule_for(kind):
+                self._change(record.number, question=None)
 
     def _add(self, record: Record) -> None:
         if record.number <= self.last_number:

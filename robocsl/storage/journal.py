@@ -24,7 +24,9 @@ class Journal(History):
     added. That is how a correction reaches a running robot.
     """
 
-    def __init__(self, folder: Path | None, robot: str, *, simulated: bool) -> None:
+    def __init__(
+        self, folder: Path | None, robot: str, *, simulated: bool, labels_are_kinds: bool = False
+    ) -> None:
         self._file = None if folder is None else Appender(folder / FILE)
         self._threads = threading.RLock()
         try:
@@ -38,7 +40,9 @@ class Journal(History):
             self.robot, self.simulated = robot, simulated
             with self._locked():
                 if not self.whole_bytes:
-                    owner = {"robot": robot, "simulated": simulated}
+                    self.labels_are_kinds = labels_are_kinds
+                    labels = "kinds" if labels_are_kinds else "grasps"
+                    owner = {"robot": robot, "simulated": simulated, "labels": labels}
                     self._write({"format": FORMAT, "version": VERSION, **owner})
         except BaseException:
             self.close()

@@ -46,6 +46,7 @@ class StoredRecord(Stored[Record], stores=Record):
     bin: str | None = None
     cycle_seconds: float = 0.0
     corrected: bool = False
+    place: tuple[float, float] | None = None
 
 
 class StoredTrace(Stored[Trace], stores=Trace):

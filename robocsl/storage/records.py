@@ -17,6 +17,11 @@ LEFT = "left"
 UNFINISHED = "unfinished"
 
 
+def no_rule_for(kind: str | None) -> str:
+    """The question about an object whose kind has no destination. A rule for it is the answer."""
+    return f"nobody has said where {kind} goes"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Record:
     """One object: its readings, the decision, who was consulted, the grasp and the cost."""
@@ -63,6 +68,8 @@ class Record:
     cycle_seconds: float = 0.0
     """From asking for the object to being ready for the next, without pauses."""
     corrected: bool = False
+    place: tuple[float, float] | None = None
+    """Where it lay on the map, for a robot that works by sight."""
 
     @cached_property
     def values(self) -> dict[str, Value]:

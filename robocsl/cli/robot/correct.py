@@ -23,6 +23,9 @@ def command(
         bool, Option("--withdraw", help="Remove its label, so that it is not learned from.")
     ] = False,
     new: Annotated[bool, Option("--new", help="Accept LABEL as a new class.")] = False,
+    goes_in: Annotated[
+        str | None, Option(metavar="BIN", help="Also say which bin LABEL goes in, or `leave`.")
+    ] = None,
     look_alikes: Annotated[
         bool,
         Option(
@@ -36,11 +39,14 @@ def command(
 ) -> None:
     """List the examples, or give, change or withdraw an object's label."""
     from robocsl.control.supervision.questions import answer, checked_label
+    from robocsl.mission.kinds import set_destination
     from robocsl.storage.history import FILE, History
     from robocsl.storage.journal import Journal
 
     if withdraw and (number is None or label is not None):
         raise InputError("--withdraw takes an object's number, and no label")
+    if goes_in is not None and label is None:
+        raise InputError("--goes-in takes an object's number and its label")
     if look_alikes and label is None and not withdraw:
         raise InputError("--look-alikes takes an object's number and its label")
     folder = state_folder(state, robot)
@@ -53,6 +59,8 @@ def command(
         history.record(number)  # refuses an unknown number before the label is checked
         label = None if label is None else checked_label(label, history, is_new=new, hint="--new")
         with closing(Journal(folder, history.robot, simulated=history.simulated)) as history:
+            if goes_in is not None and label is not None:
+                set_destination(history, label, goes_in)
             similar = answer(history, number, label, with_look_alikes=look_alikes)
         if look_alikes:
             numbers, similar = numbers + similar, []

@@ -4,6 +4,7 @@ import signal
 import sys
 import tempfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,7 @@ from robocsl.cli.options import (
     PresetOption,
     SceneOption,
     SeedOption,
+    WorldOption,
 )
 from robocsl.cli.output import print_json
 from robocsl.core.errors import InputError, require_unix
@@ -25,6 +27,7 @@ from robocsl.sim.devices.faults import FAULTS, checked_fault
 def command(
     robot: PresetOption = "hero2000",
     scene: SceneOption = None,
+    world: WorldOption = None,
     noise: NoiseOption = 1.0,
     seed: SeedOption = 0,
     speed_up: Annotated[
@@ -50,23 +53,37 @@ def command(
     """
     require_unix("`robocsl emulate`")
     from robocsl.config.robot import load_robot
-    from robocsl.config.scene import load_scene
     from robocsl.sim.deviations import with_random_deviations
     from robocsl.sim.physics_choice import PhysicsChoice
-    from robocsl.sim.server import EmulatorServer
 
     faults = [_parse_fault(given) for given in fault or []]
     if flawed and physics == "mujoco":
         raise InputError("--flawed is for calibration, which needs --physics builtin")
     spec = with_random_deviations(load_robot(robot), seed) if flawed else load_robot(robot)
-    scene_spec = load_scene(spec, scene)
-    engine = PhysicsChoice(physics, physics_model).load(spec, scene_spec, restarts=False)
+    if spec.cameras or world is not None:
+        from robocsl.config.world import load_world
+        from robocsl.sim.home.opengl import require_opengl
+
+        if scene is not None:
+            raise InputError(
+                "--scene is for a robot with a sonar, and --world for one with cameras"
+            )
+        setting = load_world(world)
+        require_opengl()
+        from robocsl.sim.home.server import HomeServer
+
+        start = partial(HomeServer, spec=spec, world=setting, is_calibrated=not flawed)
+    else:
+        from robocsl.config.scene import load_scene
+        from robocsl.sim.server import EmulatorServer
+
+        scene_spec = load_scene(spec, scene)
+        engine = PhysicsChoice(physics, physics_model).load(spec, scene_spec, restarts=False)
+        start = partial(EmulatorServer, spec=spec, scene=scene_spec, mechanics=engine)  # type: ignore[arg-type]
     signals_received: list[int] = []
     with (
         tempfile.TemporaryDirectory(prefix="robocsl-") as folder,
-        closing(
-            EmulatorServer(Path(folder), spec, scene_spec, noise, seed, speed_up, engine)
-        ) as server,
+        closing(start(Path(folder), noise=noise, seed=seed, speed_up=speed_up)) as server,
     ):
         for name, at in faults:
             if at:

@@ -1,6 +1,7 @@
 """The `robocsl questions` command."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from robocsl.cli.options import JsonOption, RobotOption, StateOption, state_folder
@@ -28,18 +29,27 @@ def command(
         return
     questions = open_questions(history)
     for record in questions:
-        print(*map(printable, _lines(record, look_alikes(record, questions))), "", sep="\n")
+        print(
+            *map(printable, _lines(record, look_alikes(record, questions), history.path.parent)),
+            "",
+            sep="\n",
+        )
     hint = " Answer with `robocsl correct NUMBER LABEL`." if questions else ""
     print(f"{count(len(questions), 'open question')}.{hint}")
 
 
-def _lines(record: "Record", similar: list[int]) -> Iterator[str]:
+def _lines(record: "Record", similar: list[int], folder: Path) -> Iterator[str]:
     from robocsl.report.wording import likeliest_text, reading_text, time_text
+    from robocsl.storage.pictures import pictures_of
 
     kind = f" ({record.kind})" if record.kind else ""
     yield f"Object {record.number}{kind}, {time_text(record.time)}: {record.question}"
-    for reading in record.readings:
+    if pictures := pictures_of(folder, record):
+        yield f"  picture: {pictures.get('near', next(iter(pictures.values())))}"
+    for reading in () if pictures else record.readings:
         yield f"  {reading_text(reading)}"
+    if record.place is not None:
+        yield "  on the map at x {:.2f} m, y {:.2f} m".format(*record.place)
     yield f"  likeliest: {likeliest_text(record)}"
     if similar:
         yield f"  look-alikes: {', '.join(map(str, similar))}"

@@ -16,6 +16,7 @@ from robocsl.cli.options import (
     SceneOption,
     SeedOption,
     SonarPortOption,
+    WorldOption,
 )
 from robocsl.cli.output import print_state_folder
 from robocsl.core.errors import InputError, require_non_negative
@@ -78,6 +79,15 @@ def command(
         ),
     ] = None,
     scene: SceneOption = None,
+    world: WorldOption = None,
+    map: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="For lekiwi-stock: a ROS map of the home, to start from."),
+    ] = None,
+    minutes: Annotated[
+        float | None,
+        Option(metavar="M", help="Begin no object after this much of the robot's time."),
+    ] = None,
     supervise: Annotated[
         Literal["all", "doubts", "none"],
         Option(
@@ -107,11 +117,12 @@ def command(
 ) -> None:
     """Sort objects with the robot, learning which measurements are worth their time."""
     from robocsl.cli.robot.run_output import run_and_print
-    from robocsl.cli.robot.run_roles import with_roles
+    from robocsl.cli.robot.run_roles import with_owner, with_roles
     from robocsl.config.scene import load_scene
     from robocsl.hal.signals import stopping_on_signals
     from robocsl.runtime.client import open_session, settings_for
     from robocsl.runtime.roles import RunOptions
+    from robocsl.runtime.session import Session
     from robocsl.sim.physics_choice import PhysicsChoice
 
     require_non_negative("--arrival-rate", arrival_rate)
@@ -120,27 +131,35 @@ def command(
         _require_filmable(film, physics)
     settings = settings_for(robot, port, sonar_port)
     simulated = settings.port is None
-    is_in_room = load_scene(settings.spec(), scene).room is not None
-    options = RunOptions(supervise=supervise, teach=teach, wait=wait, arrival_rate=arrival_rate)
+    by_sight = bool(settings.spec().cameras)
+    is_in_room = not by_sight and load_scene(settings.spec(), scene).room is not None
+    options = RunOptions(
+        supervise=supervise, teach=teach, wait=wait, arrival_rate=arrival_rate, minutes=minutes
+    )
     with ExitStack() as stack:
-        options = with_roles(
-            options, locator, teacher, stack, simulated=simulated, is_in_room=is_in_room
-        )
+        if by_sight:
+            options = with_owner(options, locator, teacher, stack, simulated=simulated)
+        else:
+            options = with_roles(
+                options, locator, teacher, stack, simulated=simulated, is_in_room=is_in_room
+            )
         choice = PhysicsChoice(physics, physics_model)
         session = open_session(
-            settings, scene, state, learner, seed, noise, deadline, choice, record
+            settings, scene, state, learner, seed, noise, deadline, choice, record, world, map
         )
         stack.enter_context(closing(session))
         if simulated:
             stack.enter_context(stopping_on_signals(lambda _: None))  # to print the summary
-            objects = objects or (None if wait or is_in_room else _SIMULATED_OBJECTS)
         elif state is None:
             print_state_folder(settings.state_folder)
+        if session.is_endless(options) and not (wait or minutes):
+            objects = objects or _SIMULATED_OBJECTS
         run_and_print(session, objects, options, as_json=as_json)
-        if film is not None and session.physics and session.physics.outcomes.best_to_show:
+        engine = session.physics if isinstance(session, Session) else None
+        if film is not None and engine and engine.outcomes.best_to_show:
             from robocsl.sim.physics.film import render
 
-            write_bytes(film, render(session.physics.outcomes.best_to_show, film.suffix.lower()))
+            write_bytes(film, render(engine.outcomes.best_to_show, film.suffix.lower()))
 
 
 def _require_filmable(film: Path, physics: str) -> None:

@@ -9,17 +9,26 @@ from robocsl.cli.output import print_json, print_table, progress
 from robocsl.cli.robot.run_roles import may_prompt
 from robocsl.config.scene import ASK, DEFAULT_BIN, Scene
 from robocsl.control.results import describe, summarise, summarise_queue
+from robocsl.report.blocks import printable
+from robocsl.runtime.base_session import BaseSession
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.session import Session
-from robocsl.sim.room.world import Room
 from robocsl.storage.records import Record
 
 _MAX_READINGS_SHOWN = 8
-_IN_ROOM = (
-    "{in_place} of {objects} in place, {knocked_over} knocked over, {collisions} collisions; "
-    "{seconds:.0f} s"
-)
-_IN_MUJOCO = "{lifted} lifted, {in_bin} in a bin, {knocked_over} knocked over"
+_TRUTHS = {
+    "room": (
+        "room",
+        "{in_place} of {objects} in place, {knocked_over} knocked over, {collisions} collisions; "
+        "{seconds:.0f} s",
+    ),
+    "world": (
+        "truly",
+        "{binned} of {to_bin} in their bins, {misbinned} in a wrong one, {disturbed} of "
+        "{to_leave} disturbed; {collisions} collisions, {false_claims} false claims; {seconds:.0f} s",
+    ),
+    "physics": ("MuJoCo", "{lifted} lifted, {in_bin} in a bin, {knocked_over} knocked over"),
+}
 _END_OF_TEACHING = {
     "none": "--- the teacher leaves, and the robot works alone ---",
     "doubts": "--- from here on, the robot asks only when in doubt ---",
@@ -27,10 +36,12 @@ _END_OF_TEACHING = {
 
 
 def run_and_print(
-    session: Session, objects: int | None, options: RunOptions, *, as_json: bool
+    session: BaseSession, objects: int | None, options: RunOptions, *, as_json: bool
 ) -> None:
     """Run the session, printing each object. The summary is printed however the run ends."""
-    formatter = _RecordFormatter(session.robot.scene, list(session.robot.sensing))
+    formatter: _RecordFormatter | _SightFormatter = _SightFormatter()
+    if isinstance(session, Session):
+        formatter = _RecordFormatter(session.robot.scene, list(session.robot.sensing))
     records: list[Record] = []
     has_bar = as_json and not may_prompt(options)  # a bar would draw over a prompt
     try:
@@ -51,12 +62,18 @@ def run_and_print(
 
 
 def _print_summary(
-    session: Session, records: list[Record], as_json: bool, stopped: str | None
+    session: BaseSession, records: list[Record], as_json: bool, stopped: str | None
 ) -> None:
     examples = sum(record.taught is not None for record in session.journal.records)
-    summary = summarise(records, examples) | summarise_queue(session.queue)
+    summary = summarise(
+        records,
+        examples,
+        session.journal.destinations if session.journal.labels_are_kinds else None,
+    )
+    if isinstance(session, Session):
+        summary |= summarise_queue(session.queue)
     summary["questions"] = sum(record.is_open_question for record in session.journal.records)
-    seen, room = _physics_summary(session), _room_summary(session)
+    truths = session.truths()
     if as_json:
         print_json(
             {
@@ -64,8 +81,7 @@ def _print_summary(
                 "skipped": [describe(record) for record in records if record.skipped],
                 "summary": summary,
                 "stopped": stopped,
-                **({"physics": seen} if seen else {}),
-                **({"room": room} if room else {}),
+                **truths,
             }
         )
     else:
@@ -74,30 +90,31 @@ def _print_summary(
             (name, text.format(right=right, **summary))
             for name, text in _summary_templates(summary)
         ]
-        rows += [("room", _IN_ROOM.format(**room))] if room else []
+        shown = (key for key in truths if key != "world" or "room" not in truths)
+        rows += [(_TRUTHS[key][0], _TRUTHS[key][1].format(**truths[key])) for key in shown]
         print()
-        print_table([*rows, ("MuJoCo", _IN_MUJOCO.format(**seen))] if seen else rows)
+        print_table(rows)
     sys.stdout.flush()
 
 
-def _room_summary(session: Session) -> dict[str, float] | None:
-    """The simulator's truth about a room."""
-    emulator = session.emulator
-    if emulator is None or not isinstance(emulator.world, Room):
-        return None
-    return {**emulator.world.outcome(), "seconds": round(session.controller.channel.now(), 3)}
+class _SightFormatter:
+    """Formats a record of a robot that works by sight: what it took the object for, and did."""
 
+    _ROW = "{:>3} {:<18} {:>5} {:<18} {}"
 
-def _physics_summary(session: Session) -> dict[str, int] | None:
-    """What the physics engine saw, whatever the robot believes."""
-    if session.physics is None:
-        return None
-    fates = session.physics.outcomes.fates
-    return {
-        "lifted": sum(fate.was_lifted for fate in fates),
-        "in_bin": sum(fate.bin is not None for fate in fates),
-        "knocked_over": sum(fate.is_knocked_over for fate in fates),
-    }
+    def heading(self) -> str:
+        return self._ROW.format("#", "object", "views", "took it for", "and then")
+
+    def lines(self, record: Record) -> str:
+        if record.skipped:
+            return f"{record.number:>3} skipped: {record.skipped}"
+        taught = f"taught {record.taught}; " * (record.taught not in (None, record.decision))
+        tries = f" after {len(record.tries)} tries" * (len(record.tries) > 1)
+        done = f"into {record.bin}{tries}" if record.bin else "left it"
+        done = f"question: {record.question}" if record.question else done
+        kind, chose = ((name or "?")[:18] for name in (record.kind, record.decision))
+        row = self._ROW.format(record.number, kind, record.decided_after, chose, taught + done)
+        return printable(row)
 
 
 class _RecordFormatter:

@@ -4,7 +4,13 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from robocsl.cli.prompts import OperatorTeacher, operator_positions
+from robocsl.cli.prompts import (
+    OperatorTeacher,
+    ask_destination,
+    ask_kind,
+    operator_positions,
+    shown_objects,
+)
 from robocsl.config.feed import Feed
 from robocsl.core.errors import InputError
 from robocsl.runtime.roles import SEARCH, TRIAL, RunOptions
@@ -50,9 +56,34 @@ def with_roles(
     return replace(options, fallback_teacher=OperatorTeacher())
 
 
+def with_owner(
+    options: RunOptions,
+    locator: str | None,
+    teacher: str | None,
+    stack: ExitStack,
+    *,
+    simulated: bool,
+) -> RunOptions:
+    """As `with_roles`, for a robot that works by sight. It searches unless it is shown objects."""
+    options = with_roles(
+        options,
+        None if locator == OPERATOR else locator,
+        teacher,
+        stack,
+        simulated=simulated,
+        is_in_room=True,
+    )
+    if locator == OPERATOR and not simulated:
+        options = replace(options, locator=shown_objects())
+    if not isinstance(options.teacher or options.fallback_teacher, OperatorTeacher):
+        return options
+    role = "teacher" if options.teacher else "fallback_teacher"
+    return replace(options, ask_destination=ask_destination, **{role: ask_kind})  # type: ignore[arg-type]
+
+
 def may_prompt(options: RunOptions) -> bool:
     """Return whether the run may ask the operator for a label or a position."""
-    has_operator = isinstance(options.teacher or options.fallback_teacher, OperatorTeacher)
+    has_operator = callable(options.teacher or options.fallback_teacher)
     return has_operator or not isinstance(options.locator, Feed | str | None)
 
 

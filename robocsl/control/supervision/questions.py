@@ -1,14 +1,19 @@
 """The objects that were left for a person to label, and the answers to them."""
 
+from difflib import get_close_matches
 from typing import Any
 
 from robocsl.control.supervision.labels import may_name_a_class
 from robocsl.control.supervision.similarity import look_alike
+from robocsl.core.case import scalars
 from robocsl.core.errors import InputError, describe_unknown
 from robocsl.core.labels import match_label
 from robocsl.storage.history import History
 from robocsl.storage.journal import Journal
+from robocsl.storage.pictures import pictures_of
 from robocsl.storage.records import Record
+
+_SLIP_LIKENESS = 0.87
 
 
 def open_questions(history: History) -> list[Record]:
@@ -29,7 +34,9 @@ def describe_questions(history: History) -> list[dict[str, Any]]:
             "time": record.time,
             "kind": record.kind,
             "reason": record.question,
-            "readings": record.values,
+            "readings": scalars(record.values),
+            "pictures": [str(path) for path in pictures_of(history.path.parent, record).values()],
+            "place": record.place,
             "likeliest": dict(record.likeliest),
             "look_alikes": look_alikes(record, questions),
         }
@@ -53,11 +60,17 @@ def checked_label(label: str, history: History, *, is_new: bool, hint: str) -> s
     that.
     """
     taught = [record.taught for record in history.records if record.taught]
-    known = list(dict.fromkeys([*(history.task.labels if history.task else ()), *taught]))
+    known = list(
+        dict.fromkeys(
+            [*(history.task.labels if history.task else ()), *taught, *history.destinations]
+        )
+    )
     if found := match_label(label, known):
         return found
     if not may_name_a_class(label):
         raise InputError(f"{label!r} cannot name a class; choose another name")
-    if not is_new:
+    # An owner's kinds are open, so only a name that is nearly a known one is taken for a slip.
+    is_open = history.labels_are_kinds and not get_close_matches(label, known, 1, _SLIP_LIKENESS)
+    if not (is_new or is_open):
         raise InputError(f"{describe_unknown('label', label, known)}; or add {hint}")
     return label.strip()

@@ -6,7 +6,6 @@ from typing import Protocol
 
 from robocsl.config.scene import IGNORE
 from robocsl.core.case import Case
-from robocsl.motion.manipulator import Manipulator
 from robocsl.storage.records import LabelSource, Record
 
 _SPOT_CHECK_GROWTH = 5
@@ -45,7 +44,7 @@ class Directive:
 
 
 class Supervisor(Protocol):
-    def rule(self, proposal: Proposal, robot: Manipulator) -> Directive: ...
+    def rule(self, proposal: Proposal) -> Directive: ...
 
 
 Teacher = Callable[[Proposal], str | None]
@@ -55,7 +54,7 @@ Teacher = Callable[[Proposal], str | None]
 class Unsupervised:
     """The robot acts on its own decision, and learns nothing from it."""
 
-    def rule(self, proposal: Proposal, robot: Manipulator) -> Directive:
+    def rule(self, proposal: Proposal) -> Directive:
         if proposal.label is not None:
             return Directive(proposal.label)
         missed = " and ".join(dict.fromkeys(proposal.record.failed))
@@ -68,7 +67,7 @@ class AskTeacher:
 
     teacher: Teacher
 
-    def rule(self, proposal: Proposal, robot: Manipulator) -> Directive:
+    def rule(self, proposal: Proposal) -> Directive:
         label = self.teacher(proposal)
         is_open = label is None and proposal.label != IGNORE
         return Directive(label, label, "teacher", "the teacher gave no label" if is_open else None)
@@ -80,14 +79,19 @@ class AskInDoubt:
 
     supervisor: Supervisor
 
-    def rule(self, proposal: Proposal, robot: Manipulator) -> Directive:
+    def rule(self, proposal: Proposal) -> Directive:
         label, is_retry = proposal.label, bool(proposal.record.tries)
         if label is not None and (is_retry or not is_spot_check_due(label, proposal.earlier)):
             return Directive(label)
-        directive = self.supervisor.rule(proposal, robot)
+        directive = self.supervisor.rule(proposal)
         if directive.consulted == "teacher" and directive.taught is None and label is not None:
             directive = replace(directive, act_on=label, question=None)
         return replace(directive, is_charged=directive.consulted is not None)
+
+
+def supervisor_for(supervision: str, asked: Supervisor) -> Supervisor:
+    """`asked` is whoever is consulted, when anybody is."""
+    return {"all": asked, "doubts": AskInDoubt(asked)}.get(supervision, Unsupervised())
 
 
 def is_spot_check_due(label: str, earlier: Sequence[Record]) -> bool:

@@ -33,8 +33,11 @@ class Trial:
     Its statistics are rebuilt from the journal, so a resumed run carries on exactly.
     """
 
-    def rule(self, proposal: Proposal, robot: Manipulator) -> Directive:
-        decision, earlier = proposal.label, proposal.earlier
+    def __init__(self, robot: Manipulator) -> None:
+        self._robot = robot
+
+    def rule(self, proposal: Proposal) -> Directive:
+        decision, earlier, robot = proposal.label, proposal.earlier, self._robot
         by_people = [record for record in earlier if record.is_taught_by_person]
         if decision == IGNORE and any(record.taught == IGNORE for record in by_people):
             return Directive(IGNORE)

@@ -39,6 +39,7 @@ class ServoArm:
         self._speeds = dict(zip(self._ids, speeds, strict=True))
         self._states: dict[int, ServoState] | None = None
         self._moving_ids: list[int] = []
+        self._pace = 1.0
         self._sag = SagCompensator(spec, servo_spec)
 
     def move(self, joints: Joints) -> None:
@@ -66,7 +67,10 @@ class ServoArm:
         self._servos.require_calibrated_jaw()
         jaw = self._servo_spec.jaw
         goal = round(self._jaw.ticks(opening))
-        if not self._move_servos({jaw: goal}):
+        self._pace = 1.0
+        is_stalled = self._move_servos({jaw: goal})
+        self._pace = 1.0 if opening else self._spec.arm.loaded_pace
+        if not is_stalled:
             return
         position = self._servos.poll([jaw])[jaw].position
         if (goal - position) * self._jaw.direction > 0:  # it was opening, so this is no grip
@@ -115,7 +119,9 @@ class ServoArm:
         if servos.enable() or self._states is None:
             self._states = servos.poll(self._ids)
         distances = {id: abs(goal - self._states[id].position) for id, goal in goals.items()}
-        seconds = max(_MIN_POLL_SECONDS, *(distances[id] / self._speeds[id] for id in goals))
+        seconds = max(
+            _MIN_POLL_SECONDS, *(distances[id] / (self._pace * self._speeds[id]) for id in goals)
+        )
         speeds = {id: int(distances[id] / seconds / servos.speed_units[id]) + 1 for id in goals}
         commands = {
             id: word(goal) + word(0) + word(min(speeds[id], _MAX_SPEED))

@@ -4,6 +4,8 @@ extends: lekiwi
 name: lekiwi-stock
 settle_time: 0.05 s
 
+servos: {jaw_torque: 0.3}
+
 base: {speed: 0.2 m/s, turn_speed: 80 deg/s}
 
 arm:
@@ -12,6 +14,7 @@ arm:
   elbow: {speed: 120 deg/s}
   pitch: {speed: 150 deg/s}
   roll: {speed: 180 deg/s}
+  loaded_pace: 0.55
   floor_touch: 9 mm
   shapes:
     sonar: null

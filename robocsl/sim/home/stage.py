@@ -40,6 +40,8 @@ class Stage(Engine):
             thing.add_to(spec, f"object-{index}")
         if len(things) > 1:  # objects at rest would take two thirds of the time; a touch wakes one
             spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
+        # MuJoCo's friction is soft, so without this a sound grip would creep open during a carry.
+        spec.option.noslip_iterations = 4
         super().__init__(spec, angles, base)
         model = self.model
         self.things = list(things)

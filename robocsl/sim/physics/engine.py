@@ -10,6 +10,7 @@ from robocsl.sim.physics import so101
 from robocsl.sim.physics.robot import BASE_JOINTS, FEED_FORWARD, FULL_TORQUE
 
 _TIME_STEP = 0.002
+_BLOCKED_LAG = 0.04  # Radians.
 _REST_SPEED = 1e-3  # In metres or radians a second. With nothing faster, time may be skipped.
 
 
@@ -58,6 +59,9 @@ class Engine:
             return True
         change = np.subtract(goals, self._goals)
         change[6:] = 0
+        # A set point that comes back toward a blocked joint must not kick it the other way.
+        lag = np.subtract(goals[:6], data.qpos[self._angles[0]])
+        change[:6] *= (lag * change[:6] >= 0) | (np.abs(lag) < _BLOCKED_LAG)
         self._commands, self._goals = commands, list(goals)
         data.ctrl[self._motors] = goals + FEED_FORWARD * change / (steps * _TIME_STEP)
         model.actuator_forcerange[self._motors[:6]] = np.outer(

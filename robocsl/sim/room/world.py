@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -68,6 +69,25 @@ class Room(Surroundings):
             "in_place": sum(map(self._is_in_place, self.objects)),
             "knocked_over": sum(thing.is_knocked_over for thing in self.objects),
             "collisions": self.collisions,
+        }
+
+    def score(self, claims: list[str]) -> dict[str, int]:
+        """The same in a home's terms. `claims` has a bin's name for each delivery reported."""
+        self.refresh()
+        to_bin = [t for t in self.objects if t.spec.label != IGNORE]
+        to_leave = [t for t in self.objects if t.spec.label == IGNORE]
+        binned = sum(
+            t.bin is not None and t.bin == self._scene.bin_for(t.spec.label) for t in to_bin
+        )
+        found = Counter(thing.bin for thing in self.objects if thing.bin)
+        return {
+            "to_bin": len(to_bin),
+            "binned": binned,
+            "misbinned": found.total() - binned,
+            "to_leave": len(to_leave),
+            "disturbed": sum(t.bin is None and not self._is_in_place(t) for t in to_leave),
+            "collisions": self.collisions,
+            "false_claims": (Counter(claims) - found).total(),
         }
 
     def object_at(self, target: Pose) -> Thing | None:

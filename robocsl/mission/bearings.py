@@ -1,0 +1,102 @@
+"""What the robot does before it works: it looks round, calibrates itself, and finds a tag."""
+
+import logging
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from robocsl.config.cameras import FRONT
+from robocsl.core.errors import HardwareError, MeasurementError
+from robocsl.kinematics.frames import Pose
+from robocsl.mission.skill_set import SkillSet
+from robocsl.skills.look import calibrate_on_floor
+from robocsl.world.costmap import Costmap
+from robocsl.world.grid import placed
+
+_WORKSPACE = np.array([[0.3, 0.0], [0.4, 0.0], [0.32, 0.1], [0.32, -0.1]])
+_WORKSPACE_ROOM = 0.17  # Round those points, for the arm as it calibrates.
+_FIRST_LOOKS = np.radians([-80, -40, 0, 40, 80])
+_PAIR_DISTANCE, _PAIR_LOOKS = 1.0, 5
+_LOG = logging.getLogger(__name__)
+
+
+def take_bearings(skills: SkillSet) -> None:
+    """It moves only over floor that it has just seen, and ends where it began."""
+    senses, go = skills.senses, skills.go
+    start = skills.robot.odometry
+    _let_go_of_any_load(skills)
+    skills.explore.scan(senses.pose.heading + _FIRST_LOOKS)
+    go.glance_down()
+    if _workspace(go.costmap()) is None:
+        skills.explore.look_around()
+    is_calibrated = False
+    if (stand := _workspace(go.costmap())) is not None and go.to(stand, 0.05):
+        try:
+            is_calibrated = calibrate_on_floor(skills.robot)
+        except MeasurementError as error:
+            raise HardwareError(str(error)) from None
+    if not is_calibrated:
+        _LOG.warning(
+            "Warning: the robot could not calibrate itself here, so it will miss more grasps; "
+            "start it on clear floor with some pattern"
+        )
+    senses.begin_afresh(is_calibrated=is_calibrated)
+    skills.explore.look_around()
+    align_front_camera(skills)
+    senses.world.home, skills.has_bearings = start, True
+
+
+def align_front_camera(skills: SkillSet) -> None:
+    """Show both cameras the nearest tag, if there is one and that is still to be done."""
+    senses, tags = skills.senses, skills.senses.world.graph.tags
+    if FRONT in senses.perceiver.aligned_cameras or not tags:
+        return
+    tag = min(tags, key=lambda tag: senses.pose.distance_to(tags[tag]))
+    for reach in (1.7, _PAIR_DISTANCE):
+        if senses.pose.distance_to(place := senses.world.graph.tags[tag]) > reach or reach < 1.7:
+            skills.go.to(place.ahead(_PAIR_DISTANCE).turned(math.pi), 0.5)
+        skills.go.turn_to(senses.pose.facing(senses.world.graph.tags[tag]).heading)
+        for _ in range(_PAIR_LOOKS):
+            senses.observe(None)
+            senses.finish()
+            if FRONT in senses.perceiver.aligned_cameras:
+                return
+
+
+def find_bin(skills: SkillSet, tag: int, is_late: Callable[[], bool]) -> bool:
+    """Search until there is a known way to this bin, or nowhere is left to search."""
+
+    def is_found() -> bool:
+        return skills.place.dock(tag, Costmap(skills.senses.world, skills.senses.pose)) is not None
+
+    while not is_found():
+        toward = skills.senses.world.bins.get(tag)
+        if is_late() or not skills.explore.run(is_found, toward):
+            return False
+    align_front_camera(skills)
+    return True
+
+
+def _workspace(planned: Costmap) -> Pose | None:
+    """The nearest stand that has clear floor ahead for the arm, turning as little as it can."""
+    grid, pose = planned.grid, planned.pose
+    cells = np.argwhere(planned.costs < 3)
+    places = grid.points(cells[np.argsort(planned.costs[tuple(cells.T)])][:600:3])
+    turns = sorted(np.arange(-12, 12) * np.pi / 12, key=abs)
+    for place in [pose[:2], *places.tolist()]:
+        for stand in (Pose(*place, pose.heading).turned(turn) for turn in turns):
+            under = grid.cells(placed(stand, _WORKSPACE))
+            if (
+                planned.clearance[under].min() > _WORKSPACE_ROOM
+                and grid.is_free[under].mean() > 0.5
+            ):
+                return stand
+    return None
+
+
+def _let_go_of_any_load(skills: SkillSet) -> None:
+    """After a stop in mid-carry, nothing says what is held or where the robot stands."""
+    if skills.pick.is_holding():
+        _LOG.warning("Warning: the hand still held something, which is being put down")
+        skills.pick.put_down()

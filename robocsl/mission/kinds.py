@@ -1,0 +1,63 @@
+"""The owner's kinds of object, and the rule that says where each goes."""
+
+from typing import Any
+
+from robocsl.config.scene import IGNORE
+from robocsl.config.world import LEAVE
+from robocsl.control.supervision.labels import may_name_a_class
+from robocsl.core.errors import InputError
+from robocsl.core.labels import match_label
+from robocsl.robot.tags import BIN_TAGS, tag_for
+from robocsl.storage.history import History
+from robocsl.storage.journal import Journal
+
+_LONGEST_NAME = 100
+
+
+def known_kinds(history: History) -> list[str]:
+    taught = (record.taught for record in history.records if record.taught)
+    return list(dict.fromkeys([*taught, *history.destinations]))
+
+
+def kind_named(given: str, history: History) -> str:
+    """The known kind that a name stands for, or else a new one."""
+    return match_label(given, known_kinds(history)) or _new_name(given, "kind")
+
+
+def set_destination(journal: Journal, kind: str, goes_in: str, tag: int | None = None) -> None:
+    """Say that a kind goes in a bin, which may be a new one, or that it is to be left."""
+    journal.catch_up()
+    if not journal.labels_are_kinds:
+        raise InputError(f"{journal.robot}'s labels are grasps, whose bins the scene gives")
+    kind = kind_named(kind, journal)
+    bin = match_label(goes_in, [LEAVE, *journal.bin_tags]) or _new_name(goes_in, "bin")
+    if bin != LEAVE and bin not in journal.bin_tags:
+        taken = set(journal.bin_tags.values())
+        if tag in taken or len(taken) == len(BIN_TAGS):
+            raise InputError(f"the tag for {bin!r} is another bin's; run `robocsl tags`")
+        journal.note("bin", name=bin, tag=tag_for(bin, taken) if tag is None else tag)
+    if journal.destinations.get(kind) != bin:
+        journal.note("rule", kind=kind, goes_in=bin)
+
+
+def describe_kinds(history: History) -> list[dict[str, Any]]:
+    """Where labels are grasps, a kind goes wherever the scene last had it put."""
+    destinations = dict(history.destinations)
+    if not history.labels_are_kinds:
+        destinations = {IGNORE: LEAVE} | {r.action: r.bin for r in history.records if r.bin}
+    return [
+        {
+            "kind": kind,
+            "lessons": sum(record.taught == kind for record in history.records),
+            "goes_in": destinations.get(kind),
+            "tag": history.bin_tags.get(destinations.get(kind, "")),
+        }
+        for kind in known_kinds(history)
+    ]
+
+
+def _new_name(given: str, what: str) -> str:
+    name = given.strip()
+    if not may_name_a_class(name) or len(name) > _LONGEST_NAME:
+        raise InputError(f"{given!r:.60} cannot name a {what}; choose another name")
+    return name

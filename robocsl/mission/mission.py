@@ -1,0 +1,148 @@
+"""The loop of a robot that works by sight: find the next object, deal with it, and go home."""
+
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from robocsl.config.world import LEAVE
+from robocsl.control.operator_channel import OperatorChannel
+from robocsl.control.supervision.supervisors import Directive, Proposal
+from robocsl.core.costs import CostBreakdown
+from robocsl.kinematics.frames import Pose
+from robocsl.mission.bearings import take_bearings
+from robocsl.mission.episode import Context, Episode
+from robocsl.mission.owner import Known
+from robocsl.storage.records import Record, Trace
+from robocsl.world.objects import Track
+
+Consult = Callable[[Proposal, Known], Directive]
+
+_SHOWN_AT, _SHOWN_WITHIN = 0.55, 0.45  # Where an owner sets an object down, ahead of the robot.
+_SHOWN_LOOKS = 0.0, 0.3, -0.3
+_DETOUR_SECONDS = 14.0  # The search breaks off for an object that is no further than this.
+_LOG = logging.getLogger(__name__)
+
+
+class Mission:
+    def __init__(self, context: Context, channel: OperatorChannel) -> None:
+        self._context, self._channel, self._skills = context, channel, context.skills
+        self._answered: set[int] = set()
+
+    def handle_next(self, consult: Consult, is_taught: bool) -> Record | None:
+        """Deal with one object. None once there are no more, or the time is up."""
+        if not self._skills.has_bearings:
+            take_bearings(self._skills)
+        context, began = self._context, self._channel.now()
+        handle = self._handle_shown if context.owner.shows_objects() else self._handle_found
+        if (record := handle(consult, is_taught)) is None:
+            return None
+        record = replace(record, cycle_seconds=round(self._channel.now() - began, 6))
+        context.journal.add_grasp(record)
+        context.pictures.prune(context.journal.records)
+        return record
+
+    def finish(self) -> str | None:
+        """Go back to where the run began. Returns why it has ended, unless all is done."""
+        if self._skills.has_bearings and not self.go_home():
+            _LOG.warning("Warning: the way back is blocked, so the robot has stopped where it is")
+        return "the time is up" if self._context.is_late() else None
+
+    def go_home(self) -> bool:
+        skills = self._skills
+        skills.approach.back_away()
+        return skills.go.to(skills.senses.world.home, 0.5)
+
+    def _handle_shown(self, consult: Consult, is_taught: bool) -> Record | None:
+        context, world = self._context, self._skills.senses.world
+        self.go_home()
+        self._checkpoint()
+        with self._channel.showing("waiting"):
+            if context.is_late() or not context.owner.show_next():
+                return None
+        for track in world.objects.tracks.copy():  # the owner has taken the last one away
+            world.objects.remove(track)
+            world.mark(world.objects.place(track), track.radius + 0.1, 0.0, is_blocked=False)
+        for pan in _SHOWN_LOOKS:
+            self._skills.explore.scan([self._skills.senses.pose.heading + pan])
+            while track := self._track_near(
+                self._skills.senses.pose.ahead(_SHOWN_AT), _SHOWN_WITHIN
+            ):
+                if record := self._visit(track, consult, is_taught):
+                    return record
+                self.go_home()
+        return self._skipped("no object was seen ahead of the robot")
+
+    def _handle_found(self, consult: Consult, is_taught: bool) -> Record | None:
+        skills, is_searched = self._skills, False
+        while not self._context.is_late():
+            self._checkpoint()
+            skills.approach.back_away()
+            if record := self._fetch_answered():
+                return record
+            track, seconds = self._nearest_due()
+            if track is not None and (seconds < _DETOUR_SECONDS or is_searched):
+                if record := self._visit(track, consult, is_taught):
+                    return record
+                is_searched = False
+            elif is_searched:
+                return None
+            else:
+                due = set(self._due())
+                is_searched = not skills.explore.run(lambda: self._has_new_object(due))  # noqa: B023
+        return None
+
+    def _visit(self, track: Track, consult: Consult, is_taught: bool) -> Record | None:
+        record = Episode(self._context, track).run(consult, is_taught)
+        track.is_settled = True
+        return record
+
+    def _fetch_answered(self) -> Record | None:
+        """Go back for an object that was left, if the owner has since said where it goes."""
+        journal = self._context.journal
+        for track in self._skills.senses.world.objects.tracks:
+            if track.number is not None and track.number not in self._answered:
+                record = journal.record(track.number)
+                kind = record.taught or record.decision
+                is_settled = not record.is_open_question and not record.tries
+                if is_settled and journal.destinations.get(kind or "", LEAVE) != LEAVE:
+                    self._answered.add(track.number)
+                    return Episode(self._context, track).act(replace(record, question=None), kind)
+        return None
+
+    def _due(self) -> list[Track]:
+        return [track for track in self._skills.senses.world.objects.tracks if not track.is_settled]
+
+    def _has_new_object(self, before: set[Track]) -> bool:
+        return any(track.support > 1 and track not in before for track in self._due())
+
+    def _nearest_due(self) -> tuple[Track | None, float]:
+        planned = self._skills.go.costmap()
+        times = [(self._skills.approach.estimate(track, planned), track) for track in self._due()]
+        seconds, track = min(times, key=lambda each: each[0], default=(math.inf, None))
+        return track, seconds
+
+    def _track_near(self, place: Pose, within: float) -> Track | None:
+        objects = self._skills.senses.world.objects
+        near = [track for track in self._due() if objects.place(track).distance_to(place) < within]
+        return max(near, key=lambda track: track.radius, default=None)
+
+    def _checkpoint(self) -> None:
+        self._channel.checkpoint()
+        self._context.training.catch_up()
+
+    def _skipped(self, reason: str) -> Record:
+        context, cost = self._context, CostBreakdown(0.0, 0.0, 0.0)
+        record = Record(
+            readings=(),
+            decided_after=0,
+            decision=None,
+            label=None,
+            taught=None,
+            consulted=None,
+            cost=cost,
+            skipped=reason,
+        )
+        return context.journal.add_object(
+            record, Trace(), context.training.task, context.learner_name
+        )

@@ -1,0 +1,89 @@
+"""The outlines of loose objects in a frame, and the crop by which each is recognised."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from robocsl.config.robot import RobotSpec
+from robocsl.core.arrays import Floats
+from robocsl.perception.camera.own_body import own_body
+from robocsl.perception.camera.cues import Map
+from robocsl.perception.camera.segmentation import FINE, NO_FLOOR, brightened, segment
+from robocsl.robot.frames import Frame, Picture
+
+_EDGE, _SURE = 0.4, 0.8  # An outline is drawn at the first probability, round a peak of the second.
+_MIN_PIXELS = 150
+_CROP_MARGIN, _MIN_CROP, _MAX_CROP = 1.15, 48, 224
+
+
+@dataclass(frozen=True, eq=False)
+class Silhouette:
+    pixels: Floats
+    """The x and y of each pixel that it covers."""
+    is_cut: bool
+    """Whether it meets the frame's edge or the robot's own body."""
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentedFrame:
+    """A frame with the segmenter's probabilities at every pixel."""
+
+    frame: Frame
+    not_floor: Map
+    loose: Map
+    is_hidden: NDArray[np.bool_]
+    """Where the robot is in its own way."""
+    features: Map
+
+    @classmethod
+    def of(cls, frame: Frame, spec: RobotSpec, known_floor: Map = NO_FLOOR, detail: int = FINE) -> "SegmentedFrame":
+        found = segment(frame.picture, known_floor, detail)
+        not_floor, movable = (
+            np.asarray(cv2.resize(each, frame.size), np.float32)
+            for each in (cv2.medianBlur(found.not_floor, 3), np.clip(4 * found.movable - 1, 0, 1))
+        )
+        return cls(
+            frame,
+            not_floor,
+            not_floor * movable,
+            own_body(frame, spec, not_floor > 0.25),
+            found.features,
+        )
+
+    def is_floor(self, doubt: float = 0.5) -> NDArray[np.bool_]:
+        return (self.not_floor < doubt) & ~self.is_hidden
+
+    @cached_property
+    def silhouettes(self) -> list[Silhouette]:
+        regions, _ = ndimage.label((self.loose > _EDGE) & ~self.is_hidden)
+        border = np.pad(self.is_hidden[1:-1, 1:-1], 1, constant_values=True).astype(np.uint8)
+        is_near_border = cv2.dilate(border, np.ones((5, 5), np.uint8)) > 0
+        found = []
+        for where in ndimage.value_indices(regions, ignore_value=0).values():
+            if len(where[0]) >= _MIN_PIXELS and self.loose[where].max() > _SURE:
+                pixels = np.column_stack(where[::-1]).astype(float)
+                found.append(Silhouette(pixels, bool(is_near_border[where].any())))
+        return found
+
+    def silhouette_at(self, point: Floats, radius: float) -> Silhouette | None:
+        """The one that comes nearest to a point of the base's frame, if it is within `radius`."""
+        centre, frame = self.frame.pixels_of(point), self.frame
+        reach = (
+            frame.lens.focal_length * radius / np.linalg.norm(frame.base_from_camera[:3, 3] - point)
+        )
+        gaps = [np.percentile(np.hypot(*(s.pixels - centre).T), 10) for s in self.silhouettes]
+        return self.silhouettes[int(np.argmin(gaps))] if gaps and min(gaps) < reach else None
+
+    def crop(self, silhouette: Silhouette) -> Picture:
+        """A square round the object."""
+        low, high = silhouette.pixels.min(axis=0), silhouette.pixels.max(axis=0)
+        side = int(max(_CROP_MARGIN * (high - low).max(), _MIN_CROP))
+        centre = ((low + high) / 2).tolist()
+        square = cv2.getRectSubPix(brightened(self.frame.picture), (side, side), centre)
+        if side > _MAX_CROP:
+            square = cv2.resize(square, (_MAX_CROP, _MAX_CROP), interpolation=cv2.INTER_AREA)
+        return np.asarray(square, np.uint8)

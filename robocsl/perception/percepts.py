@@ -1,0 +1,66 @@
+"""What a perceiver reports of one observation. Places are in the base's frame at that moment."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from robocsl.core.arrays import Floats
+from robocsl.kinematics.frames import Pose
+from robocsl.robot.frames import Picture
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """A pose, with the covariance of its x, y and heading."""
+
+    pose: Pose
+    covariance: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Landmark(Measured):
+    """A tag. Its heading is the way that it faces."""
+
+    tag: int
+
+
+@dataclass(frozen=True, eq=False)
+class Motion(Measured):
+    """How the base moved between two observations, as the floor shows it."""
+
+    since: float
+    """The time of the earlier one."""
+    has_slipped: bool = False
+    """Whether the wheels turned while the floor stood still."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A loose object on the floor."""
+
+    place: Pose
+    radius: float
+    distance: float
+    """From the sensor, along the floor."""
+    picture: Picture | None = None
+
+
+def _no_points() -> Floats:
+    return np.zeros((0, 3))
+
+
+@dataclass(frozen=True, eq=False)
+class Percept:
+    time: float
+    odometry: Pose
+    free: Floats = field(default_factory=_no_points)
+    """Spots of clear floor, as rows of x, y and how far to trust each, from 0 to 1."""
+    occupied: Floats = field(default_factory=_no_points)
+    """Likewise, spots at which something stands on the floor."""
+    overhangs: Floats = field(default_factory=_no_points)
+    """Likewise, spots over which something hangs lower than the arm."""
+    searched: Floats = field(default_factory=_no_points)
+    """The spots that were seen from near enough to find a small object."""
+    landmarks: tuple[Landmark, ...] = ()
+    detections: tuple[Detection, ...] = ()
+    motion: Motion | None = None

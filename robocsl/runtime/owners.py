@@ -1,0 +1,101 @@
+"""Chooses who plays the owner in a run by sight: the simulator, an emulator, a feed, or nobody."""
+
+from collections.abc import Callable
+
+from robocsl.config.feed import Feed, FeedLine
+from robocsl.control.operator_channel import OperatorChannel
+from robocsl.core.errors import InputError
+from robocsl.kinematics.frames import Pose
+from robocsl.mission.owner import Absent, FeedOwner, Known, Owner
+from robocsl.robot.drivers.emulated import EmulatorLink
+from robocsl.runtime.roles import SEARCH, TRIAL, RunOptions, lines_of
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from robocsl.sim.home.emulator import HomeEmulator
+
+Lines = Callable[[], FeedLine | None]
+
+
+def owner_for(
+    options: RunOptions,
+    channel: OperatorChannel,
+    emulator: "HomeEmulator | None",
+    link: EmulatorLink | None,
+) -> Owner:
+    if options.teacher == TRIAL:
+        raise InputError("a trial grasp cannot tell an object's kind; give another teacher")
+    if options.arrival_rate:
+        raise InputError("--arrival-rate is for a scene; a robot that works by sight finds its own")
+    lines = _lines(options, channel)
+    if emulator is not None:
+        return _Simulated(emulator, lines)
+    has_teacher = lines or options.teacher or options.fallback_teacher
+    if not has_teacher and (options.teach or options.supervise != "none"):
+        raise InputError('nobody can give labels; give a teacher, or supervise="none"')
+    if lines is None:
+        return Absent() if link is None else _Emulated(link)
+    return FeedOwner(lines if link is None else _in_step_with(link, lines))
+
+
+def _lines(options: RunOptions, channel: OperatorChannel) -> Lines | None:
+    """One line announces each object. A teacher's feed says more than a locator's."""
+    for feed in (options.teacher, options.locator):
+        if isinstance(feed, Feed):
+            feed.idle, feed.follow = channel.checkpoint, options.wait and not feed.is_standard_input
+            return feed.advance
+    return (
+        None if options.locator is None or options.locator == SEARCH else lines_of(options.locator)
+    )  # type: ignore[arg-type]
+
+
+def _in_step_with(link: EmulatorLink, lines: Lines) -> Lines:
+    """An emulator answers no servo while it sets an object down, so the robot waits for that."""
+
+    def next_line() -> FeedLine | None:
+        line = lines()
+        link.ask("ready")
+        return line
+
+    return next_line
+
+
+class _Emulated(Absent):
+    """With no feed, an emulator's owner sets objects down but says nothing."""
+
+    def __init__(self, link: EmulatorLink) -> None:
+        self._link = link
+        self._shows = bool(link.ask("ready")[0].get("shows_objects"))
+
+    def shows_objects(self) -> bool:
+        return self._shows
+
+    def show_next(self) -> bool:
+        return bool(self._link.ask("next")[0])
+
+
+class _Simulated:
+    """`lines`, if any, say where to set each object down."""
+
+    def __init__(self, emulator: "HomeEmulator", lines: Lines | None) -> None:
+        self._emulator, self._lines = emulator, lines
+
+    def shows_objects(self) -> bool:
+        return self._emulator.household.world.one_at_a_time
+
+    def show_next(self) -> bool:
+        line = self._lines and self._lines()
+        if self._lines is None or line is not None:
+            self._emulator.catch_up().set_down(
+                Pose(line.position().x, line.position().y) if line else None
+            )
+        return self._lines is None or line is not None
+
+    def identify(self, from_base: Pose, from_start: Pose) -> Known:
+        answer = self._emulator.catch_up().identify(from_base)
+        if answer is None:
+            return Known()
+        return Known(answer.kind, answer.goes_in and answer.kind, answer.goes_in, answer.tag)
+
+    def note_claim(self, bin: str) -> None:
+        self._emulator.catch_up().note_claim(bin)

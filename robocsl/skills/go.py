@@ -1,0 +1,200 @@
+"""Drives to a place, watching the floor ahead, and only over floor that has just been seen."""
+
+import math
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from robocsl.config.units import DEGREE
+from robocsl.core.arrays import Floats
+from robocsl.hal.interfaces import Joints
+from robocsl.kinematics.frames import Pose, wrap
+from robocsl.perception.camera.segmentation import COARSE
+from robocsl.skills.look import open_jaw
+from robocsl.skills.senses import Senses
+from robocsl.skills.steering import PERIOD, Steering, approach_speed
+from robocsl.skills.viewpoints import carrying, looking_down, lookout
+from robocsl.world import costmap
+from robocsl.world.costmap import Costmap
+from robocsl.world.grid import CELL, disc_of_spots
+
+MAX_PAN = 100 * DEGREE
+
+_CARROT, _LOOKAHEAD, _CHECKED = 0.15, 0.45, 1.2  # Metres along the path.
+_FRESH_SECONDS, _NEAR_SECONDS = 8.0, 60.0  # For the floor at the lookahead; and next to the base.
+_SIDESTEP, _ARRIVED = 0.2, 0.02  # A goal this near is reached without facing it; and is reached.
+_SMALL_TURN, _CURVE_RATE = 32 * DEGREE, 0.55
+_FRAME_LENGTH, _FRAME_ANGLE, _FRONT_EVERY = 0.27, 17 * DEGREE, 3
+_WAITS, _WAIT_SECONDS = 3, 1.5  # For someone to step out of the way.
+_MAX_PLANS, _MAX_GLANCES = 14, 3
+_CRUISE_SHARE, _STOP_SECONDS = 0.85, 2.5  # For estimates.
+
+_Ending = Literal["arrived", "blocked", "stuck", "interrupted"]
+
+
+class Go:
+    def __init__(self, senses: Senses) -> None:
+        self._senses, self._robot = senses, senses.robot
+        self.steering = Steering(senses.robot)
+        self._frames = 0
+
+    def costmap(self) -> Costmap:
+        self._senses.finish()
+        planned = Costmap(self._senses.world, self._senses.pose)
+        self._robot.computer.run(lambda: planned.costs, costmap.SECONDS)
+        return planned
+
+    def estimate(self, metres: float) -> float:
+        return metres / (_CRUISE_SHARE * self.steering.speed) + _STOP_SECONDS
+
+    def run(
+        self,
+        goal: Callable[[Costmap], Pose | None],
+        interrupt: Callable[[], bool] = lambda: False,
+    ) -> Pose | None:
+        """Return the goal, once at its x and y; or None if there is no way, or on an interrupt.
+
+        `goal` is asked again at each plan, since the map and the estimates change on the way.
+        """
+        waits, has_moved = 0, False
+        for _ in range(_MAX_PLANS):
+            planned = self.costmap()
+            if (place := goal(planned)) is not None:
+                has_moved, ending = True, self._follow(planned.path_to(place), interrupt)
+                if ending in ("arrived", "interrupted"):
+                    return place if ending == "arrived" else None
+                if ending == "stuck":
+                    self._back_off()
+            elif (waits := waits + 1) > _WAITS * has_moved:
+                return None
+            else:
+                self._robot.clock.sleep(_WAIT_SECONDS)
+            self._senses.look(COARSE)
+        return None
+
+    def to(self, goal: Pose, within: float) -> bool:
+        """Go to a pose, or to as near it as the robot can get, if that is `within` metres of it."""
+        if self.run(lambda planned: planned.nearest_reachable(goal, within)) is None:
+            return False
+        self.turn_to(goal.heading)
+        return True
+
+    def turn_to(self, heading: float) -> None:
+        """Turn on the spot. The camera leads a large turn, and measures it on one patch of floor."""
+        senses, robot = self._senses, self._robot
+        self.raise_arm()
+        while abs(angle := wrap(heading - senses.pose.heading)) > _SMALL_TURN:
+            angle /= math.ceil(abs(angle) / MAX_PAN)
+            robot.command(self.arm_pose(angle))
+            senses.observe(COARSE, with_front=False)
+            with robot.limiter.moving(self.arm_pose()):
+                self.steering.shift(Pose(0, 0, angle))
+            senses.observe(COARSE if senses.perceiver.is_blinded else None)
+        self.steering.shift(Pose(0, 0, angle))
+
+    def arm_pose(self, pan: float = 0.0) -> Joints:
+        return (carrying if self._senses.perceiver.is_carrying else lookout)(self._robot.spec, pan)
+
+    def raise_arm(self) -> None:
+        if self._robot.limiter.last_goal != self.arm_pose():
+            self._robot.command(self.arm_pose())
+        if not self._senses.perceiver.is_carrying:
+            open_jaw(self._robot)
+
+    def glance_down(self, pan: float = 0.0) -> None:
+        """Look at the floor next to the base. With a load in the way, just look ahead."""
+        if not self._senses.perceiver.is_carrying:
+            self._robot.command(looking_down(self._robot.spec, pan))
+        self._senses.look()
+
+    def _follow(self, path: Floats, interrupt: Callable[[], bool]) -> _Ending:
+        senses, steering = self._senses, self.steering
+        self.raise_arm()
+        observed_at, glances, has_set_off = self._robot.odometry, 0, False
+        try:
+            while True:
+                pose = senses.pose
+                path = path[int(np.hypot(*(path[:12] - pose[:2]).T).argmin()) :]
+                carrot, ahead = (_along(path, d).seen_from(pose) for d in (_CARROT, _LOOKAHEAD))
+                left = _length(path[1:]) + math.dist(pose[:2], path[min(1, len(path) - 1)])
+                bearing = math.atan2(ahead.y, ahead.x) * (left > _SIDESTEP)
+                if left < _ARRIVED:
+                    return "arrived"
+                if abs(bearing) > _SMALL_TURN:
+                    steering.stop()
+                    self.turn_to(pose.heading + bearing)
+                    observed_at, has_set_off = self._robot.odometry, False
+                elif self._is_fresh(path, left, has_set_off):
+                    has_set_off, glances = True, 0
+                    speed = min(approach_speed(left), steering.speed * math.cos(2 * bearing))
+                    along = np.array(carrot[:2]) * speed / (math.hypot(*carrot[:2]) + 1e-9)
+                    steering.send(np.append(along, np.clip(2 * bearing, -_CURVE_RATE, _CURVE_RATE)))
+                elif senses.is_busy:
+                    steering.send(np.zeros(3))
+                elif (glances := glances + 1) > _MAX_GLANCES:
+                    senses.world.mark(_along(path, _LOOKAHEAD), CELL, 0.0, is_blocked=True)
+                    return "blocked"
+                else:
+                    steering.stop()
+                    steering.shift(Pose(0, 0, bearing))
+                    self.glance_down() if glances > 1 or not has_set_off else senses.look()
+                    self.raise_arm()
+                    observed_at, has_set_off = self._robot.odometry, True
+                    if self._is_blocked(path):
+                        return "blocked"
+                moved = self._robot.odometry.seen_from(observed_at)
+                is_due = math.hypot(*moved[:2]) > _FRAME_LENGTH or abs(moved.heading) > _FRAME_ANGLE
+                if is_due and not senses.is_busy:
+                    self._frames += 1
+                    senses.observe(COARSE, with_front=self._frames % _FRONT_EVERY == 0)
+                    observed_at = self._robot.odometry
+                elif senses.wait(PERIOD):
+                    if senses.world.has_slipped:
+                        return "stuck"
+                    if self._is_blocked(path):
+                        return "blocked"
+                    if interrupt():
+                        return "interrupted"
+                self._robot.read_odometry()
+        finally:
+            if self._robot.limiter.stopped_by is None:
+                steering.stop()
+
+    def _is_fresh(self, path: Floats, left: float, has_set_off: bool) -> bool:
+        """Whether the floor about to be driven over has been seen lately."""
+        grid, now = self._senses.world.grid, self._robot.clock.now()
+
+        def age(distance: float) -> float:
+            spots = disc_of_spots(_along(path, distance), 1.2 * CELL)
+            return now - float(grid.seen_at[grid.cells(spots)].max())
+
+        if (
+            not (has_set_off or self._senses.perceiver.is_carrying)
+            and age(_SIDESTEP) > _NEAR_SECONDS
+        ):
+            return False
+        return left < _LOOKAHEAD - 0.1 or age(_LOOKAHEAD) < _FRESH_SECONDS
+
+    def _is_blocked(self, path: Floats) -> bool:
+        now = Costmap(self._senses.world, self._senses.pose)
+        cells = now.grid.cells(path[2 : int(_CHECKED / CELL)])
+        # A path that was just clear enough must not be dropped for the flicker of one cell.
+        return bool(
+            (~now.is_clear[cells] & (now.clearance[cells] < costmap.RADIUS - CELL / 2)).any()
+        )
+
+    def _back_off(self) -> None:
+        senses = self._senses
+        senses.world.mark(senses.pose.ahead(costmap.RADIUS), 0.08, 0.0, is_blocked=True)
+        self.steering.shift(Pose(-0.12, 0))
+
+
+def _length(path: Floats) -> float:
+    return float(np.hypot(*np.diff(path, axis=0).T).sum())
+
+
+def _along(path: Floats, distance: float) -> Pose:
+    """The point so far along the path, or its end."""
+    lengths = np.append(0, np.cumsum(np.hypot(*np.diff(path[:30], axis=0).T)))
+    return Pose(*(float(np.interp(distance, lengths, axis)) for axis in path[:30].T))

@@ -1,0 +1,118 @@
+"""An occupancy grid (Moravec and Elfes 1985), in bounded log odds, so that it can change its mind."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robocsl.core.arrays import Floats
+from robocsl.kinematics.frames import Pose
+
+CELL = 0.05
+
+_HIT, _MISS = (
+    1.7,
+    -0.9,
+)  # One trusted hit outweighs all earlier misses, so a newcomer shows at once.
+_BOUNDS = -1.0, 3.0
+_OCCUPIED, _FREE = 0.3, -0.1
+_TRUSTED = 0.6
+_GROWTH = 40  # Cells.
+
+Mask = NDArray[np.bool_]
+Cells = tuple[NDArray[np.intp], NDArray[np.intp]]
+
+
+class Evidence(NamedTuple):
+    """What was seen from one place, as rows of x, y and trust in the base's frame there."""
+
+    time: float
+    free: Floats
+    occupied: Floats
+    overhangs: Floats
+    searched: Floats
+
+
+class Grid:
+    """Its arrays are indexed by x and then y, and grow to hold whatever is seen."""
+
+    def __init__(self) -> None:
+        self.corner = np.array([-_GROWTH, -_GROWTH])
+        """The first cell's place, in cells from the origin."""
+        shape = 2 * _GROWTH, 2 * _GROWTH
+        self.log_odds = np.zeros(shape, np.float32)
+        self.overhead = np.zeros(shape, np.float32)
+        """The evidence that something hangs over each cell."""
+        self.seen_at = np.full(shape, -np.inf, np.float32)
+        """When each cell was last seen to be clear, from near enough to trust."""
+        self.is_searched = np.zeros(shape, bool)
+
+    @property
+    def is_occupied(self) -> Mask:
+        return (self.log_odds > _OCCUPIED) | (self.overhead > 1)
+
+    @property
+    def is_free(self) -> Mask:
+        return (self.log_odds < _FREE) & (self.overhead <= 1)
+
+    def cells(self, points: object) -> Cells:
+        """The cell of each x and y. A point outside the grid gets the nearest one."""
+        indices = np.floor(np.asarray(points)[..., :2] / CELL).astype(int) - self.corner
+        x, y = np.moveaxis(np.clip(indices, 0, np.array(self.log_odds.shape) - 1), -1, 0)
+        return x, y
+
+    def points(self, cells: object) -> Floats:
+        """The centre of each cell, given as a row of two indices."""
+        return np.asarray((np.asarray(cells) + self.corner + 0.5) * CELL)
+
+    def disc(self, centre: Pose, radius: float) -> Mask:
+        x, y = (
+            np.arange(n) + 0.5 + c for n, c in zip(self.log_odds.shape, self.corner, strict=True)
+        )
+        return np.asarray(np.hypot(x[:, None] * CELL - centre.x, y * CELL - centre.y) < radius)
+
+    def add(self, pose: Pose, evidence: Evidence) -> None:
+        free, occupied, overhangs, searched = (placed(pose, rows) for rows in evidence[1:])
+        self.hold(np.vstack([free, occupied, overhangs, [[pose.x, pose.y, 0]]]))
+        clear, hit = self.cells(free), self.cells(occupied)
+        # Indexed assignment counts a cell once, however many spots fall in it.
+        before = self.log_odds[hit]
+        self.log_odds[clear] = np.maximum(self.log_odds[clear] + _MISS * free[:, 2], _BOUNDS[0])
+        self.log_odds[hit] = np.minimum(before + _HIT * occupied[:, 2], _BOUNDS[1])
+        above = self.cells(overhangs)
+        self.overhead[above] = np.clip(self.overhead[above] + overhangs[:, 2], 0, _BOUNDS[1])
+        self.seen_at[self.cells(free[free[:, 2] > _TRUSTED])] = evidence.time
+        self.is_searched[self.cells(searched)] = True
+
+    def hold(self, points: Floats) -> None:
+        """Grow, so that these points lie well inside."""
+        indices = np.floor(points[:, :2] / CELL).astype(int) - self.corner
+        room = _GROWTH // 4
+        short = room - indices.min(axis=0), indices.max(axis=0) + room - self.log_odds.shape
+        padding = [np.where(each > 0, each + _GROWTH, 0) for each in short]
+        if np.any(padding):
+            widths = np.transpose(padding)
+            self.corner = self.corner - padding[0]
+            self.log_odds, self.overhead = (
+                np.pad(self.log_odds, widths),
+                np.pad(self.overhead, widths),
+            )
+            self.is_searched = np.pad(self.is_searched, widths)
+            self.seen_at = np.pad(self.seen_at, widths, constant_values=-np.inf)
+
+
+def placed(pose: Pose, rows: Floats) -> Floats:
+    """Rows that begin with an x and a y in the frame at `pose`, moved to the frame that it is in."""
+    cos, sin = math.cos(pose.heading), math.sin(pose.heading)
+    moved = np.array(rows, float)
+    moved[..., :2] = moved[..., :2] @ np.array([[cos, sin], [-sin, cos]]) + pose[:2]
+    return moved
+
+
+def disc_of_spots(centre: Pose, radius: float, trust: float = 1.0) -> Floats:
+    steps = np.arange(-radius, radius + 1e-9, CELL / 2)
+    x, y = (each.ravel() for each in np.meshgrid(steps, steps))
+    return np.column_stack([x + centre.x, y + centre.y, np.full(len(x), trust)])[
+        np.hypot(x, y) <= radius
+    ]

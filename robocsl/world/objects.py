@@ -1,0 +1,115 @@
+"""Tracks each loose object as one thing, from detections that come and go."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from robocsl.core.arrays import Floats
+from robocsl.kinematics.frames import Pose
+from robocsl.perception.percepts import Detection
+from robocsl.robot.frames import Picture
+
+_GATE, _GATE_SHARE = 0.07, 0.1  # Metres; and a share of the distance, for each of two sightings.
+_DRIFT_GATE, _DRIFT_NODES = 0.12, 15  # Added for a track that was last seen so many nodes ago.
+_SEEN_THROUGH = 0.03  # Clear floor all round a track, this near, shows that nothing is there.
+
+
+@dataclass(eq=False)
+class Track:
+    node: int
+    place: Pose
+    """As seen from that node of the pose graph, so that it moves with any correction of it."""
+    radius: float
+    distance: float
+    """From which it was placed."""
+    picture: Picture | None
+    picture_distance: float
+    support: float = 1.0
+    """It rises with each sighting, and falls when the place is seen to be bare."""
+    is_settled: bool = False
+    """Whether the mission is done with it."""
+    number: int | None = None
+    """Of its record in the journal."""
+
+
+class Objects:
+    def __init__(self, pose_of: Callable[[int], Pose]) -> None:
+        self._pose_of = pose_of
+        self.tracks: list[Track] = []
+
+    def place(self, track: Track) -> Pose:
+        return self._pose_of(track.node).then(track.place)
+
+    def remove(self, track: Track) -> None:
+        self.tracks = [other for other in self.tracks if other is not track]
+
+    def move(self, track: Track, node: int, detection: Detection) -> None:
+        """The detection is known to be of this track, so any other track of it is a double."""
+        doubles = [
+            each for each in self.tracks if (each.node, each.place) == (node, detection.place)
+        ]
+        self.tracks = [each for each in self.tracks if each not in (*doubles, track)] + [track]
+        track.node, track.place, track.radius = node, detection.place, detection.radius
+        track.distance, track.support = detection.distance, max(track.support, 2)
+        if settled := next((each for each in doubles if each.is_settled), None):
+            track.is_settled, track.number = True, settled.number
+
+    def relocate(self, track: Track, place: Pose) -> None:
+        track.place = place.seen_from(self._pose_of(track.node))
+        self.tracks = [each for each in self.tracks if each is not track] + [track]
+
+    def add(self, node: int, detection: Detection) -> Track:
+        distance = detection.distance
+        track = Track(
+            node, detection.place, detection.radius, distance, detection.picture, distance
+        )
+        self.tracks.append(track)
+        return track
+
+    def update(self, node: int, detections: Sequence[Detection], clear: Floats) -> None:
+        """`clear` is the floor that was seen well, in the node's frame."""
+        tracks, origin = self.tracks.copy(), self._pose_of(node)
+        places = [self.place(track).seen_from(origin) for track in tracks]
+        costs = np.zeros((len(tracks), len(detections)))
+        for i, j in np.ndindex(costs.shape):
+            gate = _gate(tracks[i], detections[j], node)
+            costs[i, j] = min(places[i].distance_to(detections[j].place) / gate, 1)
+        pairs = {
+            i: j for i, j in zip(*linear_sum_assignment(costs), strict=True) if costs[i, j] < 1
+        }
+        for i, (track, place) in enumerate(zip(tracks, places, strict=True)):
+            if i in pairs:
+                _refresh(track, node, detections[pairs[i]])
+            elif _is_bare(place, clear):
+                track.support -= 1
+        self.tracks = [track for track in tracks if track.support > 0]
+        for j, detection in enumerate(detections):
+            # The finger can cut one object in two, and its second part is no new object.
+            is_part = detection.picture is None and (costs[:, j] < 1).any()
+            if j not in pairs.values() and not is_part:
+                self.add(node, detection)
+
+
+def _gate(track: Track, detection: Detection, node: int) -> float:
+    drift = _DRIFT_GATE * min((node - track.node) / _DRIFT_NODES, 1)
+    size = max(track.radius, detection.radius) / 2
+    return _GATE + size + drift + _GATE_SHARE * max(track.distance, detection.distance)
+
+
+def _refresh(track: Track, node: int, detection: Detection) -> None:
+    track.support = min(track.support + 1, 3)
+    is_whole = detection.picture is not None
+    if (is_whole and detection.distance < track.distance + 0.3) or node - track.node > _DRIFT_NODES:
+        track.node, track.place, track.radius = node, detection.place, detection.radius
+        track.distance = detection.distance
+    if is_whole and (track.picture is None or detection.distance < track.picture_distance):
+        track.picture, track.picture_distance = detection.picture, detection.distance
+
+
+def _is_bare(place: Pose, clear: Floats) -> bool:
+    around = place[:2] + 0.05 * np.mgrid[-1:2, -1:2].reshape(2, -1).T
+    near = clear[np.hypot(*(clear[:, :2] - place[:2]).T) < 0.15, :2]
+    gaps = np.linalg.norm(around[:, None] - near, axis=2).min(axis=1, initial=np.inf)
+    return bool(gaps.max() < _SEEN_THROUGH)

@@ -1,0 +1,122 @@
+"""What the robot believes of its home. Every perceiver's output comes in through `update`."""
+
+import cv2
+import numpy as np
+
+from robocsl.core.arrays import Floats
+from robocsl.kinematics.frames import Pose
+from robocsl.perception.percepts import Measured, Percept
+from robocsl.robot.tags import BIN_TAGS
+from robocsl.world.grid import CELL, Evidence, Grid, Mask, disc_of_spots, placed
+from robocsl.world.objects import Objects, Track
+from robocsl.world.pose_graph import PoseGraph
+
+BIN_DEPTH = 0.3
+"""A bin is taken to reach this far behind its tag, and to be as wide."""
+
+_REDRAW_SHIFT = 0.06  # The grid is drawn afresh once a correction moves its evidence this far.
+_ZONE_MARGIN = 0.3  # For the robot's own size, and the error in its pose.
+_UNDER_BASE = 0.12
+_NOTHING = np.zeros((0, 3))
+
+
+class World:
+    """Its frame is that of the odometry at the `start`."""
+
+    def __init__(self, start: Pose) -> None:
+        self.graph, self.grid = PoseGraph(start), Grid()
+        self.objects = Objects(self.graph.pose)
+        self.home = start
+        """Where the run began, and ends."""
+        self.has_slipped = False
+        """Whether the latest step was one in which the wheels turned in vain."""
+        self.keep_out: list[Floats] = []
+        """Polygons that the robot may not enter."""
+        self._evidence: list[tuple[int, Evidence]] = []
+        self._drawn_at: dict[int, Pose] = {}
+        self._node_times: set[float] = set()
+
+    def pose(self, odometry: Pose) -> Pose:
+        graph = self.graph
+        return graph.pose(graph.last).then(odometry.seen_from(graph.odometry[-1]))
+
+    def estimate(self, odometry: Pose) -> Measured:
+        return self.graph.estimate(odometry)
+
+    @property
+    def path(self) -> list[Pose]:
+        return [self.graph.pose(node) for node in range(self.graph.last + 1)]
+
+    @property
+    def bins(self) -> dict[int, Pose]:
+        """The pose of each bin's tag, by its number."""
+        return {tag: pose for tag, pose in self.graph.tags.items() if tag in BIN_TAGS}
+
+    def update(self, percept: Percept) -> None:
+        graph, motion = self.graph, percept.motion
+        if percept.odometry != graph.odometry[-1]:
+            motion = motion if motion and motion.since in self._node_times else None
+            self.has_slipped = bool(motion and motion.has_slipped)
+            graph.advance(percept.odometry, motion)
+            self._node_times = set()
+        self._node_times.add(percept.time)
+        for landmark in percept.landmarks:
+            graph.sight(landmark)
+        if percept.landmarks and self._has_shifted():
+            self._redraw()
+        under = disc_of_spots(Pose(0, 0), _UNDER_BASE)
+        overhangs = np.vstack([percept.overhangs, under * [1, 1, -3]])
+        free, searched = np.vstack([percept.free, under]), np.vstack([percept.searched, under])
+        self._note(Evidence(percept.time, free, percept.occupied, overhangs, searched))
+        self.objects.update(graph.last, percept.detections, percept.free[percept.free[:, 2] > 0.9])
+
+    def mark(self, place: Pose, radius: float, time: float, *, is_blocked: bool) -> None:
+        """Note what was learned by acting: that an object has gone, or that the way is blocked."""
+        spots = disc_of_spots(place.seen_from(self.graph.pose(self.graph.last)), radius, 4.0)
+        if is_blocked:  # the cameras missed it, so their word must not clear it
+            self._note(Evidence(time, _NOTHING, _NOTHING, spots, spots))
+        else:
+            self._note(Evidence(time, spots, _NOTHING, _NOTHING, spots))
+
+    def count_as_searched(self, points: Floats) -> None:
+        origin = Pose(0, 0).seen_from(self.graph.pose(self.graph.last))
+        around = points[:, None] + disc_of_spots(Pose(0, 0), CELL)[:, :2]
+        cells = np.unique(np.round(placed(origin, around.reshape(-1, 2)) / 0.03), axis=0) * 0.03
+        self._note(Evidence(0.0, _NOTHING, _NOTHING, _NOTHING, np.pad(cells, ((0, 0), (0, 1)))))
+
+    def forbidden(self) -> Mask:
+        """The cells that the base's centre may not enter."""
+        mask = np.zeros(self.grid.log_odds.shape, np.uint8)
+        for zone in self.keep_out:
+            corners = np.round((zone / CELL - 0.5 - self.grid.corner)[:, ::-1]).astype(np.int32)
+            cv2.fillPoly(mask, [corners], 1)
+            cv2.polylines(mask, [corners], True, 1, 2 * round(_ZONE_MARGIN / CELL) + 1)
+        return mask > 0
+
+    def obstacles(self, without: Track | None = None) -> Mask:
+        """The cells that the robot must keep off, the bins and the objects included."""
+        grid = self.grid
+        blocked = grid.is_occupied
+        square = np.mgrid[-BIN_DEPTH:0:13j, -BIN_DEPTH / 2 : BIN_DEPTH / 2 : 13j].reshape(2, -1).T
+        for tag in self.bins.values():
+            blocked[grid.cells(placed(tag, square * 0.9 - [0.015, 0]))] = True
+        for track in (track for track in self.objects.tracks if track is not without):
+            blocked[grid.cells(disc_of_spots(self.objects.place(track), track.radius * 0.7))] = True
+        return blocked
+
+    def _note(self, evidence: Evidence) -> None:
+        node = self.graph.last
+        compact = Evidence(evidence.time, *(rows.astype(np.float16) for rows in evidence[1:]))
+        self._evidence.append((node, compact))
+        self.grid.add(self._drawn_at.setdefault(node, self.graph.pose(node)), compact)
+
+    def _has_shifted(self) -> bool:
+        recent = list(self._drawn_at.items())[::-5][:40]
+        lever = Pose(1.0, 0.0)
+        shifts = (old.then(lever).distance_to(self.graph.pose(n).then(lever)) for n, old in recent)
+        return max(shifts, default=0.0) > _REDRAW_SHIFT
+
+    def _redraw(self) -> None:
+        self.grid, self._drawn_at = Grid(), {}
+        for node, evidence in self._evidence:
+            self.grid.add(self._drawn_at.setdefault(node, self.graph.pose(node)), evidence)

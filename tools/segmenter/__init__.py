@@ -1,0 +1,1 @@
+"""Trains the segmenter on homes and objects that the project generates."""

@@ -1,0 +1,90 @@
+"""Random objects and floors, far more varied than the presets. Lengths are in millimetres."""
+
+import colorsys
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from robocsl.sim.home.props import Piece, assembled, ellipsoid, tube
+from robocsl.sim.home.textures import generate
+from robocsl.sim.physics.solids import box, frustum, wall
+
+FLOORS = (
+    ["planks"] * 3 + ["tiles"] * 3 + ["carpet", "stone", "stone", "speckles", "plain", "checks"]
+)
+FLOORS += ["ornament"]
+PATTERNS = ["plain"] * 5 + ["print"] * 3 + ["stone", "checks", "speckles", "carpet"]
+
+
+def random_colour(rng, saturation=1.0):
+    is_grey = rng.random() < 0.3
+    vividness = rng.uniform(0, 0.1) if is_grey else rng.uniform(0.2, 1) * saturation
+    return colorsys.hsv_to_rgb(rng.random() ** 1.7, vividness, rng.uniform(0.08, 1))
+
+
+def random_floor(rng):
+    """Return a texture and its main colour."""
+    name = rng.choice(FLOORS)
+    colour = np.maximum(random_colour(rng, 0.55), 0.2)
+    if name == "planks" and rng.random() < 0.7:
+        colour = colorsys.hsv_to_rgb(*rng.uniform([0.04, 0.2, 0.3], [0.12, 0.65, 0.9]))
+    texture = generate(name, rng, colour, 768)
+    side = int(rng.choice([256, 512, 768]))
+    return cv2.resize(texture, (side, side), interpolation=cv2.INTER_AREA), colour
+
+
+def random_shape(rng, floor_colour):
+    """A fifth of the objects are near the floor's colour."""
+    main = random_colour(rng)
+    if rng.random() < 0.2:
+        main = np.clip(
+            np.multiply(floor_colour, rng.uniform(0.7, 1.3)) + rng.normal(0, 0.04, 3), 0, 1
+        )
+    groups = rng.choice([_lump, _lump, _utensil, _creature, _vessel])(rng)
+    colours = [main if rng.random() < 0.6 else random_colour(rng) for _ in groups]
+    pieces = [Piece(g, c, rng.choice(PATTERNS)) for g, c in zip(groups, colours, strict=True)]
+    return assembled(pieces, rng)
+
+
+def _solid(rng, half):
+    kind = rng.integers(3)
+    if kind == 0:
+        return box(*((-h, h) for h in half))
+    if kind == 1:
+        return ellipsoid((0, 0, 0), tuple(half))
+    return frustum(half[0], half[0] * rng.uniform(0.6, 1), 2 * half[2]) - [0, 0, half[2]]
+
+
+def _lump(rng):
+    half = rng.uniform([12, 8, 10], [35, 32, 40]) * [1, 1, rng.choice([1, 1, 2.2])]
+    turns = Rotation.random(rng.choice([0, 0, 1, 3]), rng)
+    knobs = [
+        _solid(rng, half * rng.uniform(0.2, 0.7, 3)) + turn.apply(half) * 0.7 for turn in turns
+    ]
+    return [[solid] for solid in (_solid(rng, half), *knobs)]
+
+
+def _utensil(rng):
+    length, width, thickness = rng.uniform([50, 4, 2], [120, 14, 9])
+    handle = tube([(-length, 0, 0), (length / 3, 0, 0)], [(8, width, thickness), (4, 4, 3)])
+    if rng.random() < 0.4:
+        angles = np.linspace(0, 2 * np.pi, 8)
+        ring = [(length / 3 + 20 + 20 * np.cos(a), 15 * np.sin(a), 0) for a in angles]
+        return [handle, tube(ring, [4] * len(ring))]
+    return [handle, [_solid(rng, rng.uniform([15, 8, 2], [35, 22, 8])) + [length / 2, 0, 0]]]
+
+
+def _creature(rng):
+    half = rng.uniform([20, 12, 12], [55, 26, 28])
+    groups = [[_solid(rng, half)]]
+    for _ in range(rng.integers(3, 8)):
+        root = rng.uniform(-0.7, 0.7, 3) * half
+        end = root + Rotation.random(None, rng).apply([rng.uniform(25, 70), 0, 0]) * [1, 0.5, 1]
+        groups.append(tube([root, end], [rng.uniform(5, 12), rng.uniform(2, 13)]))
+    return groups
+
+
+def _vessel(rng):
+    radius, height = rng.uniform([18, 25], [38, 90])
+    return [[*wall(radius * 0.8, radius, height, 3), frustum(radius * 0.8, radius * 0.8, 3)]]
