@@ -5,8 +5,8 @@
 Each split teaches three objects of every category, and tests the others. A row has three random
 views of one object. A view costs 1, and an error 50. The rivals use the policy's own scores.
 
-The first three objects of each category, by name, were used to design the model. The others played
-no part in it, and are reported apart.
+The first three objects of each category, by name, were used to design the model. The others are
+reported apart: nothing was fitted or chosen on them.
 """
 
 import argparse

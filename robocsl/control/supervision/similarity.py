@@ -15,7 +15,7 @@ few features, such as a height and a width, other kinds come that near too, and 
 """
 SAME_KIND = 0.2
 """Nearly all objects of one kind are within this distance, though so are some of other kinds."""
-_PICTURES_ALIKE = 0.9
+_PICTURES_ALIKE = 0.91
 """Two objects whose pictures have this cosine are nearly always of the same kind."""
 
 

@@ -26,7 +26,7 @@ class Prior(NamedTuple):
     gap: float
 
 
-OPEN_PRIOR, CLOSED_PRIOR = Prior(50.0, 0.73, 0.12), Prior(16.0, 0.45, 0.5)
+OPEN_PRIOR, CLOSED_PRIOR = Prior(50.0, 0.765, 0.12), Prior(30.0, 0.35, 0.35)
 """For tasks where a case may be of a new kind, and where it may not."""
 _PRIOR_SHARED, _PRIOR_LESSONS = 0.7, 2
 _DEVIATIONS = 0.7, 0.7, 0.06

@@ -11,7 +11,7 @@ from robocsl.models.pictures.calibration import Calibration
 from robocsl.models.pictures.scoring import Scorer
 
 NEW_KIND_SHARE = 0.35
-"""The least prior probability of a new kind. It is high, since a binned stranger is the worst error."""
+"""The least prior probability of a new kind. It is high, since a binned stranger costs most."""
 
 
 @dataclass(frozen=True, eq=False)

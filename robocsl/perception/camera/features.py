@@ -20,10 +20,12 @@ PATCH = 14
 _WEIGHTS = "model.safetensors"
 _GRAPH_VERSION = 1
 """Part of a cached file's name. Raise it when `dinov2.build_graph` changes."""
-_POOLING_VERSION = 2
+_POOLING_VERSION = 3
 """Part of the encoder's name. Raise it when `embed` changes."""
 _SIDE = 168
 """A picture is resized to a square of this side. At 224 it takes twice as long."""
+_CLASS_TOKEN_WEIGHT = 0.25
+"""More of it notices strangers better, and less knows a category's new members better."""
 _COLOUR_WEIGHT, _COLOUR_CELL = 0.6, 6
 _CHROMATICITIES, _CHROMATICITY_SD = np.linspace(0.05, 0.75, 8), 0.06
 _CENTRE_SD = 0.22  # of the picture's side
@@ -50,14 +52,14 @@ class ImageEncoder:
     def embed(self, rgb: Picture) -> tuple[float, ...]:
         """A vector of unit length for a picture of any shape, with the object in its middle.
 
-        It is the sum of the class token and the mean patch, followed by a histogram of colours.
+        It is the mean patch plus some of the class token, followed by a histogram of colours.
         The network alone hardly tells a red cup from a blue one.
         """
         from PIL import Image
 
         square = Image.fromarray(_checked(rgb)).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
         tokens = self._tokens(np.asarray(square))
-        looks = _unit(_unit(tokens[0]) + _unit(tokens[1:].mean(axis=0)))
+        looks = _unit(_CLASS_TOKEN_WEIGHT * _unit(tokens[0]) + _unit(tokens[1:].mean(axis=0)))
         colours = _colours(np.asarray(square.reduce(_COLOUR_CELL)))
         vector = _unit(np.concatenate([looks, _COLOUR_WEIGHT * colours]))
         # Half precision is ample, and is stored compactly without loss.

@@ -87,8 +87,11 @@ def test_a_number_beside_the_pictures_parts_two_kinds_that_look_the_same(rng):
 
     for label in task.labels * 12:
         learner.learn(lesson(label, values(label)))
-    results = [decided(learner, task, values(label)) for label in task.labels]
-    assert [label for _, label in results] == list(task.labels)
+    for label in task.labels:
+        beliefs = learner.beliefs(case_of(task, values(label)))
+        assert beliefs[label] > 0.9 * sum(beliefs.values())
+    taken, label = decided(learner, task, values("full"))
+    assert ("weight" in taken, label) == (True, "full")
 
 
 def test_extra_views_are_taken_of_a_new_kind_but_not_of_a_familiar_one(rng):

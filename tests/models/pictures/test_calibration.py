@@ -58,3 +58,13 @@ def test_a_direction_that_varies_within_kinds_is_played_down():
     scorer = Scorer(vectors, kinds, np.array([20, 20]), is_open=True)
     on_another_floor = np.eye(50)[0] + 2 * np.eye(50)[2]
     assert scorer(on_another_floor[None])[0, 0] > 0.8
+
+
+def test_a_kind_with_few_pictures_is_not_swamped():
+    rng = np.random.default_rng(0)
+    kinds = (np.arange(100) < 3).astype(int)
+    centres = np.ones((2, 20)) + 2 * np.eye(20)[:2]
+    scorer = Scorer(
+        centres[kinds] + 0.3 * rng.normal(size=(100, 20)), kinds, np.array([97, 3]), False
+    )
+    assert scorer(centres).argmax(axis=1).tolist() == [0, 1]

@@ -9,7 +9,7 @@ from robocsl.core.errors import InputError
 from robocsl.perception.camera.features import FOLDER_VARIABLE, load_encoder
 
 # From transformers 5.27.1 in single precision, on `pattern(168, 168)` and `pattern(56, 84)`.
-POOLED = [-0.005, 0.027, -0.025, -0.083, 0.029, -0.017, 0.01, -0.024, 0.08, 0.062, -0.019, 0.03]
+POOLED = [0.002, 0.03, -0.026, -0.092, 0.034, -0.015, 0.013, -0.026, 0.07, 0.046, -0.02, 0.034]
 PATCH_1_4 = [-2.508, 5.111, -1.141, -4.031, 0.979, 1.351, 0.614, -0.684, 2.036, 1.586, 0.016, 2.48]
 
 
