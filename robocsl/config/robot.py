@@ -127,6 +127,8 @@ class ServosSpec(Schema):
     """At `gripper.opening`. For a hinged jaw, it only tells which way the jaw opens."""
     jaw_torque: float = Field(gt=0.1, lt=0.8)
     """A share of full torque. At 0.8 the servo's overload protection would drop the object."""
+    jaw_follow: int = Field(0, ge=0, le=1000)
+    """Ticks by which the jaw goes on closing, at `jaw_torque`, if what it holds shifts."""
     wheels: WheelsSpec | None = None
     homing_offsets: tuple[HomingOffset, ...] | None = Field(None, min_length=6, max_length=6)
     """What the joints' and the jaw's servos held when `centres` was measured."""

@@ -71,9 +71,14 @@ def find_bin(skills: SkillSet, tag: int, is_late: Callable[[], bool]) -> bool:
         return skills.place.dock(tag, Costmap(skills.senses.world, skills.senses.pose)) is not None
 
     while not is_found():
-        toward = skills.senses.world.bins.get(tag)
-        if is_late() or not skills.explore.run(is_found, toward):
+        world = skills.senses.world
+        likely = world.bins.get(tag) or world.expected_tags.get(tag)
+        view = skills.explore.next_view(
+            skills.go.costmap(), likely and likely.ahead(_PAIR_DISTANCE)
+        )
+        if view is None or is_late():
             return False
+        skills.explore.run(view, is_found)
     align_front_camera(skills)
     return True
 
@@ -84,8 +89,8 @@ def _workspace(planned: Costmap) -> Pose | None:
     cells = np.argwhere(planned.costs < 3)
     places = grid.points(cells[np.argsort(planned.costs[tuple(cells.T)])][:600:3])
     turns = sorted(np.arange(-12, 12) * np.pi / 12, key=abs)
-    for place in [pose[:2], *places.tolist()]:
-        for stand in (Pose(*place, pose.heading).turned(turn) for turn in turns):
+    for x, y in [pose[:2], *places.tolist()]:
+        for stand in (Pose(x, y, pose.heading).turned(turn) for turn in turns):
             under = grid.cells(placed(stand, _WORKSPACE))
             if (
                 planned.clearance[under].min() > _WORKSPACE_ROOM

@@ -15,9 +15,10 @@ from robocsl.skills.grip_lines import narrowest
 from robocsl.skills.viewpoints import STANDOFF
 from robocsl.world.objects import Track
 
-MAX_TRIES = 3
+MAX_TRIES = 4
 
 _ROLLED, _OFF_CENTRE = 0.6, 0.045  # How far a dropped object is sought; and may be from its place.
+_TOO_WIDE = 0.85  # Of the jaw's opening.
 _PROBLEMS = {
     "no way": "there is no clear way to the bin {}",
     "no tag": "the tag of the bin {} is not in sight",
@@ -48,7 +49,7 @@ def deliver(
         except MeasurementError as error:
             done.problem = str(error)
             return done
-        grasp = hull and _best_grasp(skills, hull, failed)
+        grasp = None if hull is None else _best_grasp(skills, hull, failed)
         if hull is None or grasp is None:
             done.problem = _why_no_grasp(skills, hull, done)
             return done
@@ -114,14 +115,13 @@ def _carry(skills: SkillSet, track: Track, hull: Hull, bin: str, tag: int, done:
     senses, world = skills.senses, skills.senses.world
     world.objects.remove(track)
     lay_at = senses.pose.then(Pose(*hull.centre))
-    world.mark(
-        lay_at, min(hull.length / 2 + 0.05, 0.09), skills.robot.clock.now(), is_blocked=False
-    )
+    world.mark(lay_at, min(hull.length / 2 + 0.05, 0.09), is_blocked=False)
     senses.set_carrying(True)
     skills.approach.back_away()
     ending = skills.place.run(tag, hull.length)
     if ending == "dropped":
         done.tries[-1] = done.tries[-1][0], ending
+        skills.go.step_back()
     elif ending != "binned":
         done.problem = _PROBLEMS[ending].format(bin) + ", so it was put down"
         skills.pick.put_down()
@@ -132,13 +132,11 @@ def _carry(skills: SkillSet, track: Track, hull: Hull, bin: str, tag: int, done:
 
 
 def _why_no_grasp(skills: SkillSet, hull: Hull | None, done: Delivery) -> str:
-    opening = skills.robot.spec.gripper.opening
     if hull is None:
         return (
-            "it slipped from the hand, and was not found again"
-            if done.tries
-            else "it could not be made out"
+            "it fell, and could not be reached again" if done.tries else "it could not be made out"
         )
-    if (width := narrowest(hull)) > opening - 0.015:
-        return f"it is too wide to grip: about {width * 1000:.0f} mm, and the jaw opens {opening * 1000:.0f}"
+    width, opening = 1000 * narrowest(hull), 1000 * skills.robot.spec.gripper.opening
+    if width > _TOO_WIDE * opening:
+        return f"it is too wide to grip: about {width:.0f} mm, and the jaw opens {opening:.0f}"
     return "the hand has no room to grip it where it lies"

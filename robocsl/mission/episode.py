@@ -13,6 +13,7 @@ from robocsl.core.costs import CostBreakdown
 from robocsl.core.errors import MeasurementError
 from robocsl.core.loop import decide, teach
 from robocsl.learners.oracle import Oracle
+from robocsl.mission.atlas import Atlas
 from robocsl.mission.bearings import find_bin
 from robocsl.mission.delivery import deliver
 from robocsl.mission.kinds import kind_named, set_destination
@@ -39,6 +40,7 @@ class Context:
     training: Training
     journal: Journal
     pictures: PictureStore
+    atlas: Atlas
     learner_name: str
     owner: Owner
     ask_destination: AskDestination
@@ -191,8 +193,7 @@ class Episode:
         )
 
     def _new_record(self, decision: str | None, decided_after: int, known: Known) -> Record:
-        world = self._skills.senses.world
-        x, y, _ = world.objects.place(self._track)
+        context, place = self._context, self._skills.senses.world.objects.place(self._track)
         return Record(
             kind=known.kind,
             readings=self._case.readings,
@@ -202,7 +203,7 @@ class Episode:
             taught=None,
             consulted=None,
             cost=CostBreakdown(0.0, 0.0, 0.0),
-            place=(round(x, 3), round(y, 3)),
+            place=context.atlas.note(context.journal.last_number + 1, place),
         )
 
     def _journal(self, record: Record) -> Record:

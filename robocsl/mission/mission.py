@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from operator import itemgetter
 
 from robocsl.config.world import LEAVE
 from robocsl.control.operator_channel import OperatorChannel
@@ -20,7 +21,7 @@ Consult = Callable[[Proposal, Known], Directive]
 
 _SHOWN_AT, _SHOWN_WITHIN = 0.55, 0.45  # Where an owner sets an object down, ahead of the robot.
 _SHOWN_LOOKS = 0.0, 0.3, -0.3
-_DETOUR_SECONDS = 14.0  # The search breaks off for an object that is no further than this.
+_SEARCH_FIRST_SECONDS = 6.0  # A delivery takes the robot away, so it searches nearby floor first.
 _LOG = logging.getLogger(__name__)
 
 
@@ -40,12 +41,14 @@ class Mission:
         record = replace(record, cycle_seconds=round(self._channel.now() - began, 6))
         context.journal.add_grasp(record)
         context.pictures.prune(context.journal.records)
+        context.atlas.save(self._skills)
         return record
 
     def finish(self) -> str | None:
         """Go back to where the run began. Returns why it has ended, unless all is done."""
         if self._skills.has_bearings and not self.go_home():
             _LOG.warning("Warning: the way back is blocked, so the robot has stopped where it is")
+        self._context.atlas.save(self._skills, is_final=True)
         return "the time is up" if self._context.is_late() else None
 
     def go_home(self) -> bool:
@@ -60,9 +63,9 @@ class Mission:
         with self._channel.showing("waiting"):
             if context.is_late() or not context.owner.show_next():
                 return None
-        for track in world.objects.tracks.copy():  # the owner has taken the last one away
-            world.objects.remove(track)
-            world.mark(world.objects.place(track), track.radius + 0.1, 0.0, is_blocked=False)
+        for old in world.objects.tracks.copy():  # the owner has taken the last one away
+            world.objects.remove(old)
+            world.mark(world.objects.place(old), old.radius + 0.1, is_blocked=False)
         for pan in _SHOWN_LOOKS:
             self._skills.explore.scan([self._skills.senses.pose.heading + pan])
             while track := self._track_near(
@@ -74,22 +77,24 @@ class Mission:
         return self._skipped("no object was seen ahead of the robot")
 
     def _handle_found(self, consult: Consult, is_taught: bool) -> Record | None:
-        skills, is_searched = self._skills, False
+        """Take whichever is nearer: the next object, or the next view of floor to search."""
+        skills = self._skills
         while not self._context.is_late():
             self._checkpoint()
             skills.approach.back_away()
             if record := self._fetch_answered():
                 return record
-            track, seconds = self._nearest_due()
-            if track is not None and (seconds < _DETOUR_SECONDS or is_searched):
-                if record := self._visit(track, consult, is_taught):
-                    return record
-                is_searched = False
-            elif is_searched:
+            planned = skills.go.costmap()
+            view = skills.explore.next_view(planned)
+            to_view = skills.go.estimate(float(planned.cost_to(view))) if view else math.inf
+            times = [(skills.approach.estimate(track, planned), track) for track in self._due()]
+            to_object, track = min(times, key=itemgetter(0), default=(math.inf, None))
+            if view is not None and to_view < to_object + _SEARCH_FIRST_SECONDS:
+                skills.explore.run(view)
+            elif track is None:
                 return None
-            else:
-                due = set(self._due())
-                is_searched = not skills.explore.run(lambda: self._has_new_object(due))  # noqa: B023
+            elif record := self._visit(track, consult, is_taught):
+                return record
         return None
 
     def _visit(self, track: Track, consult: Consult, is_taught: bool) -> Record | None:
@@ -113,15 +118,6 @@ class Mission:
     def _due(self) -> list[Track]:
         return [track for track in self._skills.senses.world.objects.tracks if not track.is_settled]
 
-    def _has_new_object(self, before: set[Track]) -> bool:
-        return any(track.support > 1 and track not in before for track in self._due())
-
-    def _nearest_due(self) -> tuple[Track | None, float]:
-        planned = self._skills.go.costmap()
-        times = [(self._skills.approach.estimate(track, planned), track) for track in self._due()]
-        seconds, track = min(times, key=lambda each: each[0], default=(math.inf, None))
-        return track, seconds
-
     def _track_near(self, place: Pose, within: float) -> Track | None:
         objects = self._skills.senses.world.objects
         near = [track for track in self._due() if objects.place(track).distance_to(place) < within]
@@ -130,6 +126,7 @@ class Mission:
     def _checkpoint(self) -> None:
         self._channel.checkpoint()
         self._context.training.catch_up()
+        self._context.atlas.update(self._skills)
 
     def _skipped(self, reason: str) -> Record:
         context, cost = self._context, CostBreakdown(0.0, 0.0, 0.0)

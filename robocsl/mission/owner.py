@@ -75,7 +75,7 @@ class FeedOwner(Absent):
 
     def show_next(self) -> bool:
         line = self._unused.pop() if self._unused else self._lines()
-        self._shown = line and Known.of(line)
+        self._shown = None if line is None else Known.of(line)
         return line is not None
 
     def identify(self, from_base: Pose, from_start: Pose) -> Known:

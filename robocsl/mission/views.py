@@ -24,7 +24,7 @@ FAR = "far"
 ENCODER = "encoder"
 
 _ERROR_COST, _ASK_COST, _LATE_COST = 1000.0, 400.0, 500.0
-_EMBEDDING_SECONDS = 0.04  # Measured.
+_EMBEDDING_SECONDS = 0.056  # Measured.
 
 
 def view_task(skills: SkillSet, deadline: float | None) -> Task:

@@ -1,5 +1,6 @@
 """The report on a run: one HTML page, which loads nothing and runs no script."""
 
+from base64 import b64encode
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from html import escape
@@ -15,6 +16,7 @@ from robocsl.report.learners import explain_learner
 from robocsl.report.plots import scores
 from robocsl.report.plots.diagrams import draw_blocks
 from robocsl.report.plots.figures import figure_style, new_figure, to_svg
+from robocsl.report.plots.home import home_figure
 from robocsl.report.plots.paths import RobotAndScene, paths_figure
 from robocsl.report.plots.profiles import profiles_figure, sweeps_by_measurement
 from robocsl.report.plots.room import room_figure
@@ -23,6 +25,7 @@ from robocsl.report.runs import latest_learner
 from robocsl.report.sensors import latest_frames, sensor_tables
 from robocsl.report.wording import verdict
 from robocsl.storage.history import History
+from robocsl.storage.pictures import pictures_of
 from robocsl.storage.records import UNFINISHED, Record
 from robocsl.storage.room_map import StoredRoom, load_room
 
@@ -30,7 +33,7 @@ _MAX_PATHS = 12
 """How many objects' paths are overlaid in one figure."""
 _MAX_PROFILES = 3
 """How many measurements have their sonar profiles drawn."""
-_MAX_OBJECT_ROWS = 500
+_MAX_OBJECT_ROWS, _MAX_PICTURES = 500, 60
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1f2933; background: #fff;
@@ -66,6 +69,10 @@ def run_page(
     ]
     room = load_room(history.path.parent)
     sections = {"The room from above": _room(room, history)} if room else {}
+    if (drawn := home_figure(history.path.parent, history)) is not None:
+        sections["The home from above"] = iter(
+            [_figures({"The map, the robot's path and each object": drawn})]
+        )
     for heading, content in (sections | _sections(history, setup)).items():
         on_section(heading)
         parts += [f"<h2>{heading}</h2>", *content]
@@ -76,6 +83,7 @@ def _sections(history: History, setup: RobotAndScene | None) -> dict[str, Iterab
     stops = [_block(shift.stops(history), is_open=True)]
     if not history.records:  # a robot may search a room and find nothing, or get lost first
         return {"Stops": stops}
+    sonar = {"The path from above": _paths(history, setup), "Sonar profiles": _profiles(history)}
     has_other_sensors = any(context.trace.sensed for context in history.details)
     return {
         "What went where": [_block(shift.destinations(history), is_open=True)],
@@ -84,8 +92,7 @@ def _sections(history: History, setup: RobotAndScene | None) -> dict[str, Iterab
         "Learning curve": _learning_curve(history),
         "Where the seconds went": _seconds([r for r in history.records if r.grasp != UNFINISHED]),
         "Confusions": _confusion_matrix(history.records),
-        "The path from above": _paths(history, setup),
-        "Sonar profiles": _profiles(history),
+        **({"Pictures": _pictures(history)} if history.labels_are_kinds else sonar),
         **({"Other sensors": _other_sensors(history)} if has_other_sensors else {}),
         "What it has learned": _learned(history),
         "Objects": _objects(history),
@@ -209,6 +216,23 @@ def _other_sensors(history: History) -> Iterator[str]:
         f'<figure><img src="{url}" alt=""><figcaption>{_escape(caption)}</figcaption></figure>'
         for caption, url in latest_frames(history).items()
     )
+    yield f'<div class="figures">{"".join(figures)}</div>'
+
+
+def _pictures(history: History) -> Iterator[str]:
+    """Open questions come first, and then the latest objects."""
+    figures = []
+    for record in sorted(history.records, key=lambda r: (not r.is_open_question, -r.number))[
+        :_MAX_PICTURES
+    ]:
+        if paths := pictures_of(history.path.parent, record):
+            jpeg = b64encode(paths.get("near", next(iter(paths.values()))).read_bytes()).decode()
+            fate = record.question if record.is_open_question else record.bin or "left"
+            caption = _escape(f"{record.number}. {record.taught or record.decision or '?'}: {fate}")
+            figures.append(
+                f'<figure style="width: 140px"><img src="data:image/jpeg;base64,{jpeg}" alt="" '
+                f'width="140"><figcaption>{caption}</figcaption></figure>'
+            )
     yield f'<div class="figures">{"".join(figures)}</div>'
 
 

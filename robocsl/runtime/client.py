@@ -9,6 +9,7 @@ from robocsl.config.settings import SIMULATOR, Settings
 from robocsl.control.results import describe
 from robocsl.control.supervision import questions
 from robocsl.control.supervision.supervisors import Proposal, Teacher
+from robocsl.core.case import scalars
 from robocsl.core.errors import InputError, require_extra
 from robocsl.core.loop import Learner
 from robocsl.mission.kinds import describe_kinds, set_destination
@@ -107,7 +108,7 @@ class Robot:
             number = self._session.journal.last_number + 1
             entry = describe(proposal.record) | {
                 "number": proposal.record.number or number,
-                "readings": proposal.record.values,
+                "readings": scalars(proposal.record.values),
                 "beliefs": proposal.beliefs,
             }
             label = function(entry)

@@ -1,6 +1,7 @@
 """Chooses who plays the owner in a run by sight: the simulator, an emulator, a feed, or nobody."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from robocsl.config.feed import Feed, FeedLine
 from robocsl.control.operator_channel import OperatorChannel
@@ -8,8 +9,7 @@ from robocsl.core.errors import InputError
 from robocsl.kinematics.frames import Pose
 from robocsl.mission.owner import Absent, FeedOwner, Known, Owner
 from robocsl.robot.drivers.emulated import EmulatorLink
-from robocsl.runtime.roles import SEARCH, TRIAL, RunOptions, lines_of
-from typing import TYPE_CHECKING
+from robocsl.runtime.roles import TRIAL, RunOptions, lines_of
 
 if TYPE_CHECKING:
     from robocsl.sim.home.emulator import HomeEmulator
@@ -44,9 +44,8 @@ def _lines(options: RunOptions, channel: OperatorChannel) -> Lines | None:
         if isinstance(feed, Feed):
             feed.idle, feed.follow = channel.checkpoint, options.wait and not feed.is_standard_input
             return feed.advance
-    return (
-        None if options.locator is None or options.locator == SEARCH else lines_of(options.locator)
-    )  # type: ignore[arg-type]
+    given = options.locator
+    return None if given is None or isinstance(given, str | Feed) else lines_of(given)
 
 
 def _in_step_with(link: EmulatorLink, lines: Lines) -> Lines:

@@ -17,6 +17,7 @@ from robocsl.core.loop import Learner
 from robocsl.hal.clock import VirtualClock
 from robocsl.hal.interfaces import Hardware
 from robocsl.hal.signals import stopping_on_signals
+from robocsl.mission.atlas import Atlas
 from robocsl.mission.episode import Context
 from robocsl.mission.kinds import kind_named
 from robocsl.mission.mission import Mission
@@ -31,6 +32,7 @@ from robocsl.robot.robot import Robot
 from robocsl.runtime.base_session import BaseSession, Step
 from robocsl.runtime.owners import owner_for
 from robocsl.runtime.roles import RunOptions
+from robocsl.storage.home import load_zones
 from robocsl.storage.pictures import PictureStore
 from robocsl.storage.records import Record, Trace
 
@@ -64,6 +66,7 @@ class SightSession(BaseSession):
             from robocsl.sim.home.opengl import require_opengl
 
             require_opengl()
+        self._atlas, self._state = Atlas(state, None if map is None else Path(map)), state
         load_encoder()  # a missing model is found before any file is made
         with ExitStack() as stack:
             if self._connection is not None:
@@ -121,12 +124,20 @@ class SightSession(BaseSession):
         self.limiter = self.robot.limiter
 
     def _begin_run(self, options: RunOptions) -> Step:
+        is_real = self._connection is not None and self._link is None
+        if is_real and not (self._state and load_zones(self._state).has_no_drops):
+            raise InputError(
+                "a camera cannot be trusted to see stairs. Fence off any drop that the robot "
+                "could reach, and confirm that once with "
+                f"`robocsl zones --no-stairs --state {self._state}`"
+            )
         began, met = self.channel.now(), 0
         context = Context(
             self.skills,
             self.training,
             self.journal,
             self._pictures,
+            self._atlas,
             self._learner_name,
             owner_for(options, self.channel, self.emulator, self._link),
             options.ask_destination or (lambda kind: None),

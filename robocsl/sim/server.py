@@ -19,12 +19,10 @@ import numpy as np
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
 from robocsl.core.errors import InputError
-from robocsl.drivers.registry import Backend
 from robocsl.hal.clock import SharedClock
 from robocsl.sim.assistant import CalibrationAssistant
 from robocsl.sim.assistant_channel import AssistantChannel
 from robocsl.sim.devices.camera_socket import CameraSocket
-from robocsl.sim.devices.faults import Faults
 from robocsl.sim.devices.servo_mechanics import MechanicsFactory
 from robocsl.sim.devices.wire import Wire
 from robocsl.sim.emulator import Devices, EmulatedRobot, make_world

@@ -43,7 +43,9 @@ class Approach:
         for _ in range(_TRIES):
             if not self._has_room(track):
                 stand = go.run(
-                    lambda now: self._stand(track, now), lambda: track not in objects.tracks
+                    lambda now: self._stand(track, now),
+                    objects.place(track),
+                    lambda: track not in objects.tracks,
                 )
                 if stand is None:
                     return "unreachable" if track in objects.tracks else "gone"
@@ -103,7 +105,7 @@ class Approach:
         return None
 
     def _room(self, track: Track, headings: np.ndarray, distance: float) -> np.ndarray:
-        """For each heading, the room to spare on the way in and round the hand; negative if none."""
+        """For each heading, the room to spare, or lacking, on the way in and round the hand."""
         world = self._senses.world
         place, grid = world.objects.place(track), world.grid
         is_own = grid.disc(place, track.radius + 1.5 * CELL) & (grid.overhead <= 1)

@@ -53,20 +53,15 @@ class Explore:
         self._go.raise_arm()
         senses.finish()
 
-    def run(
-        self, interrupt: Callable[[], bool] = lambda: False, toward: Pose | None = None
-    ) -> bool:
-        """Take one more view, unless interrupted on the way. False if none is worth taking.
+    def next_view(self, planned: Costmap, toward: Pose | None = None) -> Pose | None:
+        """Where to look from next, preferably near `toward`. None if no view is worth taking."""
+        return self._senses.robot.computer.run(lambda: self._best_view(planned, toward), _SECONDS)
 
-        Views near `toward` are preferred.
-        """
-        senses, planned = self._senses, self._go.costmap()
-        view = senses.robot.computer.run(lambda: self._best_view(planned, toward), _SECONDS)
-        if view is None:
-            return False
-        arrived = self._go.run(lambda now: now.nearest_reachable(view, 0.3), interrupt)
+    def run(self, view: Pose, interrupt: Callable[[], bool] = lambda: False) -> None:
+        senses = self._senses
+        arrived = self._go.run(lambda now: now.nearest_reachable(view, 0.3), view, interrupt)
         if arrived is None and interrupt():
-            return True
+            return
         senses.finish()
         now = Costmap(senses.world, senses.pose)
         points, gains = _fans(now, self._wanted(now), np.array([view[:2]]))
@@ -75,7 +70,6 @@ class Explore:
             self.scan(np.flatnonzero(by_sector > _LEAST_SECTOR_GAIN) * 2 * np.pi / _SECTORS)
         # Whatever this view should have shown is not tried for again, so the search must end.
         senses.world.count_as_searched(points[gains > 0])
-        return True
 
     def _best_view(self, planned: Costmap, toward: Pose | None) -> Pose | None:
         wanted = self._wanted(planned)

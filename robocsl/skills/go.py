@@ -17,7 +17,7 @@ from robocsl.skills.steering import PERIOD, Steering, approach_speed
 from robocsl.skills.viewpoints import carrying, looking_down, lookout
 from robocsl.world import costmap
 from robocsl.world.costmap import Costmap
-from robocsl.world.grid import CELL, disc_of_spots
+from robocsl.world.grid import CELL, disc_of_spots, placed
 
 MAX_PAN = 100 * DEGREE
 
@@ -26,7 +26,8 @@ _FRESH_SECONDS, _NEAR_SECONDS = 8.0, 60.0  # For the floor at the lookahead; and
 _SIDESTEP, _ARRIVED = 0.2, 0.02  # A goal this near is reached without facing it; and is reached.
 _SMALL_TURN, _CURVE_RATE = 32 * DEGREE, 0.55
 _FRAME_LENGTH, _FRAME_ANGLE, _FRONT_EVERY = 0.27, 17 * DEGREE, 3
-_WAITS, _WAIT_SECONDS = 3, 1.5  # For someone to step out of the way.
+_WAITS, _WAIT_SECONDS = 5, 1.5  # For someone to step out of the way.
+_STEP_BACK = 0.25
 _MAX_PLANS, _MAX_GLANCES = 14, 3
 _CRUISE_SHARE, _STOP_SECONDS = 0.85, 2.5  # For estimates.
 
@@ -51,37 +52,43 @@ class Go:
     def run(
         self,
         goal: Callable[[Costmap], Pose | None],
+        toward: Pose,
         interrupt: Callable[[], bool] = lambda: False,
     ) -> Pose | None:
         """Return the goal, once at its x and y; or None if there is no way, or on an interrupt.
 
-        `goal` is asked again at each plan, since the map and the estimates change on the way.
+        `goal` is asked again at each plan, since the map and the estimates change on the way. When
+        it gives none, the robot looks again at whatever blocks the way `toward` it.
         """
-        waits, has_moved = 0, False
+        waits = 0
         for _ in range(_MAX_PLANS):
             planned = self.costmap()
             if (place := goal(planned)) is not None:
-                has_moved, ending = True, self._follow(planned.path_to(place), interrupt)
+                ending = self._follow(planned.path_to(place), interrupt)
                 if ending in ("arrived", "interrupted"):
                     return place if ending == "arrived" else None
                 if ending == "stuck":
                     self._back_off()
-            elif (waits := waits + 1) > _WAITS * has_moved:
+                self._senses.look(COARSE)
+            elif (waits := waits + 1) > _WAITS or (block := planned.first_block(toward)) is None:
                 return None
             else:
-                self._robot.clock.sleep(_WAIT_SECONDS)
-            self._senses.look(COARSE)
+                self.turn_to(planned.pose.facing(block).heading)
+                self._robot.clock.sleep(_WAIT_SECONDS * (waits > 1))
+                self.glance_down() if planned.pose.distance_to(
+                    block
+                ) < _LOOKAHEAD else self._senses.look()
         return None
 
     def to(self, goal: Pose, within: float) -> bool:
         """Go to a pose, or to as near it as the robot can get, if that is `within` metres of it."""
-        if self.run(lambda planned: planned.nearest_reachable(goal, within)) is None:
+        if self.run(lambda planned: planned.nearest_reachable(goal, within), goal) is None:
             return False
         self.turn_to(goal.heading)
         return True
 
     def turn_to(self, heading: float) -> None:
-        """Turn on the spot. The camera leads a large turn, and measures it on one patch of floor."""
+        """Turn on the spot. The camera leads a large turn, and measures it on the floor."""
         senses, robot = self._senses, self._robot
         self.raise_arm()
         while abs(angle := wrap(heading - senses.pose.heading)) > _SMALL_TURN:
@@ -133,7 +140,7 @@ class Go:
                 elif senses.is_busy:
                     steering.send(np.zeros(3))
                 elif (glances := glances + 1) > _MAX_GLANCES:
-                    senses.world.mark(_along(path, _LOOKAHEAD), CELL, 0.0, is_blocked=True)
+                    senses.world.mark(_along(path, _LOOKAHEAD), CELL, is_blocked=True)
                     return "blocked"
                 else:
                     steering.stop()
@@ -156,6 +163,8 @@ class Go:
                         return "blocked"
                     if interrupt():
                         return "interrupted"
+                if senses.perceiver.is_carrying and interrupt():  # a fallen load is in the way
+                    return "interrupted"
                 self._robot.read_odometry()
         finally:
             if self._robot.limiter.stopped_by is None:
@@ -166,7 +175,7 @@ class Go:
         grid, now = self._senses.world.grid, self._robot.clock.now()
 
         def age(distance: float) -> float:
-            spots = disc_of_spots(_along(path, distance), 1.2 * CELL)
+            spots = disc_of_spots(_along(path, distance), 1.6 * CELL)
             return now - float(grid.seen_at[grid.cells(spots)].max())
 
         if (
@@ -174,7 +183,11 @@ class Go:
             and age(_SIDESTEP) > _NEAR_SECONDS
         ):
             return False
-        return left < _LOOKAHEAD - 0.1 or age(_LOOKAHEAD) < _FRESH_SECONDS
+        # A load hides the near floor, so what was seen of it from further back must do.
+        limit = (
+            _NEAR_SECONDS if self._senses.perceiver.is_carrying and has_set_off else _FRESH_SECONDS
+        )
+        return left < _LOOKAHEAD - 0.1 or min(age(_LOOKAHEAD), age(_LOOKAHEAD + 0.1)) < limit
 
     def _is_blocked(self, path: Floats) -> bool:
         now = Costmap(self._senses.world, self._senses.pose)
@@ -184,9 +197,16 @@ class Go:
             (~now.is_clear[cells] & (now.clearance[cells] < costmap.RADIUS - CELL / 2)).any()
         )
 
+    def step_back(self) -> None:
+        """Make room to see and reach what lies just ahead, if the floor behind is clear."""
+        planned = self.costmap()
+        way = placed(planned.pose, np.linspace([0, 0], [-_STEP_BACK, 0], 5))
+        if planned.is_clear[planned.grid.cells(way)].all():
+            self.steering.shift(Pose(-_STEP_BACK, 0))
+
     def _back_off(self) -> None:
         senses = self._senses
-        senses.world.mark(senses.pose.ahead(costmap.RADIUS), 0.08, 0.0, is_blocked=True)
+        senses.world.mark(senses.pose.ahead(costmap.RADIUS), 0.08, is_blocked=True)
         self.steering.shift(Pose(-0.12, 0))
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from robocsl.config.cameras import WRIST
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
 from robocsl.core.arrays import Floats
@@ -20,11 +21,11 @@ SECONDS = 0.1
 """Measured."""
 
 _GAP, _SWING_ROOM = 0.009, 0.022  # Between the object and the fixed finger; and the moving one.
-_FINGER_ROOM = 0.02  # Outside each finger's inner face.
+_FINGER_ROOM, _HAND_ROOM = 0.02, 0.035  # Outside each finger's inner face: low down, and higher.
 _HOVER_GAP, _STEP = 0.018, 0.04
 _TILTS = tuple(degrees * DEGREE for degrees in (0, 18, 36))
 _ROLL_MARGIN = 4 * DEGREE
-_MOST_TRIED = 500
+_MOST_TRIED = 1500
 _REPEAT_PENALTY = 3.0  # In log odds.
 
 
@@ -83,13 +84,17 @@ def _reach(spec: RobotSpec, hull: Hull, line: Line, tilt: float) -> Grasp | None
     is_between = (others[:, 0] > -_FINGER_ROOM) & (others[:, 0] < opening + _FINGER_ROOM)
     if (is_between & (np.abs(others[:, 1]) < SIDE_ROOM) & (others[:, 2] > 0)).any():
         return None
+    along, across, _ = turned(hull.walls - fixed, line.direction).T
+    is_beside = (across > -spec.cameras[WRIST].mount.up - _HAND_ROOM) & (across < _HAND_ROOM)
+    if (is_beside & (along > -_HAND_ROOM) & (along < opening + _HAND_ROOM)).any():
+        return None
     if (last := _joints_at(spec, fixed, closing, tilt)) is None:
         return None
     hand = base_from_hand(spec.arm, last)
     fixed[2] += max(-hand[2, 1] * line.width, 0)  # so that the moving finger clears the floor
     rise = max(line.top, hull.height) + _HOVER_GAP - line.tip_height
     heights = np.linspace(rise, 0, math.ceil(rise / _STEP) + 1)
-    path = [_joints_at(spec, fixed + [0, 0, height], closing, tilt) for height in heights]
+    path = [_joints_at(spec, fixed + np.array([0, 0, height]), closing, tilt) for height in heights]
     reachable = tuple(joints for joints in path if joints is not None)
     return Grasp(line, tilt, opening, reachable) if len(reachable) == len(path) else None
 

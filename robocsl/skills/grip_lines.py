@@ -18,30 +18,28 @@ from robocsl.perception.camera.hull import VOXEL, Hull
 SIDE_ROOM = 0.012
 """Half the width of the room that a finger needs."""
 WEIGHTS = {
-    "constant": 3.0,
-    "fixed_slant": -1.5,
-    "moving_slant": -1.5,
-    "taper": -1.0,
-    "bulge": -0.5,
-    "ends_here": -1.0,
-    "off_centre": -0.8,
-    "off_centre_squared": 0.0,
-    "off_middle": -0.3,
-    "width": -0.2,
-    "too_wide": -0.6,
-    "gaps": -1.0,
-    "shallow": -1.0,
-    "wedge": -0.5,
-    "tip_height": -0.4,
-    "raised": -0.3,
-    "tilt": -0.8,
-    "moving_finger_low": 0.0,
-    "moving_finger_low_if_wide": 0.0,
+    "constant": 5.4,
+    "fixed_slant": -0.84,
+    "moving_slant": -1.51,
+    "taper": -1.24,
+    "bulge": -2.02,
+    "ends_here": -0.74,
+    "off_centre": -0.4,
+    "off_middle": -1.16,
+    "width": -0.74,
+    "too_wide": -0.88,
+    "gaps": -1.92,
+    "shallow": -2.88,
+    "tip_height": -0.11,
+    "raised": -0.53,
+    "tilt": -1.06,
+    "moving_finger_low": 1.65,
+    "moving_finger_low_if_wide": 0.81,
 }
 
 _DIRECTIONS = np.arange(18) * np.pi / 18
 _OFFSETS = np.arange(-9, 10) * 0.006
-_PAD, _LEAST_GAP, _FINGER_THICKNESS = 0.005, 0.002, 0.009
+_PAD, _LEAST_GAP = 0.005, 0.002
 _PALM_ROOM, _CAMERA_ROOM, _PALM_GAP = 0.028, 0.022, 0.005
 _LOWEST_TIP, _RAISES = 0.0, (0.0, 0.012)
 _ROWS = np.arange(-3, 4) * VOXEL  # Beside a line, where the outline's slope is measured.
@@ -87,7 +85,7 @@ def grip_lines(spec: RobotSpec, hull: Hull) -> Iterator[Line]:
     gripper, camera, centre = spec.gripper, spec.cameras[WRIST].mount, hull.centre
     for direction in [*_DIRECTIONS, *(_DIRECTIONS - np.pi)]:
         along, across, heights = turned(hull.columns - np.append(centre, 0), direction).T
-        for offset in _OFFSETS[(_OFFSETS > across.min()) & (_OFFSETS < across.max())].tolist():
+        for offset in _OFFSETS[(across.min() < _OFFSETS) & (across.max() > _OFFSETS)].tolist():
             aside = across - offset
             top = heights[np.abs(aside) < _PALM_ROOM].max(initial=0)
             under_camera = heights[np.abs(aside + camera.up) < _CAMERA_ROOM].max(initial=0)
@@ -103,7 +101,6 @@ def grip_lines(spec: RobotSpec, hull: Hull) -> Iterator[Line]:
                     middle, width, shape = found
                     shape |= {
                         "off_centre": abs(offset) / 0.02,
-                        "off_centre_squared": (offset / 0.04) ** 2,
                         "off_middle": abs(middle) / 0.02,
                         "tip_height": (lowest + raised) / 0.02,
                         "raised": raised / 0.02,
@@ -116,7 +113,7 @@ def grip_lines(spec: RobotSpec, hull: Hull) -> Iterator[Line]:
 def _shape(spec: RobotSpec, strip: Floats) -> tuple[float, float, dict[str, float]] | None:
     """The middle, the width and the features of the columns by a line, unless the jaw cannot fit.
 
-    Each column is its place along the line, its place beside it, and its height over the fingertips.
+    Each column is its place along the line, its place beside it, and its top above the tips.
     """
     pad = strip[np.abs(strip[:, 1]) < _PAD]
     if len(pad) < 3:
@@ -147,17 +144,5 @@ def _shape(spec: RobotSpec, strip: Floats) -> tuple[float, float, dict[str, floa
         "too_wide": (max(high - low - 0.055, 0) / 0.02) ** 2,
         "gaps": max(1 - len(pad) * VOXEL**2 / (2 * _PAD * width), 0),
         "shallow": max(0.03 - bite, 0) / 0.02,
-        "wedge": _wedge(spec, pad[:, 0] - first, pad[:, 2]) ** 2,
     }
     return (low + high) / 2, high - low, shape
-
-
-def _wedge(spec: RobotSpec, spans: Floats, depths: Floats) -> float:
-    """The angle between the fingers on contact. A wide one squeezes the object out, like a pip.
-
-    Each column's top is `spans` from the fixed finger, and `depths` up from the fingertips.
-    """
-    if spec.gripper.hinge is None:
-        return 0.0
-    length, aside = spec.gripper.shut_finger
-    return max(float(np.arctan2(spans + aside + _FINGER_THICKNESS, length - depths).max()), 0.0)

@@ -9,6 +9,7 @@ from robocsl.core.errors import MeasurementError
 from robocsl.hal.interfaces import Joints
 from robocsl.perception.camera import hand_eye, hull
 from robocsl.perception.camera.hull import Hull
+from robocsl.perception.camera.own_body import OwnBody
 from robocsl.perception.camera.segmentation import FINE, SECONDS
 from robocsl.perception.camera.silhouettes import SegmentedFrame
 from robocsl.robot.computer import SLOWDOWN, Job
@@ -54,7 +55,7 @@ class Look:
     """Each view is taken once, and serves both to recognise the object and to shape the grasp."""
 
     def __init__(self, robot: Robot) -> None:
-        self._robot = robot
+        self._robot, self._body = robot, OwnBody(robot.spec)
         self.poses = {name: viewpoint(robot.spec, side) for name, side in SIDES.items()}
         """The front camera's view needs no pose."""
         self._views: dict[str, Job[SegmentedFrame]] = {}
@@ -97,7 +98,7 @@ class Look:
             if not self._views:
                 open_jaw(robot)
             frame = fresh_frame(robot, WRIST if view in self.poses else FRONT)
-            work = partial(SegmentedFrame.of, frame, robot.spec)
+            work = partial(SegmentedFrame.of, frame, self._body)
             self._views[view] = robot.computer.start(work, SECONDS[FINE])
         return self._views[view]
 

@@ -48,10 +48,14 @@ class Place:
         )
 
     def run(self, tag: int, length: float) -> Delivery:
-        """`binned` means that the tag was in sight, and the hand was full and then empty over it."""
+        """`binned` means that the tag was seen, and the hand was full and then empty over it."""
         go, failure = self._go, "no way"
         for _ in range(_TRIES):
-            arrived = go.run(lambda now: self.dock(tag, now), lambda: not self._pick.is_holding())
+            arrived = go.run(
+                lambda now: self.dock(tag, now),
+                self._senses.world.bins[tag].ahead(_DOCK),
+                lambda: not self._pick.is_holding(),
+            )
             if not self._pick.is_holding():
                 return "dropped"
             if arrived is None:
@@ -104,10 +108,13 @@ class Place:
     def _release(self, tag: Pose, length: float) -> Delivery:
         robot, steering = self._robot, self._go.steering
         step = tag.ahead(_RIM).turned(math.pi)
-        with robot.limiter.moving(held_out(robot.spec)):
-            steering.shift(step)
+        robot.command(held_out(robot.spec))
+        if not self._pick.is_holding():  # it now lies in the base's way
+            return "dropped"
+        steering.shift(step)
         outcome: Delivery = "stuck in the hand" if self._pick.is_holding() else "dropped"
-        for pose in [_UPRIGHT, _LOW][length < _LONG :] + [_LOW] if outcome != "dropped" else []:
+        poses = [_LOW if length < _LONG else _UPRIGHT, _LOW]
+        for pose in poses if outcome != "dropped" else []:
             robot.command(self._pose(*pose))
             robot.command(Jaw(robot.spec.gripper.opening))
             robot.clock.sleep(_FALL_SECONDS)

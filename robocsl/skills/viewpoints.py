@@ -69,7 +69,7 @@ def held_out(spec: RobotSpec) -> Joints:
 def viewpoint(
     spec: RobotSpec, side: Side, ahead: float = STANDOFF, lowest: float = _LOWEST_FINGERTIP
 ) -> Joints:
-    """The joints that aim the wrist camera at an object so far ahead, from as near that side as they can."""
+    """The joints that aim the wrist camera at an object so far ahead, from about that side."""
     arm, mount = spec.arm, spec.cameras[WRIST].mount
     target = np.array([ahead, 0.0, _AIM_HEIGHT])
     level = -math.cos(side.elevation)

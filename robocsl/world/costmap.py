@@ -18,6 +18,9 @@ SECONDS = 0.015
 """Measured, to plan in a flat."""
 
 _COMFORT, _CROWDING_COST, _UNSEEN_COST = 0.42, 5.0, 1.5
+_BELIEVED_RANGE, _DOUBT_COST = 0.65, 12.0
+"""Further off, a doubtful obstacle only adds to the cost, so the robot may go and look at it."""
+_NEAR_GOAL = 0.5
 _ESCAPE_RANGE = 0.45  # A robot that has parked close to something may back away from it.
 _HOLE = np.ones((5, 5), bool)  # Unseen floor that is no larger is driven at, and looked at first.
 _BLIND = 0.4  # The same holds this near the base, where the cameras must look down to see.
@@ -25,9 +28,14 @@ _SMOOTHING = 2.0  # Cells.
 
 
 class Costmap:
-    def __init__(self, world: World, pose: Pose) -> None:
-        self.grid, self.pose = world.grid, pose
-        self.obstacles = world.obstacles()
+    """If `is_hopeful`, every obstacle that may not be there counts as only doubtful."""
+
+    def __init__(self, world: World, pose: Pose, is_hopeful: bool = False) -> None:
+        self.grid, self.pose, self._world = world.grid, pose, world
+        self._doubted = self.grid.is_doubtful(world.time) & ~self.grid.disc(pose, _BELIEVED_RANGE)
+        if is_hopeful:
+            self._doubted = self.grid.is_doubtful(np.inf)
+        self.obstacles = world.obstacles(doubted=self._doubted)
         self.clearance = _distances_from(self.obstacles)
         """Metres from each cell to the nearest obstacle."""
         here = self.clearance[self.grid.cells(pose)]
@@ -49,7 +57,21 @@ class Costmap:
             return goal
         points = self.grid.points(np.argwhere(np.isfinite(self.costs)))
         gaps = np.hypot(*(points - goal[:2]).T)
-        return Pose(*points[gaps.argmin()].tolist(), goal.heading) if gaps.min() <= within else None
+        x, y = points[gaps.argmin()].tolist()
+        return Pose(x, y, goal.heading) if gaps.min() <= within else None
+
+    def first_block(self, goal: Pose) -> Pose | None:
+        """The first obstacle on the way to near a goal that may have gone, or never been there."""
+        hopeful = Costmap(self._world, self.pose, is_hopeful=True)
+        if (end := hopeful.nearest_reachable(goal, _NEAR_GOAL)) is None:
+            return None
+        path, points = (
+            hopeful.path_to(end),
+            self.grid.points(np.argwhere(self.obstacles & hopeful._doubted)),
+        )
+        gaps = np.linalg.norm(path[:, None] - points, axis=-1)
+        blocked = np.flatnonzero(gaps.min(axis=1, initial=np.inf) < RADIUS + CELL)
+        return Pose(*points[gaps[blocked[0]].argmin()].tolist()) if len(blocked) else None
 
     def path_to(self, goal: Pose) -> Floats:
         """Points about a cell apart, from the robot to a goal that it can reach."""
@@ -62,12 +84,13 @@ class Costmap:
     @cached_property
     def _search(self) -> tuple[MCP_Geometric, Floats]:
         """Dijkstra's algorithm over the whole grid."""
-        is_floor = ndimage.binary_closing(self.grid.is_free, _HOLE) | self.grid.disc(
-            self.pose, _BLIND
-        )
+        is_floor = ndimage.binary_closing(
+            self.grid.is_free | self._doubted, _HOLE
+        ) | self.grid.disc(self.pose, _BLIND)
         crowding = np.clip((_COMFORT - self.clearance) / (_COMFORT - RADIUS), 0, None) ** 2
         is_by_unseen = _distances_from(~is_floor & ~self.obstacles) < RADIUS
         effort = 1 + _CROWDING_COST * crowding + _UNSEEN_COST * is_by_unseen
+        effort += _DOUBT_COST * (_distances_from(self._doubted) < RADIUS + CELL)
         search = MCP_Geometric(np.where(self.is_clear & is_floor, effort, np.inf))
         return search, search.find_costs([tuple(map(int, self.grid.cells(self.pose)))])[0]
 

@@ -1,4 +1,4 @@
-"""An occupancy grid (Moravec and Elfes 1985), in bounded log odds, so that it can change its mind."""
+"""An occupancy grid (Moravec and Elfes 1985), in bounded log odds, so that it can change."""
 
 import math
 from typing import NamedTuple
@@ -11,12 +11,10 @@ from robocsl.kinematics.frames import Pose
 
 CELL = 0.05
 
-_HIT, _MISS = (
-    1.7,
-    -0.9,
-)  # One trusted hit outweighs all earlier misses, so a newcomer shows at once.
+_HIT, _MISS = 1.7, -1.2  # One trusted hit outweighs all earlier misses, so a newcomer shows.
 _BOUNDS = -1.0, 3.0
-_OCCUPIED, _FREE = 0.3, -0.1
+_OCCUPIED, _FREE, _CERTAIN = 0.3, -0.1, 1.6
+_RECENT_SECONDS = 40.0
 _TRUSTED = 0.6
 _GROWTH = 40  # Cells.
 
@@ -46,6 +44,8 @@ class Grid:
         """The evidence that something hangs over each cell."""
         self.seen_at = np.full(shape, -np.inf, np.float32)
         """When each cell was last seen to be clear, from near enough to trust."""
+        self.hit_at = self.seen_at.copy()
+        """Likewise, when it was last seen to be blocked."""
         self.is_searched = np.zeros(shape, bool)
 
     @property
@@ -55,6 +55,11 @@ class Grid:
     @property
     def is_free(self) -> Mask:
         return (self.log_odds < _FREE) & (self.overhead <= 1)
+
+    def is_doubtful(self, now: float) -> Mask:
+        """Obstacles that may not be there: seen only from afar, or come lately, as people do."""
+        is_weak = (self.log_odds < _CERTAIN) | np.isfinite(self.seen_at)
+        return self.is_occupied & is_weak & (now - self.hit_at > _RECENT_SECONDS)
 
     def cells(self, points: object) -> Cells:
         """The cell of each x and y. A point outside the grid gets the nearest one."""
@@ -80,10 +85,20 @@ class Grid:
         before = self.log_odds[hit]
         self.log_odds[clear] = np.maximum(self.log_odds[clear] + _MISS * free[:, 2], _BOUNDS[0])
         self.log_odds[hit] = np.minimum(before + _HIT * occupied[:, 2], _BOUNDS[1])
-        above = self.cells(overhangs)
-        self.overhead[above] = np.clip(self.overhead[above] + overhangs[:, 2], 0, _BOUNDS[1])
+        for rows in (overhangs[overhangs[:, 2] < 0], overhangs[overhangs[:, 2] > 0]):
+            above = self.cells(rows)
+            self.overhead[above] = np.clip(self.overhead[above] + rows[:, 2], 0, _BOUNDS[1])
         self.seen_at[self.cells(free[free[:, 2] > _TRUSTED])] = evidence.time
+        for rows in (occupied, overhangs):
+            self.hit_at[self.cells(rows[rows[:, 2] > _TRUSTED])] = evidence.time
         self.is_searched[self.cells(searched)] = True
+
+    def expect(self, floor: Floats, obstacles: Floats) -> None:
+        """Mark points of an earlier map, so faintly that one look outweighs it."""
+        for points, log_odds in ((floor, 2 * _FREE), (obstacles, 1.3 * _OCCUPIED)):
+            if len(points):
+                self.hold(points)
+                self.log_odds[self.cells(points)] = log_odds
 
     def hold(self, points: Floats) -> None:
         """Grow, so that these points lie well inside."""
@@ -99,11 +114,14 @@ class Grid:
                 np.pad(self.overhead, widths),
             )
             self.is_searched = np.pad(self.is_searched, widths)
-            self.seen_at = np.pad(self.seen_at, widths, constant_values=-np.inf)
+            self.seen_at, self.hit_at = (
+                np.pad(times, widths, constant_values=-np.inf)
+                for times in (self.seen_at, self.hit_at)
+            )
 
 
 def placed(pose: Pose, rows: Floats) -> Floats:
-    """Rows that begin with an x and a y in the frame at `pose`, moved to the frame that it is in."""
+    """Rows that begin with an x and a y in the frame at `pose`, moved out of that frame."""
     cos, sin = math.cos(pose.heading), math.sin(pose.heading)
     moved = np.array(rows, float)
     moved[..., :2] = moved[..., :2] @ np.array([[cos, sin], [-sin, cos]]) + pose[:2]
@@ -113,6 +131,5 @@ def placed(pose: Pose, rows: Floats) -> Floats:
 def disc_of_spots(centre: Pose, radius: float, trust: float = 1.0) -> Floats:
     steps = np.arange(-radius, radius + 1e-9, CELL / 2)
     x, y = (each.ravel() for each in np.meshgrid(steps, steps))
-    return np.column_stack([x + centre.x, y + centre.y, np.full(len(x), trust)])[
-        np.hypot(x, y) <= radius
-    ]
+    spots = np.column_stack([x + centre.x, y + centre.y, np.full(len(x), trust)])
+    return np.asarray(spots[np.hypot(x, y) <= radius])

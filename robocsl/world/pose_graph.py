@@ -17,6 +17,8 @@ from robocsl.robot.wheels import wheel_covariance
 
 _TAG_KEYS = 1 << 32
 _LEAST = np.diag([1e-3, 1e-3, 0.05 * DEGREE]) ** 2
+_START = np.diag([3e-3, 3e-3, 1.2 * DEGREE]) ** 2
+"""The cameras define the frame, and the torso's zero, which turns them, is not calibrated."""
 _SURPRISING = 25.0  # A squared Mahalanobis distance, which chance exceeds once in 60,000.
 _CONFIRMATIONS = 2  # Surprising sightings in a row, after which a tag is taken to have moved.
 _REPEAT_DISTANCE = 0.25  # Sightings from nearer together share their errors, so only one is used.
@@ -32,7 +34,7 @@ class PoseGraph:
         self._next_tag_key = _TAG_KEYS
         self._surprises: dict[int, int] = {}
         self._last_used: dict[int, Landmark] = {}
-        anchor = gtsam.PriorFactorPose2(0, gtsam.Pose2(*start), _noise(_LEAST))
+        anchor = gtsam.PriorFactorPose2(0, gtsam.Pose2(*start), _noise(_START))
         self._add(anchor, {0: start})
 
     @property

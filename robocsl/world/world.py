@@ -1,5 +1,7 @@
 """What the robot believes of its home. Every perceiver's output comes in through `update`."""
 
+from collections.abc import Mapping
+
 import cv2
 import numpy as np
 
@@ -16,7 +18,7 @@ BIN_DEPTH = 0.3
 
 _REDRAW_SHIFT = 0.06  # The grid is drawn afresh once a correction moves its evidence this far.
 _ZONE_MARGIN = 0.3  # For the robot's own size, and the error in its pose.
-_UNDER_BASE = 0.12
+_UNDER_BASE, _BIN_SLACK = 0.12, 0.05
 _NOTHING = np.zeros((0, 3))
 
 
@@ -28,10 +30,15 @@ class World:
         self.objects = Objects(self.graph.pose)
         self.home = start
         """Where the run began, and ends."""
+        self.time = 0.0
+        """Of the latest percept."""
         self.has_slipped = False
         """Whether the latest step was one in which the wheels turned in vain."""
         self.keep_out: list[Floats] = []
         """Polygons that the robot may not enter."""
+        self.expected_tags: dict[int, Pose] = {}
+        """Where an earlier map has them."""
+        self._expected = _NOTHING, _NOTHING
         self._evidence: list[tuple[int, Evidence]] = []
         self._drawn_at: dict[int, Pose] = {}
         self._node_times: set[float] = set()
@@ -49,11 +56,16 @@ class World:
 
     @property
     def bins(self) -> dict[int, Pose]:
-        """The pose of each bin's tag, by its number."""
+        """The pose of each bin's tag that has been seen, by its number."""
         return {tag: pose for tag, pose in self.graph.tags.items() if tag in BIN_TAGS}
 
+    def expect(self, floor: Floats, obstacles: Floats, tags: Mapping[int, Pose]) -> None:
+        """Take an earlier map as a first guess, which anything that is seen now overrules."""
+        self._expected, self.expected_tags = (floor, obstacles), dict(tags)
+        self._redraw()
+
     def update(self, percept: Percept) -> None:
-        graph, motion = self.graph, percept.motion
+        graph, motion, self.time = self.graph, percept.motion, percept.time
         if percept.odometry != graph.odometry[-1]:
             motion = motion if motion and motion.since in self._node_times else None
             self.has_slipped = bool(motion and motion.has_slipped)
@@ -68,15 +80,16 @@ class World:
         overhangs = np.vstack([percept.overhangs, under * [1, 1, -3]])
         free, searched = np.vstack([percept.free, under]), np.vstack([percept.searched, under])
         self._note(Evidence(percept.time, free, percept.occupied, overhangs, searched))
-        self.objects.update(graph.last, percept.detections, percept.free[percept.free[:, 2] > 0.9])
+        found = [each for each in percept.detections if not self._is_in_a_bin(each.place)]
+        self.objects.update(graph.last, found, percept.free[percept.free[:, 2] > 0.9])
 
-    def mark(self, place: Pose, radius: float, time: float, *, is_blocked: bool) -> None:
+    def mark(self, place: Pose, radius: float, *, is_blocked: bool) -> None:
         """Note what was learned by acting: that an object has gone, or that the way is blocked."""
         spots = disc_of_spots(place.seen_from(self.graph.pose(self.graph.last)), radius, 4.0)
         if is_blocked:  # the cameras missed it, so their word must not clear it
-            self._note(Evidence(time, _NOTHING, _NOTHING, spots, spots))
+            self._note(Evidence(self.time, _NOTHING, _NOTHING, spots, spots))
         else:
-            self._note(Evidence(time, spots, _NOTHING, _NOTHING, spots))
+            self._note(Evidence(self.time, spots, _NOTHING, _NOTHING, spots))
 
     def count_as_searched(self, points: Floats) -> None:
         origin = Pose(0, 0).seen_from(self.graph.pose(self.graph.last))
@@ -93,20 +106,31 @@ class World:
             cv2.polylines(mask, [corners], True, 1, 2 * round(_ZONE_MARGIN / CELL) + 1)
         return mask > 0
 
-    def obstacles(self, without: Track | None = None) -> Mask:
+    def obstacles(self, without: Track | None = None, doubted: Mask | bool = False) -> Mask:
         """The cells that the robot must keep off, the bins and the objects included."""
         grid = self.grid
-        blocked = grid.is_occupied
+        blocked = grid.is_occupied & ~np.asarray(doubted)
         square = np.mgrid[-BIN_DEPTH:0:13j, -BIN_DEPTH / 2 : BIN_DEPTH / 2 : 13j].reshape(2, -1).T
         for tag in self.bins.values():
             blocked[grid.cells(placed(tag, square * 0.9 - [0.015, 0]))] = True
         for track in (track for track in self.objects.tracks if track is not without):
             blocked[grid.cells(disc_of_spots(self.objects.place(track), track.radius * 0.7))] = True
-        return blocked
+        return np.asarray(blocked)
+
+    def _is_in_a_bin(self, place: Pose) -> bool:
+        """Part of a bin may look like an object, and so does whatever has been put in it."""
+        seen = (
+            self.graph.pose(self.graph.last).then(place).seen_from(tag)
+            for tag in self.bins.values()
+        )
+        return any(
+            -2 * BIN_DEPTH < x < _BIN_SLACK and abs(y) < BIN_DEPTH / 2 + _BIN_SLACK
+            for x, y, _ in seen
+        )
 
     def _note(self, evidence: Evidence) -> None:
         node = self.graph.last
-        compact = Evidence(evidence.time, *(rows.astype(np.float16) for rows in evidence[1:]))
+        compact = Evidence._make([evidence.time, *(r.astype(np.float16) for r in evidence[1:])])
         self._evidence.append((node, compact))
         self.grid.add(self._drawn_at.setdefault(node, self.graph.pose(node)), compact)
 
@@ -118,5 +142,6 @@ class World:
 
     def _redraw(self) -> None:
         self.grid, self._drawn_at = Grid(), {}
+        self.grid.expect(*self._expected)
         for node, evidence in self._evidence:
             self.grid.add(self._drawn_at.setdefault(node, self.graph.pose(node)), evidence)

@@ -16,6 +16,7 @@ from robocsl.perception.camera import segmentation
 from robocsl.perception.camera.segmentation import CELLS, NO_FLOOR, WEIGHTS
 from tools.segmenter.scenes import cached_shots, cell_shares
 
+_SCENES = {"open": 50, "home": 80, "rug": 80}
 _PLAIN_SHARE = 0.15  # Of the patches far from any edge or object, which are many and easy.
 _PIXELS_A_SHOT = 900
 _UNSURE_SHARE = 0.7
@@ -74,12 +75,10 @@ def fitted(name, examples, units, penalty, epochs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, default=Path("build/segmenter"))
-    parser.add_argument("--open", type=int, default=50, help="scenes on an open floor")
-    parser.add_argument("--homes", type=int, default=80, help="scenes in a furnished home")
     options, rng = parser.parse_args(), np.random.default_rng(0)
     options.cache.mkdir(parents=True, exist_ok=True)
     warnings.filterwarnings("ignore", "Stochastic Optimizer")  # the epochs are fixed on purpose
-    scenes = [(s, False) for s in range(options.open)] + [(s, True) for s in range(options.homes)]
+    scenes = [(kind, seed) for kind, count in _SCENES.items() for seed in range(count)]
 
     def shots(chosen):
         return (shot for scene in chosen for shot in cached_shots(options.cache, *scene))
@@ -87,9 +86,9 @@ def main():
     # The second network learns how far to trust the first, so it needs scenes that are new to that.
     unseen = scenes[::4]
     rest = [scene for scene in scenes if scene not in unseen]
-    trial = fitted("coarse", coarse_examples(shots(rest), rng), 128, 0.5, 6)
-    weights = fitted("fine", fine_examples(shots(unseen), trial, rng), 24, 0.01, 12)
-    weights |= fitted("coarse", coarse_examples(shots(scenes), rng), 128, 0.5, 8)
+    trial = fitted("coarse", coarse_examples(shots(rest), rng), 128, 0.3, 7)
+    weights = fitted("fine", fine_examples(shots(unseen), trial, rng), 32, 0.01, 12)
+    weights |= fitted("coarse", coarse_examples(shots(scenes), rng), 192, 0.3, 12)
     np.savez_compressed(WEIGHTS, **{name: w.astype(np.float16) for name, w in weights.items()})
 
 

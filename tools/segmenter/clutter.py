@@ -72,7 +72,10 @@ def _utensil(rng):
         angles = np.linspace(0, 2 * np.pi, 8)
         ring = [(length / 3 + 20 + 20 * np.cos(a), 15 * np.sin(a), 0) for a in angles]
         return [handle, tube(ring, [4] * len(ring))]
-    return [handle, [_solid(rng, rng.uniform([15, 8, 2], [35, 22, 8])) + [length / 2, 0, 0]]]
+    return [
+        handle,
+        [_solid(rng, rng.uniform([15, 8, 2], [35, 22, 8])) + np.array([length / 2, 0, 0])],
+    ]
 
 
 def _creature(rng):

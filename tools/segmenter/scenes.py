@@ -2,6 +2,7 @@
 
 import tempfile
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import cv2
@@ -12,7 +13,7 @@ from robocsl.config.robot import load_robot
 from robocsl.config.world import WorldSpec
 from robocsl.io.pictures import read_picture
 from robocsl.kinematics.frames import Pose
-from robocsl.perception.camera.segmentation import patch_features
+from robocsl.perception.camera.segmentation import COARSE, FINE, patch_features
 from robocsl.sim.home.household import Household
 from robocsl.sim.home.stage import Stage
 from robocsl.sim.home.things import fallen
@@ -23,6 +24,7 @@ from tools.homes import random_home
 from tools.segmenter.clutter import random_colour, random_floor, random_shape
 
 SPEC = load_robot("lekiwi-stock")
+KINDS = "open", "home", "rug"
 FLOOR, LOOSE, OTHER = range(3)
 _OPEN_JAW = 1.05
 
@@ -71,6 +73,20 @@ class Studio(Household):
             camera = "front" if number % 5 == 4 else "wrist"
             yield self._shot(camera, joints, base or self._clear_place(0.22))
 
+    def rug_shots(self, count):
+        """The same, from on and round the rug, where two floors meet."""
+        model = self.set.model
+        rugs = [model.geom_pos[i] for i in range(model.ngeom) if model.geom(i).name == "rug"]
+        middle = Pose(*rugs[0][:2]) if rugs else self.layout.start
+        for _ in range(count):
+            places = (Pose(*self.rng.normal(middle[:2], 0.9)) for _ in range(200))
+            base = next(
+                (place for place in places if self._is_clear(place, 0.22)), self.layout.start
+            )
+            yield self._shot(
+                "wrist", lookout(SPEC), base.facing(middle).turned(self.rng.normal(0, 1))
+            )
+
     def _facing(self, index, distance, aside):
         for _ in range(20):
             place = Pose(*self.set.things[index].position[:2], self.rng.uniform(-np.pi, np.pi))
@@ -114,15 +130,23 @@ def labelled(cameras, stage, camera, rng):
     return np.ascontiguousarray(np.rot90(picture, -SPEC.cameras[camera].quarter_turns)), labels
 
 
-def cached_shots(folder, seed, is_furnished):
-    """A scene's pictures, labels and patch features. Making them takes about 4 s, so they are kept."""
-    path = folder / f"{'home' if is_furnished else 'open'}-{seed}.npz"
+def cached_shots(folder, kind, seed):
+    """A scene's pictures, labels and patch features. They are slow to make, so are kept."""
+    path = folder / f"{kind}-{seed}.npz"
     if not path.exists():
-        studio = Studio(seed + 1000 * is_furnished, is_furnished)
-        shots = studio.shots(*((3, 10) if is_furnished else (7, 3)))
-        np.savez(
-            path, *(a for p, labels in shots for a in (p, labels, np.float16(patch_features(p))))
-        )
+        studio = Studio(seed + 1000 * KINDS.index(kind), kind != "open")
+        shots = {
+            "open": studio.shots(7, 3),
+            "home": studio.shots(3, 10),
+            "rug": studio.rug_shots(9),
+        }
+        details = cycle([COARSE, COARSE, FINE] if kind == "rug" else [FINE])
+        arrays = [
+            array
+            for (picture, labels), detail in zip(shots[kind], details, strict=False)
+            for array in (picture, labels, np.float16(patch_features(picture, detail)))
+        ]
+        np.savez(path, *arrays)
         studio.cameras.close()
     with np.load(path) as stored:
         arrays = list(stored.values())

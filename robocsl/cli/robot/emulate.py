@@ -3,6 +3,7 @@
 import signal
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -55,11 +56,13 @@ def command(
     from robocsl.config.robot import load_robot
     from robocsl.sim.deviations import with_random_deviations
     from robocsl.sim.physics_choice import PhysicsChoice
+    from robocsl.sim.server import DeviceServer, EmulatorServer
 
     faults = [_parse_fault(given) for given in fault or []]
     if flawed and physics == "mujoco":
         raise InputError("--flawed is for calibration, which needs --physics builtin")
     spec = with_random_deviations(load_robot(robot), seed) if flawed else load_robot(robot)
+    start: Callable[..., DeviceServer]
     if spec.cameras or world is not None:
         from robocsl.config.world import load_world
         from robocsl.sim.home.opengl import require_opengl
@@ -75,11 +78,10 @@ def command(
         start = partial(HomeServer, spec=spec, world=setting, is_calibrated=not flawed)
     else:
         from robocsl.config.scene import load_scene
-        from robocsl.sim.server import EmulatorServer
 
         scene_spec = load_scene(spec, scene)
         engine = PhysicsChoice(physics, physics_model).load(spec, scene_spec, restarts=False)
-        start = partial(EmulatorServer, spec=spec, scene=scene_spec, mechanics=engine)  # type: ignore[arg-type]
+        start = partial(EmulatorServer, spec=spec, scene=scene_spec, mechanics=engine)
     signals_received: list[int] = []
     with (
         tempfile.TemporaryDirectory(prefix="robocsl-") as folder,

@@ -25,7 +25,8 @@ _TRUTHS = {
     "world": (
         "truly",
         "{binned} of {to_bin} in their bins, {misbinned} in a wrong one, {disturbed} of "
-        "{to_leave} disturbed; {collisions} collisions, {false_claims} false claims; {seconds:.0f} s",
+        "{to_leave} disturbed; {collisions} collisions, {false_claims} false claims; "
+        "{seconds:.0f} s",
     ),
     "physics": ("MuJoCo", "{lifted} lifted, {in_bin} in a bin, {knocked_over} knocked over"),
 }

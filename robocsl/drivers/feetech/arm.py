@@ -75,7 +75,8 @@ class ServoArm:
         position = self._servos.poll([jaw])[jaw].position
         if (goal - position) * self._jaw.direction > 0:  # it was opening, so this is no grip
             raise self._stall_error(jaw)
-        grip = max(-GRIP_TICKS, min(goal - position, GRIP_TICKS))
+        squeeze = GRIP_TICKS + self._servo_spec.jaw_follow
+        grip = max(-squeeze, min(goal - position, squeeze))
         self._servos.bus.write(reg.GOAL, {jaw: self._resting_at(jaw, position + grip)})
 
     def is_holding(self) -> bool:

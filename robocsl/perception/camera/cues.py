@@ -3,12 +3,15 @@
 They hold on any floor and for any object, since none of them knows what either looks like.
 """
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
-Map = NDArray[np.float32]
+Map = NDArray[Any]
+"""Single-precision numbers, laid out as the picture is."""
 
 SCALE = 4
 """Cues are maps at this fraction of a frame's size."""
@@ -62,7 +65,9 @@ def _colour_cues(colours: Map, inside: Map, outside: Map) -> list[Map]:
         return np.asarray(gaussian_filter(counts / (counts.sum() + 1), 0.5), np.float32)
 
     things, floor = density(inside), density(outside)
-    shaded = sum(np.pad(floor[step:], ((0, step), (0, 0), (0, 0))) for step in _SHADOWS) / 3
+    shaded = np.mean(
+        [np.pad(floor[step:], ((0, step), (0, 0), (0, 0))) for step in _SHADOWS], axis=0
+    )
     logs = [np.log(each.ravel()[index] + 1e-4) / 5 for each in (things, floor, shaded)]
     return [logs[0] - logs[1], logs[1], logs[2]]
 

@@ -54,7 +54,7 @@ def foot_pixels(seen: SegmentedFrame) -> Floats:
     is_open = np.pad(~is_solid & ~hidden, ((0, _FOOT_GAP), (0, 0)), constant_values=True)
     for gap in range(1, _FOOT_GAP + 1):
         is_solid &= is_open[gap : gap + len(is_solid)]
-    return np.argwhere(is_solid)[:, ::-1] * float(_STRIDE) + [0, _STRIDE / 2]
+    return np.asarray(np.argwhere(is_solid)[:, ::-1] * _STRIDE + np.array([0, _STRIDE / 2]))
 
 
 def feet(seen: SegmentedFrame, reach: Reach) -> tuple[Floats, Floats]:

@@ -19,7 +19,7 @@ class Plan(NamedTuple):
 
     image: NDArray[np.uint8]
     is_seen: NDArray[np.bool_]
-    pixels: Floats
+    pixels: NDArray[np.float32]
     """Where each of its pixels lies in the frame."""
 
     def in_frame(self, points: Floats) -> Floats:
@@ -43,7 +43,7 @@ def plan_of(frame: Frame, floor: Floats, is_floor: NDArray[np.bool_]) -> Plan:
 
 
 def matches(first: Plan, second: Plan, most: int) -> tuple[Floats, Floats]:
-    """Pairs of points in the two plans. Each was tracked there and back, and looks alike in both."""
+    """Pairs of points in the two plans. Each was tracked there and back, and looks alike."""
     both = (first.is_seen & second.is_seen).astype(np.uint8)
     inside = cv2.erode(both, np.ones((_WINDOW, _WINDOW), np.uint8), borderValue=0)
     corners = cv2.goodFeaturesToTrack(first.image, most, 0.1, 9, mask=inside, blockSize=11)

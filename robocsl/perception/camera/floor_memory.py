@@ -1,6 +1,8 @@
-"""Remembers what the floor that the robot has driven over looks like."""
+"""Remembers the look of the floor, where it was plain to see or has been driven over."""
 
+import cv2
 import numpy as np
+from scipy.ndimage import maximum_filter
 
 from robocsl.kinematics.frames import Pose
 from robocsl.perception.camera.cues import Map
@@ -9,8 +11,9 @@ from robocsl.perception.camera.silhouettes import SegmentedFrame
 from robocsl.robot.transforms import apply, from_pose
 
 _AHEAD, _UNDER = 0.8, 0.11  # Patches this near may be driven over; this near the centre, they are.
-_MOST_WAITING, _MOST_KEPT = 1500, 400
-_KNOWN = 0.85  # A cosine, above which a patch adds nothing to those that are kept.
+_MOST_WAITING, _MOST_KEPT = 1500, 600
+_PLAIN, _IN_VIEW = 0.02, 2.0  # A probability of not being floor; and metres.
+_KNOWN = 0.8  # A cosine, above which a patch adds nothing to those that are kept.
 
 
 class FloorMemory:
@@ -22,13 +25,22 @@ class FloorMemory:
     def note(self, seen: SegmentedFrame) -> None:
         """Keep a frame's nearby patches, until the base passes over them or they are old."""
         frame, (rows, columns, _) = seen.frame, seen.features.shape
-        pixels = (np.argwhere(np.ones((rows, columns)))[:, ::-1] + 0.5) * frame.size / (columns, rows)
+        pixels = (
+            (np.argwhere(np.ones((rows, columns)))[:, ::-1] + 0.5) * frame.size / (columns, rows)
+        )
         points = frame.floor_points(pixels)
         x, y = pixels.astype(int).T
         # An object that is about to be picked up is driven over too, but it is no floor.
-        is_kept = (np.hypot(*points[:, :2].T) < _AHEAD) & ~seen.is_hidden[y, x] & (seen.loose[y, x] < 0.1)
-        flat = seen.features.reshape(rows * columns, -1)[is_kept]
-        flat /= np.linalg.norm(flat, axis=1, keepdims=True)
+        is_kept = (
+            (np.hypot(*points[:, :2].T) < _AHEAD) & ~seen.is_hidden[y, x] & (seen.loose[y, x] < 0.1)
+        )
+        flat = seen.features.reshape(rows * columns, -1)
+        flat = flat / np.linalg.norm(flat, axis=1, keepdims=True)
+        doubt = maximum_filter(
+            cv2.resize(seen.not_floor, (columns, rows), interpolation=cv2.INTER_AREA), 3
+        )
+        self._learn(flat[(doubt.ravel() < _PLAIN) & (np.hypot(*points[:, :2].T) < _IN_VIEW)][::7])
+        flat = flat[is_kept]
         places = apply(from_pose(frame.odometry), points[is_kept])[:, :2]
         self._waiting = np.vstack([self._waiting, flat])[-_MOST_WAITING:]
         self._places = np.vstack([self._places, places])[-_MOST_WAITING:]

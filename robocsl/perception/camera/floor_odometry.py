@@ -22,6 +22,7 @@ _MOST, _FEWEST, _INLIER_SHARE = 50, 8, 0.6
 _PIXEL_SD, _INLIER_PIXELS, _SWAY_SD = 1.2, 2.5, 0.5 * DEGREE
 _MAX_SURPRISE = 3.5  # Standard deviations, by which the floor may contradict the wheels.
 _LEAST_SDS = np.array([0.003, 0.003, 0.15 * DEGREE])
+_YAW_SD = 2 * DEGREE  # Of the direction of travel, since the torso's zero is not calibrated.
 _SLIP_LENGTH, _SLIP_MATCHES = 0.1, 20
 
 
@@ -83,10 +84,11 @@ def _fit(
     inliers = (np.linalg.norm(misses(fit.x), axis=1) < _INLIER_PIXELS).sum()
     if inliers < max(fewest, _INLIER_SHARE * len(here)) or np.abs(fit.x).max() > _MAX_SURPRISE:
         return None
+    aside = np.array([-guess.y, guess.x, 0]) * _YAW_SD
     covariance = (np.linalg.pinv(fit.jac.T @ fit.jac) * np.outer(sds, sds))[:3, :3]
-    return Pose(*np.add(guess, fit.x[:3] * sds[:3]).tolist()), 2 * covariance + np.diag(
-        _LEAST_SDS**2
-    )
+    return Pose(*np.add(guess, fit.x[:3] * sds[:3]).tolist()), 2 * covariance + np.outer(
+        aside, aside
+    ) + np.diag(_LEAST_SDS**2)
 
 
 def _swayed(frame: Frame, angle: float) -> Floats:

@@ -19,7 +19,7 @@ from robocsl.config.units import DEGREE
 from robocsl.core.arrays import Floats
 from robocsl.hal.interfaces import Joints
 from robocsl.perception.camera.floor_matches import matches, plan_of
-from robocsl.perception.camera.own_body import own_body
+from robocsl.perception.camera.own_body import OwnBody
 from robocsl.robot import lens as optics
 from robocsl.robot.frames import Frame
 from robocsl.robot.kinematics import base_from_camera
@@ -71,7 +71,7 @@ class _Adjustment:
         self._spec, self._start, self._frames = spec, start, frames
         lens_sds = _LENS_SDS[spec.cameras[WRIST].lens is not None]
         self.sds = np.array(_MOUNT_SDS + _JOINT_SDS + lens_sds + [_SWAY_SD] * len(frames))
-        self._is_floor = [~own_body(frame, spec) for frame in frames]
+        self._is_floor = [~OwnBody(spec).mask(frame) for frame in frames]
 
     def corrected(self, corrections: Floats) -> tuple[Calibration, list[Frame]]:
         start = self._start

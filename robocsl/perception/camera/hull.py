@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import ndimage
 
 from robocsl.config.cameras import WRIST
 from robocsl.core.arrays import Floats
+from robocsl.perception.camera.floor import foot_pixels
 from robocsl.perception.camera.silhouettes import SegmentedFrame
 
 SECONDS = 0.05
@@ -19,6 +21,7 @@ _HALF_WIDTH, _HEIGHT = 0.16, 0.22
 _GHOST_HEIGHT = 0.035
 _LEAST, _OCCUPIED = 0.01, 0.5  # No one view is trusted below the first probability.
 _FRONT_SLACK = np.ones((13, 51), np.uint8)  # Pixels, since that camera is less well calibrated.
+_WALL_FACE, _AGREEMENT = 16, 0.012  # Pixels above a foot; and metres.
 _MIN_VOXELS, _MAX_OFFSET, _BRIDGED = 12, 0.09, 2
 
 
@@ -29,6 +32,8 @@ class Hull:
     columns: Floats
     neighbours: Floats
     """The columns of other things nearby, which the hand must keep clear of."""
+    walls: Floats
+    """Likewise, the feet of whatever is fixed, and may be tall."""
 
     @property
     def centre(self) -> Floats:
@@ -48,7 +53,7 @@ def carve(views: Sequence[SegmentedFrame], near: Floats) -> Hull | None:
     """The hull of the object nearest to this x and y, from frames taken with the base at rest."""
     across = np.arange(-_HALF_WIDTH, _HALF_WIDTH, VOXEL)
     axes = near[0] + across, near[1] + across, np.arange(VOXEL / 2, _HEIGHT, VOXEL)
-    grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).astype(np.float32)
+    grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
     is_solid = _inside(views, grid)
     tops = (is_solid * (grid[..., 2] + VOXEL / 2)).max(axis=2)
     regions, _ = ndimage.label(ndimage.binary_dilation(tops > 0, iterations=_BRIDGED))
@@ -59,11 +64,29 @@ def carve(views: Sequence[SegmentedFrame], near: Floats) -> Hull | None:
         return None
     is_object = (regions == chosen) & (tops > 0)
     columns = np.dstack([grid[:, :, 0, :2], tops]).astype(float)
-    return Hull(columns[is_object & (tops > 0)], columns[~is_object & (tops > 0)])
+    return Hull(columns[is_object & (tops > 0)], columns[~is_object & (tops > 0)], _walls(views))
+
+
+def _walls(views: Sequence[SegmentedFrame]) -> Floats:
+    """The feet of fixed things, where two views agree on them."""
+    found = []
+    for view in (view for view in views if view.frame.camera == WRIST):
+        pixels = foot_pixels(view)
+        x, y = pixels.astype(int).T
+        above = np.maximum(y - _WALL_FACE, 0), x
+        is_fixed = (view.not_floor[above] - view.loose[above] > 0.6) & view.frame.contains(
+            pixels, 12
+        )
+        found.append(view.frame.floor_points(pixels[is_fixed]))
+    agreed = [
+        one[(np.linalg.norm(one[:, None] - other, axis=-1) < _AGREEMENT).any(axis=1)]
+        for one, other in combinations(found, 2)
+    ]
+    return np.vstack([np.zeros((0, 3)), *agreed])
 
 
 def _inside(views: Sequence[SegmentedFrame], grid: Floats) -> np.ndarray:
-    """Whether the geometric mean of each voxel's probabilities is high, in the views that see it."""
+    """Whether the geometric mean of each voxel's probabilities is high, where it is seen."""
     points = grid.reshape(-1, 3)
     alive = np.arange(len(points))
     evidence, seen = np.zeros(len(points)), np.zeros(len(points), int)

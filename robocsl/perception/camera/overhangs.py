@@ -19,6 +19,9 @@ _FARTHEST = 1.0
 _RUN = 9  # Neighbouring edge pixels that must agree, which is about a tenth of the frame's width.
 _AGREEMENT, _LEAST_PARALLAX = 0.06, 14.0  # Metres; and pixels, by which a real foot is ruled out.
 _DEPTHS = np.array([0.0, 0.05, 0.1])  # Behind its edge, it is taken to go on at least so far.
+_FOUND, _NOT_FOUND = 1.0, -0.25  # Twice found is needed, since a walker's legs show parallax too.
+_WATCHED = np.mgrid[0.25:1.0:0.035, -0.25:0.25:0.035].reshape(2, -1).T  # Along and across the step.
+_FACE = np.arange(6, 36, 6)  # Pixels above an edge, which must all be fixed and solid.
 
 
 def overhangs(before: SegmentedFrame, after: SegmentedFrame) -> Floats:
@@ -27,10 +30,12 @@ def overhangs(before: SegmentedFrame, after: SegmentedFrame) -> Floats:
     camera = after.frame.base_from_camera[:3, 3]
     moved = (camera - apply(inverse(step), before.frame.base_from_camera[:3, 3]))[:2]
     pixels = foot_pixels(after)
-    pixels = pixels[np.argsort(pixels[:, 0], kind="stable")]
+    x, y = pixels.astype(int).T
+    face = np.maximum(y[:, None] - _FACE, 0), x[:, None]
+    pixels = pixels[((after.not_floor[face] > 0.7) & (after.loose[face] < 0.3)).all(axis=1)]
     if np.hypot(*moved) < _LEAST_STEP or len(pixels) < _RUN:
         return np.zeros((0, 3))
-    # Each edge pixel is tried at every height, the floor's first, and looked for in the other frame.
+    # Each edge pixel is tried at every height, from the floor up, in the other frame.
     points = np.stack([after.frame.floor_points(pixels, h) for h in (0.0, *_HEIGHTS)], axis=1)
     seen = before.frame.pixels_of(np.nan_to_num(apply(step, points), nan=-9))
     is_seen = before.frame.contains(seen)
@@ -52,5 +57,9 @@ def overhangs(before: SegmentedFrame, after: SegmentedFrame) -> Floats:
     away = (edges - camera) * [1, 1, 0]
     away /= np.linalg.norm(away, axis=1, keepdims=True)
     spots = (edges[:, None] + away[:, None] * _DEPTHS[:, None]).reshape(-1, 3)
-    spots[:, 2] = 1.1
-    return np.asarray(spots)
+    spots[:, 2] = _FOUND
+    ahead = camera[:2] + _WATCHED @ np.array([moved, moved[::-1] * [-1, 1]]) / np.hypot(*moved)
+    is_watched = after.frame.contains(after.frame.pixels_of(np.pad(ahead, ((0, 0), (0, 1)))))
+    return np.vstack(
+        [spots, np.pad(ahead[is_watched], ((0, 0), (0, 1)), constant_values=_NOT_FOUND)]
+    )

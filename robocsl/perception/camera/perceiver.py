@@ -17,6 +17,7 @@ from robocsl.perception.camera.floor import Reach
 from robocsl.perception.camera.floor_memory import FloorMemory
 from robocsl.perception.camera.floor_odometry import floor_motion, overlap
 from robocsl.perception.camera.overhangs import overhangs
+from robocsl.perception.camera.own_body import OwnBody
 from robocsl.perception.camera.silhouettes import SegmentedFrame
 from robocsl.perception.percepts import Landmark, Percept
 from robocsl.robot.frames import Frame
@@ -24,13 +25,13 @@ from robocsl.robot.kinematics import base_from_hand
 from robocsl.robot.robot import Observation
 from robocsl.robot.transforms import apply
 
-_REACH = {WRIST: Reach(0.9, 2.2, 1.25), FRONT: Reach(0.4, 0.6, 0.0)}
+_REACH = {WRIST: Reach(0.9, 2.2, 1.25), FRONT: Reach(0.38, 0.5, 0.0)}
 """The front camera is so low that a small error in its pitch spoils any longer range."""
 _TRUSTED, _UNCHECKED = tags.Trust(0.6 * DEGREE, 0.02), tags.Trust(2 * DEGREE, 0.12)
 _MAPPING_SECONDS = 0.015  # Measured, for one frame.
 _RECENT_FRAMES, _LEAST_OVERLAP = 7, 0.08
 _PAIR_RANGE = 1.8
-_BLINDING_SHARE = 0.35
+_BLINDING_SHARE = 0.3
 _LOAD_MARGIN = 41  # Pixels, by which what is held may shift.
 
 
@@ -38,7 +39,7 @@ class CameraPerceiver:
     def __init__(self, spec: RobotSpec) -> None:
         self._spec = spec
         self._recent = deque[SegmentedFrame](maxlen=_RECENT_FRAMES)
-        self._memory = FloorMemory()
+        self._memory, self._body = FloorMemory(), OwnBody(spec)
         self._load: NDArray[np.bool_] | None = None
         self.is_carrying = False
         self.aligned_cameras: set[str] = set()
@@ -49,11 +50,17 @@ class CameraPerceiver:
     def seconds(self, observation: Observation, detail: int | None) -> float:
         """What perceiving it is measured to take."""
         each = segmentation.SECONDS[detail] + _MAPPING_SECONDS if detail else 0.0
-        return len(self._to_segment(observation)) * each + len(observation.frames) * tags.SECONDS + floor_odometry.SECONDS
+        return (
+            len(self._to_segment(observation)) * each
+            + len(observation.frames) * tags.SECONDS
+            + floor_odometry.SECONDS
+        )
 
     def perceive(self, observation: Observation, detail: int | None) -> Percept:
-        """With no `detail`, the frame shows the same floor as the last, and only measures motion."""
-        percept = Percept(observation.time, observation.odometry, landmarks=self._landmarks(observation))
+        """With no `detail`, the frame shows the same floor as the last, and is not segmented."""
+        percept = Percept(
+            observation.time, observation.odometry, landmarks=self._landmarks(observation)
+        )
         self._memory.pass_over(observation.odometry)
         if not self.is_carrying:
             self._load = None
@@ -76,14 +83,15 @@ class CameraPerceiver:
         if not self.is_carrying or self._load is None:
             return self.is_carrying
         height, width = self._load.shape
-        return bool(self._load[: height // 3, width // 4 : -width // 4].mean() > _BLINDING_SHARE)
+        return bool(self._load[: height // 2, width // 4 : -width // 4].mean() > _BLINDING_SHARE)
 
     def _to_segment(self, observation: Observation) -> list[Frame]:
         wanted = (WRIST, FRONT) if self.is_blinded and FRONT in self.aligned_cameras else (WRIST,)
         return [frame for name, frame in observation.frames.items() if name in wanted]
 
     def _segmented(self, frame: Frame, detail: int) -> SegmentedFrame:
-        seen = SegmentedFrame.of(frame, self._spec, self._memory.features, detail)
+        body = OwnBody(self._spec) if self.is_carrying else self._body  # a load is no finger
+        seen = SegmentedFrame.of(frame, body, self._memory.features, detail)
         if frame.camera != WRIST:
             return seen
         if not self.is_carrying:

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from robocsl.config.robot import RobotSpec
 from robocsl.core.arrays import Floats
-from robocsl.perception.camera.own_body import own_body
 from robocsl.perception.camera.cues import Map
+from robocsl.perception.camera.own_body import OwnBody
 from robocsl.perception.camera.segmentation import FINE, NO_FLOOR, brightened, segment
 from robocsl.robot.frames import Frame, Picture
 
@@ -40,7 +39,9 @@ class SegmentedFrame:
     features: Map
 
     @classmethod
-    def of(cls, frame: Frame, spec: RobotSpec, known_floor: Map = NO_FLOOR, detail: int = FINE) -> "SegmentedFrame":
+    def of(
+        cls, frame: Frame, body: OwnBody, known_floor: Map = NO_FLOOR, detail: int = FINE
+    ) -> "SegmentedFrame":
         found = segment(frame.picture, known_floor, detail)
         not_floor, movable = (
             np.asarray(cv2.resize(each, frame.size), np.float32)
@@ -50,7 +51,7 @@ class SegmentedFrame:
             frame,
             not_floor,
             not_floor * movable,
-            own_body(frame, spec, not_floor > 0.25),
+            body.mask(frame, not_floor > 0.25),
             found.features,
         )
 

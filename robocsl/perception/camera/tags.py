@@ -45,7 +45,8 @@ def find_tags(frame: Frame) -> list[TagView]:
     corners, tags, _ = _detector().detectMarkers(grey)
     numbers = [] if tags is None else tags.ravel().tolist()
     return [
-        TagView(n, c.reshape(4, 2).astype(float)) for n, c in zip(numbers, corners, strict=True)
+        TagView(int(n), c.reshape(4, 2).astype(float))
+        for n, c in zip(numbers, corners, strict=True)
     ]
 
 

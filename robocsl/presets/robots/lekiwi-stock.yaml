@@ -4,7 +4,7 @@ extends: lekiwi
 name: lekiwi-stock
 settle_time: 0.05 s
 
-servos: {jaw_torque: 0.3}
+servos: {jaw_torque: 0.3, jaw_follow: 400}
 
 base: {speed: 0.2 m/s, turn_speed: 80 deg/s}
 
@@ -14,7 +14,7 @@ arm:
   elbow: {speed: 120 deg/s}
   pitch: {speed: 150 deg/s}
   roll: {speed: 180 deg/s}
-  loaded_pace: 0.55
+  loaded_pace: 0.5
   floor_touch: 9 mm
   shapes:
     sonar: null

@@ -1,4 +1,4 @@
-"""Reaches the cameras of `robocsl emulate`, and its simulated owner, by a socket beside its port."""
+"""Reaches the cameras of `robocsl emulate`, and its owner, by a socket beside its port."""
 
 import json
 import socket
