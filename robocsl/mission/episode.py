@@ -45,6 +45,8 @@ class Context:
     owner: Owner
     ask_destination: AskDestination
     is_late: Callable[[], bool]
+    waits: bool = False
+    """Whether to stay ready for the owner's answers, once all else is done."""
 
 
 class Episode:

@@ -22,6 +22,7 @@ Consult = Callable[[Proposal, Known], Directive]
 _SHOWN_AT, _SHOWN_WITHIN = 0.55, 0.45  # Where an owner sets an object down, ahead of the robot.
 _SHOWN_LOOKS = 0.0, 0.3, -0.3
 _SEARCH_FIRST_SECONDS = 6.0  # A delivery takes the robot away, so it searches nearby floor first.
+_IDLE_SECONDS = 2.0
 _LOG = logging.getLogger(__name__)
 
 
@@ -92,7 +93,10 @@ class Mission:
             if view is not None and to_view < to_object + _SEARCH_FIRST_SECONDS:
                 skills.explore.run(view)
             elif track is None:
-                return None
+                if not self._context.waits:
+                    return None
+                self.go_home()
+                self._channel.wait(_IDLE_SECONDS)
             elif record := self._visit(track, consult, is_taught):
                 return record
         return None

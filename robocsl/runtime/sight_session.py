@@ -142,6 +142,7 @@ class SightSession(BaseSession):
             owner_for(options, self.channel, self.emulator, self._link),
             options.ask_destination or (lambda kind: None),
             lambda: options.is_late(self.channel.now() - began),
+            options.wait,
         )
         mission = self.mission = Mission(context, self.channel)
 

@@ -1,10 +1,12 @@
 """Parks the base at an object, on a side where the arm has room to work."""
 
 import math
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
 
+from robocsl.hal.interfaces import StallError
 from robocsl.kinematics.frames import Pose
 from robocsl.skills.go import Go
 from robocsl.skills.senses import Senses
@@ -63,7 +65,7 @@ class Approach:
         """Return over the floor by which the base came, until it is free to turn and drive."""
         if self.is_parked:
             self.is_parked = False
-            with self._senses.robot.limiter.moving(self._go.arm_pose()):
+            with suppress(StallError), self._senses.robot.limiter.moving(self._go.arm_pose()):
                 self._go.steering.shift(Pose(STANDOFF - _CRAMPED_STAGING, 0))
 
     def _find_again(self, track: Track) -> bool:

@@ -44,7 +44,7 @@ class Explore:
                 (pan, each) for each, pan in pans.items() if abs(pan) < MAX_PAN + _OVERLAP
             )
             for index, (pan, each) in enumerate(reached):
-                senses.robot.command(self._go.arm_pose(float(np.clip(pan, -MAX_PAN, MAX_PAN))))
+                self._go.move_arm(self._go.arm_pose(float(np.clip(pan, -MAX_PAN, MAX_PAN))))
                 senses.observe(with_front=index == 0)
                 left.remove(each)
             if left:

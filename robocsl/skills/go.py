@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
 
 from robocsl.config.units import DEGREE
 from robocsl.core.arrays import Floats
-from robocsl.hal.interfaces import Joints
+from robocsl.hal.interfaces import Joints, StallError
 from robocsl.kinematics.frames import Pose, wrap
 from robocsl.perception.camera.segmentation import COARSE
+from robocsl.robot.kinematics import base_from_hand
+from robocsl.robot.transforms import apply
 from robocsl.skills.look import open_jaw
 from robocsl.skills.senses import Senses
 from robocsl.skills.steering import PERIOD, Steering, approach_speed
@@ -27,7 +30,8 @@ _SIDESTEP, _ARRIVED = 0.2, 0.02  # A goal this near is reached without facing it
 _SMALL_TURN, _CURVE_RATE = 32 * DEGREE, 0.55
 _FRAME_LENGTH, _FRAME_ANGLE, _FRONT_EVERY = 0.27, 17 * DEGREE, 3
 _WAITS, _WAIT_SECONDS = 5, 1.5  # For someone to step out of the way.
-_STEP_BACK = 0.25
+_STEP_BACK, _BUMP_RADIUS = 0.25, 0.1
+_PUSHED = 2.5 * DEGREE
 _MAX_PLANS, _MAX_GLANCES = 14, 3
 _CRUISE_SHARE, _STOP_SECONDS = 0.85, 2.5  # For estimates.
 
@@ -93,26 +97,43 @@ class Go:
         self.raise_arm()
         while abs(angle := wrap(heading - senses.pose.heading)) > _SMALL_TURN:
             angle /= math.ceil(abs(angle) / MAX_PAN)
-            robot.command(self.arm_pose(angle))
+            self.move_arm(self.arm_pose(angle))
             senses.observe(COARSE, with_front=False)
-            with robot.limiter.moving(self.arm_pose()):
+            with suppress(StallError), robot.limiter.moving(self.arm_pose()):
                 self.steering.shift(Pose(0, 0, angle))
+            self.raise_arm()
             senses.observe(COARSE if senses.perceiver.is_blinded else None)
         self.steering.shift(Pose(0, 0, angle))
 
     def arm_pose(self, pan: float = 0.0) -> Joints:
         return (carrying if self._senses.perceiver.is_carrying else lookout)(self._robot.spec, pan)
 
+    def move_arm(self, joints: Joints) -> None:
+        """If the arm meets something unseen, that is mapped, and the base backs out from under it."""
+        robot, senses = self._robot, self._senses
+        try:
+            robot.command(joints)
+        except StallError:
+            stuck = robot.observe().joints
+            robot.limiter.start_move(stuck)
+            x, y, _ = apply(
+                base_from_hand(robot.spec.arm, stuck), np.array([robot.spec.gripper.palm, 0, 0])
+            )
+            senses.finish()
+            senses.world.mark(senses.pose.then(Pose(x, y)), _BUMP_RADIUS, is_blocked=True)
+            self.steering.shift(Pose(-_STEP_BACK, 0))
+            robot.command(joints)  # a second stall is a fault
+
     def raise_arm(self) -> None:
         if self._robot.limiter.last_goal != self.arm_pose():
-            self._robot.command(self.arm_pose())
+            self.move_arm(self.arm_pose())
         if not self._senses.perceiver.is_carrying:
             open_jaw(self._robot)
 
     def glance_down(self, pan: float = 0.0) -> None:
         """Look at the floor next to the base. With a load in the way, just look ahead."""
         if not self._senses.perceiver.is_carrying:
-            self._robot.command(looking_down(self._robot.spec, pan))
+            self.move_arm(looking_down(self._robot.spec, pan))
         self._senses.look()
 
     def _follow(self, path: Floats, interrupt: Callable[[], bool]) -> _Ending:
@@ -163,6 +184,8 @@ class Go:
                         return "blocked"
                     if interrupt():
                         return "interrupted"
+                if self._is_pushed():
+                    return "stuck"
                 if senses.perceiver.is_carrying and interrupt():  # a fallen load is in the way
                     return "interrupted"
                 self._robot.read_odometry()
@@ -189,6 +212,12 @@ class Go:
         )
         return left < _LOOKAHEAD - 0.1 or min(age(_LOOKAHEAD), age(_LOOKAHEAD + 0.1)) < limit
 
+    def _is_pushed(self) -> bool:
+        """Whether the arm has been forced from its pose, by something that the cameras missed."""
+        limiter = self._robot.limiter
+        pairs = zip(limiter.joints(), limiter.last_goal or (), strict=False)
+        return any(abs(angle - goal) > _PUSHED for angle, goal in pairs)
+
     def _is_blocked(self, path: Floats) -> bool:
         now = Costmap(self._senses.world, self._senses.pose)
         cells = now.grid.cells(path[2 : int(_CHECKED / CELL)])
@@ -206,8 +235,8 @@ class Go:
 
     def _back_off(self) -> None:
         senses = self._senses
-        senses.world.mark(senses.pose.ahead(costmap.RADIUS), 0.08, is_blocked=True)
-        self.steering.shift(Pose(-0.12, 0))
+        senses.world.mark(senses.pose.ahead(costmap.RADIUS), _BUMP_RADIUS, is_blocked=True)
+        self.steering.shift(Pose(-_STEP_BACK, 0))
 
 
 def _length(path: Floats) -> float:

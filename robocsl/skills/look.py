@@ -6,7 +6,7 @@ import numpy as np
 
 from robocsl.config.cameras import FRONT, WRIST
 from robocsl.core.errors import MeasurementError
-from robocsl.hal.interfaces import Joints
+from robocsl.hal.interfaces import Joints, StallError
 from robocsl.perception.camera import hand_eye, hull
 from robocsl.perception.camera.hull import Hull
 from robocsl.perception.camera.own_body import OwnBody
@@ -73,7 +73,12 @@ class Look:
     def aim(self, pose: str, view: str) -> None:
         """Move the arm to one of `poses`, unless the view has been taken already."""
         if view not in self._views and self._robot.limiter.last_goal != self.poses[pose]:
-            self._robot.command(self.poses[pose])
+            before = self._robot.observe().joints
+            try:
+                self._robot.command(self.poses[pose])
+            except StallError:
+                self._robot.command(before)  # a second stall is a fault
+                raise MeasurementError("something is in the arm's way") from None
 
     def run(self, view: str) -> Picture:
         """Return the object's picture. Raises MeasurementError if it cannot be seen."""

@@ -44,7 +44,7 @@ class Pick:
                 if self._lower(reached[-1], joints) > _EARLY_TOUCH:
                     return self._withdraw(reached, "blocked")
                 reached.append(joints)
-        except LimitError:
+        except (LimitError, StallError):
             return self._withdraw(reached, "blocked")
         robot.command(Jaw(0.0))
         if not self.is_holding():

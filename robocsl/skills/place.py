@@ -108,7 +108,7 @@ class Place:
     def _release(self, tag: Pose, length: float) -> Delivery:
         robot, steering = self._robot, self._go.steering
         step = tag.ahead(_RIM).turned(math.pi)
-        robot.command(held_out(robot.spec))
+        self._go.move_arm(held_out(robot.spec))
         if not self._pick.is_holding():  # it now lies in the base's way
             return "dropped"
         steering.shift(step)

@@ -80,8 +80,8 @@ class _Matcher:
         outside, inside = (ndimage.distance_transform_edt(m) * CELL for m in (~is_free, is_free))
         near_edge = np.exp(-0.5 * ((outside + inside - CELL) / _EDGE_SD) ** 2)
         self._maps = (
-            np.float32(near_edge),
-            np.float32(-_OFF_FLOOR_PENALTY * (outside > _EDGE_SD * 1.5)),
+            near_edge.astype(np.float32),
+            np.float32(-_OFF_FLOOR_PENALTY) * (outside > _EDGE_SD * 1.5),
         )
 
     def peaks(self, turn: float) -> list[tuple[float, Pose]]:

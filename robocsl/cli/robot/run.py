@@ -132,6 +132,10 @@ def command(
     settings = settings_for(robot, port, sonar_port)
     simulated = settings.port is None
     by_sight = bool(settings.spec().cameras)
+    if by_sight and film is not None:
+        raise InputError(
+            "--film is for a robot with a sonar; `robocsl report` has this one's pictures"
+        )
     is_in_room = not by_sight and load_scene(settings.spec(), scene).room is not None
     options = RunOptions(
         supervise=supervise, teach=teach, wait=wait, arrival_rate=arrival_rate, minutes=minutes

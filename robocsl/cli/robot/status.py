@@ -1,6 +1,7 @@
 """The `robocsl status`, `pause` and `resume` commands."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,6 +56,16 @@ def _read_room(folder: Path) -> "StoredRoom | None":
         return None
 
 
+def _read_home(folder: Path) -> dict[str, float] | None:
+    from robocsl.storage.home import SURVEY, load_survey
+
+    with suppress(InputError):
+        if (folder / SURVEY).exists():
+            survey = load_survey(folder)
+            return dict(zip(("x", "y", "heading"), survey.pose, strict=True), sd=survey.position_sd)
+    return None
+
+
 def _set_paused(folder: Path, paused: bool, as_json: bool) -> None:
     from robocsl.storage.status import request_pause
 
@@ -68,7 +79,7 @@ def _print_status(folder: Path, as_json: bool) -> None:
 
     state, history = read_state(folder), read_history(folder)
     stop = next((event for event in reversed(history.events) if event.event == "stop"), None)
-    room = _read_room(folder)
+    room, home = _read_room(folder), _read_home(folder)
     figures = {
         "state": state,
         "objects": len(history.handled),
@@ -76,6 +87,7 @@ def _print_status(folder: Path, as_json: bool) -> None:
         "pause_requested": state != "idle" and is_pause_requested(folder),
         "last_stop": stop and {"time": stop.time, "cause": stop.cause, "reason": stop.reason},
         "room": room and room_status(room),
+        "home": home,
     }
     if as_json:
         print_json(figures)
@@ -86,6 +98,8 @@ def _print_status(folder: Path, as_json: bool) -> None:
     if room is not None:
         rows["last position" if state == "idle" else "position"] = describe_position(room)
         rows["room"] = describe_progress(room)
+    if home is not None:
+        rows["last position"] = "x {x:.2f} m, y {y:.2f} m (sd {sd:.2f} m)".format(**home)
     if stop is not None:
         rows["last stop"] = f"{stop.time}: {stop.reason}"
     print_table(rows.items())

@@ -1,0 +1,1 @@
+"""Benchmarks of the stock LeKiwi, on scanned objects and real floor plans."""
