@@ -35,7 +35,7 @@ def owner_for(
         raise InputError('nobody can give labels; give a teacher, or supervise="none"')
     if lines is None:
         return Absent() if link is None else _Emulated(link)
-    return FeedOwner(lines if link is None else _in_step_with(link, lines))
+    return FeedOwner(lines) if link is None else _EmulatedFeed(link, lines)
 
 
 def _lines(options: RunOptions, channel: OperatorChannel) -> Lines | None:
@@ -48,15 +48,24 @@ def _lines(options: RunOptions, channel: OperatorChannel) -> Lines | None:
     return None if given is None or isinstance(given, str | Feed) else lines_of(given)
 
 
-def _in_step_with(link: EmulatorLink, lines: Lines) -> Lines:
-    """An emulator answers no servo while it sets an object down, so the robot waits for that."""
+class _EmulatedFeed(FeedOwner):
+    """Reading a line makes an emulator set the object down, ahead of the robot as it then stands.
 
-    def next_line() -> FeedLine | None:
-        line = lines()
-        link.ask("ready")
-        return line
+    So no line is read before its time. Meanwhile no servo answers, so the robot waits.
+    """
 
-    return next_line
+    def __init__(self, link: EmulatorLink, lines: Lines) -> None:
+        super().__init__(lines)
+        self._link = link
+        self._shows = bool(link.ask("ready")[0].get("shows_objects"))
+
+    def shows_objects(self) -> bool:
+        return self._shows or super().shows_objects()
+
+    def show_next(self) -> bool:
+        is_shown = super().show_next()
+        self._link.ask("ready")
+        return is_shown
 
 
 class _Emulated(Absent):
