@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from statistics import median_low
 from typing import Literal, NamedTuple
 
 from robocsl.config.calibration import PARTS
+from robocsl.config.cameras import CameraSpec
 from robocsl.config.hand import CAMERA, SONAR
 from robocsl.config.robot import RobotSpec
 from robocsl.config.settings import Settings
@@ -14,18 +15,23 @@ from robocsl.config.units import DEGREE
 from robocsl.control.calibration.lerobot import MAX_JAW_TRAVEL
 from robocsl.control.calibration.procedure import deg_text, mm_text
 from robocsl.control.connections import Connection, ConnectionFactory
-from robocsl.core.errors import HardwareError, InputError, RobocslError
+from robocsl.core.errors import HardwareError, InputError, MeasurementError, RobocslError
 from robocsl.drivers.feetech.arm import TICK
 from robocsl.drivers.feetech.servos import Servos
 from robocsl.drivers.registry import find_backend
 from robocsl.drivers.sensors.camera import is_device
+from robocsl.hal.clock import clock_for
 from robocsl.hal.interfaces import Joints
+from robocsl.robot.drivers.choice import open_camera
+from robocsl.robot.drivers.emulated import EmulatorLink
+from robocsl.robot.frames import Camera
 from robocsl.sensing.scanner import hand_range
 from robocsl.sensing.summaries import in_words
 
 _LIMIT_TOLERANCE = 5 * DEGREE
 """How far past its limit a joint may read before the check fails."""
 _PINGS = 3
+_EXPOSURE_SECONDS = 1.0  # A webcam's first frames come late, and may be dark.
 
 
 class Finding(NamedTuple):
@@ -87,6 +93,7 @@ def _run_checks(
         yield Finding("joints", "failed", str(error))
     yield _check_sonar(settings, connections, spec)
     yield from _check_sensors(connections, spec)
+    yield from (_check_camera(settings.port, name, each) for name, each in spec.cameras.items())
     yield calibration
 
 
@@ -108,6 +115,22 @@ def _check_calibration(
         detail = f"none for {', '.join(missing)}; run `robocsl calibrate {missing[0]}`"
         return spec, Finding("calibration", "warning", detail)
     return spec, Finding("calibration", "ok", str(settings.calibration_store.path))
+
+
+def _check_camera(port: str | None, name: str, spec: CameraSpec) -> Finding:
+    check = f"{name} camera"
+    if port is None:
+        return Finding(check, "skipped", "it is simulated only in a world")
+    clock = clock_for(port)
+    try:
+        with closing(open_camera(name, spec, EmulatorLink.beside(port), clock)) as source:
+            camera = Camera(name, spec, source)
+            clock.sleep(_EXPOSURE_SECONDS)
+            for _ in range(2):  # the second shows whether it is frozen
+                camera.read(clock.now())
+    except (InputError, HardwareError, MeasurementError) as error:
+        return Finding(check, "failed", str(error))
+    return Finding(check, "ok", "fresh frames of {} x {} pixels".format(*spec.size))
 
 
 def _check_joints(connection: Connection) -> Iterator[Finding]:

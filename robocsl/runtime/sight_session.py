@@ -25,8 +25,8 @@ from robocsl.mission.owner import Known
 from robocsl.mission.skill_set import SkillSet
 from robocsl.mission.views import reencoded, view_task
 from robocsl.perception.camera.features import load_encoder
-from robocsl.robot.drivers.emulated import EmulatedCamera, EmulatorLink
-from robocsl.robot.drivers.webcam import Webcam
+from robocsl.robot.drivers.choice import open_camera
+from robocsl.robot.drivers.emulated import EmulatorLink
 from robocsl.robot.frames import FrameSource
 from robocsl.robot.robot import Robot
 from robocsl.runtime.base_session import BaseSession, Step
@@ -106,12 +106,7 @@ class SightSession(BaseSession):
         hardware, clock = stack.enter_context(closing(self._connection)).open()
         link, sources = self._link, dict[str, FrameSource]()
         for name, camera in self._spec.cameras.items():
-            source = (
-                EmulatedCamera(link, name, camera.delay, clock)
-                if link
-                else Webcam(name, camera, clock)
-            )
-            sources[name] = stack.enter_context(closing(source))
+            sources[name] = stack.enter_context(closing(open_camera(name, camera, link, clock)))
         lenses = link.ask("ready")[0].get("lenses", {}) if link else {}
         spec = _with_lenses(self._spec, {n: LensSpec.model_validate(v) for n, v in lenses.items()})
         self.robot = Robot(spec, hardware, sources, clock)
