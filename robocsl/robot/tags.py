@@ -20,7 +20,7 @@ def tag_for(bin: str, taken: Collection[int]) -> int:
     """A new bin's tag. It follows from the name, so a printed one suits any state folder.
 
     >>> tag_for("toys", []), tag_for("Toys", [tag_for("toys", [])]) - tag_for("toys", [])
-    (162, 1)
+    (343, 1)
     """
     first = zlib.crc32(fold(bin).encode())
     candidates = ((first + step) % len(BIN_TAGS) for step in BIN_TAGS)

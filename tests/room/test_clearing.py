@@ -127,7 +127,8 @@ def test_after_a_restart_it_has_its_map_and_finds_its_place(room, tmp_path):
     with pytest.MonkeyPatch.context() as patch:
         connection = old.emulator.connect(), old.emulator.clock
         patch.setattr(
-            "robocsl.runtime.session.Journal", lambda *a, **_: type(old.journal)(*a, simulated=True)
+            "robocsl.runtime.base_session.Journal",
+            lambda *a, **_: type(old.journal)(*a, simulated=True),
         )
         patch.setattr("robocsl.runtime.connection.ReopenableConnection.open", lambda _: connection)
         patch.setattr(

@@ -144,7 +144,7 @@ def test_numbers_outlast_the_removal_of_a_line(tmp_path):
     [
         (("", ""), {"robot": "kiwi"}, "simulated hero learned, and this is a simulated kiwi"),
         (("", ""), {"simulated": False}, "this is a real hero"),
-        (('"version":1', '"version":2'), {}, "version 2.*upgrade"),
+        (('"version":2', '"version":3'), {}, "version 3.*upgrade"),
         (('"label":"grip",', ""), {}, "line 3"),
         (('"a":1.5', '"a":NaN'), {}, "line 3"),
         (("]]]}}\n", "]]]}}\n[1]\n"), {}, "line 4"),

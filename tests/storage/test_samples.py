@@ -9,16 +9,18 @@ import zlib
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import product
+from pathlib import Path
 
 import pytest
 
 from robocsl import load_model, load_policy
+from robocsl.config.ros_map import FREE, write_map
 from robocsl.core.case import Case, Queue
 from robocsl.core.errors import InputError
 from robocsl.core.loop import decide
 from robocsl.core.table import PlanSettings
 from robocsl.io.tables.layout import FIRST_KEYS
-from robocsl.storage import history, models, policies
+from robocsl.storage import history, home, models, policies
 from robocsl.storage.journal import Journal
 from robocsl.storage.recording.files import read_recording
 from robocsl.storage.room_map import load_room
@@ -85,19 +87,78 @@ def test_a_first_journal_is_read_and_carried_on(robocsl, tmp_path):
     assert robocsl("run", *options, "--state", tmp_path).json["summary"]["examples_seen"] == 4
 
 
-def test_objects_are_still_written_as_in_the_newest_sample(tmp_path):
-    past = history.History(SAMPLES / f"version-{history.VERSION}", details=True)
+@pytest.mark.parametrize(
+    ("folder", "labels", "kinds"),
+    [
+        (FIRST, 3, {"top-grip": (2, None), "front-wrap": (1, None)}),
+        (FIRST / "release-2", 4, {"top-grip": (3, "bin"), "front-wrap": (1, "bin")}),
+    ],
+)
+def test_a_first_journal_of_either_release_keeps_its_grasps_as_kinds(
+    robocsl, tmp_path, folder, labels, kinds
+):
+    path, past = Path(shutil.copy(folder / "journal.jsonl", tmp_path)), history.History(folder)
+    listed = robocsl("kinds", "--state", tmp_path, "--json").json["kinds"]
+    assert {each["kind"]: (each["lessons"], each["goes_in"]) for each in listed} == kinds
+    assert "labels are grasps" in robocsl("kinds", "top-grip", "toys", "--state", tmp_path).err
+    options = ("--learner", "cs-id3", "--objects", 1, "--scene", FIRST / "scene.yaml", "--json")
+    summary = robocsl("run", *options, "--state", tmp_path).json["summary"]
+    assert summary["examples_seen"] == labels + 1
+    assert path.read_bytes().startswith(past.path.read_bytes())
+    assert history.History(tmp_path).records[:-1] == past.records
+
+
+def test_a_second_journal_has_kinds_rules_and_places(robocsl, tmp_path):
+    shutil.copy(SAMPLES / "version-2/journal.jsonl", tmp_path)
+    assert robocsl("correct", 2, "cube", "--goes-in", "leave", "--state", tmp_path).status == 0
+    assert robocsl("kinds", "--state", tmp_path, "--json").json["kinds"] == [
+        {"kind": "brick", "lessons": 1, "goes_in": "toys", "tag": 343},
+        {"kind": "cube", "lessons": 1, "goes_in": "leave", "tag": None},
+    ]
+    lesson, _ = history.History(tmp_path).records
+    assert (lesson.place, lesson.bin, lesson.grasp) == ((0.613, 0.034), "toys", "held")
+    assert sum(x * x for x in lesson.values["near"]) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("version", range(1, history.VERSION + 1))
+def test_objects_are_still_written_as_in_each_sample(tmp_path, version):
+    past = history.History(SAMPLES / f"version-{version}", details=True)
     with closing(Journal(tmp_path, past.robot, simulated=True)) as journal:
         for record, detail in zip(past.records, past.details, strict=True):
             journal.add_object(replace(record, number=0), detail.trace, detail.task, detail.learner)
     old, new = (map(json.loads, h.path.read_text().splitlines()) for h in (past, journal))
-    later = {"grasp", "grasp_seconds", "taught", "corrected"}  # which other lines may change
+    later = {"event", "grasp", "grasp_seconds", "taught", "corrected"}  # other lines change these
     later |= {"time", "consulted", "action", "cycle_seconds"}  # which release 1 did not write
     before, after = (
-        [{key: e[key] for key in e.keys() - later} for e in entries if e.get("event") == "object"]
+        {e["number"]: {key: e[key] for key in e.keys() - later} for e in entries if "trace" in e}
         for entries in (old, new)
     )
-    assert after == before
+    assert after == before != {}
+
+
+def test_a_first_home_is_read_and_written_as_it_was(tmp_path):
+    folder = FIRST / "home"
+    survey, zones, plan = home.load_survey(folder), home.load_zones(folder), home.load_map(folder)
+    assert survey.tags[343] == pytest.approx((-0.518, 1.021, -1.11), abs=1e-3)
+    assert (survey.objects[2], survey.path[7]) == ((0.536, -0.12), (0.069, 0.203))
+    assert zones.has_no_drops
+    assert zones.no_go == (((1, -0.5), (1.5, -0.5), (1.5, 0.25), (1, 0.25)),)
+    assert (plan.resolution, plan.origin, plan.cells[53, 54]) == (0.05, (-2.7, -2.65, 0), FREE)
+    home.save_survey(tmp_path, survey)
+    home.save_zones(tmp_path, zones)
+    write_map(tmp_path / home.MAP, plan)
+    for sample in folder.iterdir():
+        assert (tmp_path / sample.name).read_bytes() == sample.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "load"), [(home.SURVEY, home.load_survey), (home.RULES, home.load_zones)]
+)
+def test_a_homes_newest_version_has_a_sample_and_the_next_is_refused(tmp_path, name, load):
+    document = json.loads((SAMPLES / f"version-{home.VERSION}/home" / name).read_text())
+    (tmp_path / name).write_text(json.dumps(document | {"version": document["version"] + 1}))
+    with pytest.raises(InputError, match=f"{name} has format version {home.VERSION + 1}.*upgrade"):
+        load(tmp_path)
 
 
 def test_a_first_policy_is_read(robocsl):
