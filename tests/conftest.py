@@ -2,12 +2,16 @@ import gc
 import json
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from robocsl.cli.main import main
+from robocsl.core.errors import InputError
+from robocsl.perception.camera.features import load_encoder
+from robocsl.sim.home.opengl import require_opengl
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -66,6 +70,27 @@ def gripper(monkeypatch):
         monkeypatch.setattr("robocsl.motion.manipulator.Manipulator.try_grasp", grasp)
 
     return replace
+
+
+NEEDS = {"model": load_encoder, "world": require_opengl}
+
+
+@cache
+def why_missing(need):
+    try:
+        need()
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def pytest_runtest_setup(item):
+    """Skip a test whose marker names something that is missing. CI must have everything."""
+    for marker, need in NEEDS.items():
+        if item.get_closest_marker(marker) and (reason := why_missing(need)):
+            if os.environ.get("CI") == "true":
+                pytest.fail(f"CI may not skip this test: {reason}", pytrace=False)
+            pytest.skip(reason)
 
 
 def pytest_collection_finish():
