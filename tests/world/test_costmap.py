@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from robocsl.kinematics.frames import Pose
+from robocsl.perception.percepts import Detection, Percept
+from robocsl.world.costmap import RADIUS, Costmap
+from robocsl.world.grid import CELL
+from robocsl.world.world import World
+from tests.homes import is_within, spots, surveyed
+
+HERE, GOAL, ROOM = Pose(0, 0), Pose(2, 0), (-0.6, -0.6, 2.6, 1.8)
+
+
+def room(*furniture, **keys):
+    return surveyed(HERE, ROOM, furniture, **keys)
+
+
+def test_open_floor_is_crossed_straight_at_a_cost_of_its_length():
+    planned = Costmap(room(), HERE)
+    path = planned.path_to(GOAL)
+    assert planned.cost_to(GOAL) == pytest.approx(2, abs=0.1)
+    assert path[[0, -1]].tolist() == [[0, 0], [2, 0]]
+    assert np.abs(path[:, 1]).max() < CELL
+
+
+def test_a_path_goes_round_a_wall_and_keeps_the_base_clear():
+    wall = (0.9, -0.6, 1.1, 0.8)
+    path = Costmap(room(wall), HERE).path_to(GOAL)
+    gaps = np.linalg.norm(path[:, None] - spots(wall)[:, :2], axis=-1)
+    assert gaps.min() > RADIUS
+    assert np.hypot(*np.diff(path, axis=0).T).max() < 3 * CELL
+
+
+@pytest.mark.parametrize(("gap", "is_passed"), [(0.25, False), (0.5, True)])
+def test_a_gap_must_be_wider_than_the_base(gap, is_passed):
+    world = room((0.9, -0.6, 1.1, 0.5), (0.9, 0.5 + gap, 1.1, 1.8))
+    assert np.isfinite(Costmap(world, HERE).cost_to(GOAL)) == is_passed
+
+
+def test_floor_that_was_never_seen_is_not_driven_over():
+    world = World(HERE)
+    world.update(Percept(0.0, HERE, free=spots((-0.5, -0.5, 1, 0.5))))
+    planned = Costmap(world, HERE)
+    assert planned.nearest_reachable(Pose(1.8, 0), within=0.5) is None
+    assert planned.nearest_reachable(Pose(1.8, 0), within=1)[:2] == pytest.approx((1, 0), abs=CELL)
+
+
+def test_a_loose_object_and_a_bin_are_kept_off():
+    world = room(tags={7: Pose(2, 1.2, np.pi)})
+    world.update(Percept(1.0, HERE, detections=(Detection(Pose(1, 0), 0.04, 1.0),)))
+    planned = Costmap(world, HERE)
+    assert np.hypot(*(planned.path_to(GOAL) - (1, 0)).T).min() > RADIUS
+    assert np.isfinite(planned.cost_to([(2.15, 1.2), (1.7, 1.2)])).tolist() == [False, True]
+
+
+def test_a_robot_that_has_parked_by_a_wall_may_back_away():
+    planned = Costmap(room((0.1, -0.6, 0.3, 0.6)), HERE)
+    assert np.isfinite(planned.cost_to([(0.06, 0), (-0.3, 0)])).tolist() == [False, True]
+
+
+def test_the_whole_base_keeps_out_of_a_no_go_zone():
+    world = room()
+    world.keep_out = [np.array([(0.8, -0.6), (1.2, -0.6), (1.2, 0.6), (0.8, 0.6)])]
+    path = Costmap(world, HERE).path_to(GOAL)
+    assert not is_within(path, (0.8, -0.6, 1.2, 0.6), margin=RADIUS).any()
+    world.keep_out[0][2:, 1] = 1.8
+    assert np.isinf(Costmap(world, HERE).cost_to(GOAL))
