@@ -14,7 +14,8 @@ test: .venv/dev
 LOWEST := robocsl tests/cli/data tests/cli/teleop/test_terminal.py tests/cli/test_output.py \
 	tests/config tests/drivers/test_contract.py tests/io tests/models tests/planning \
 	tests/report/test_blocks.py tests/report/test_plots.py tests/report/test_runs.py tests/storage \
-	tests/test_api.py tests/test_estimator.py tests/test_windows.py
+	tests/test_api.py tests/test_estimator.py tests/test_windows.py \
+	tests/cli/robot/test_tags.py tests/mission tests/perception tests/robot tests/sim/home tests/world
 
 test-lowest: .venv/lowest/installed
 	.venv/lowest/bin/pytest -q -n auto --maxprocesses 4 --disable-warnings $(LOWEST) $(ARGS)

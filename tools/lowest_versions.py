@@ -3,7 +3,11 @@
 import tomllib
 from pathlib import Path
 
+EXTRAS = ("camera", "mujoco", "sklearn", "vision", "world")
+
 if __name__ == "__main__":
     project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
-    for requirement in project["dependencies"] + project["optional-dependencies"]["sklearn"]:
-        print(requirement.replace(">=", "=="))
+    extras = [each for name in EXTRAS for each in project["optional-dependencies"][name]]
+    for requirement in project["dependencies"] + extras:
+        if not requirement.startswith("robocsl["):
+            print(requirement.replace(">=", "=="))

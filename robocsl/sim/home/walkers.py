@@ -180,4 +180,5 @@ def _graph(is_free: Bools, costs: Floats) -> sparse.csr_array:
     ends = nodes[rows[:, None] + steps[:, 0], columns[:, None] + steps[:, 1]]
     starts, ways = np.nonzero(ends >= 0)
     lengths = costs[starts] * np.hypot(*steps.T)[ways]
-    return sparse.csr_array((lengths, (starts, ends[starts, ways])), (len(costs),) * 2)
+    pairs = np.array([starts, ends[starts, ways]], np.int32)  # SciPy 1.14 searches no wider type
+    return sparse.csr_array((lengths, tuple(pairs)), (len(costs),) * 2)
