@@ -169,7 +169,8 @@ def open_session(
     spec, port = settings.spec(), settings.port
     folder = Path(state) if state is not None else settings.state_folder if port else None
     if spec.cameras and scene is None:
-        require_extra(spec.name, "vision", "cv2", "onnxruntime", "gtsam", "skimage")
+        extra = "vision" if port else "world"  # which includes the other
+        require_extra(spec.name, extra, "cv2", "onnxruntime", "gtsam", "skimage")
         from robocsl.runtime.sight_session import SightSession
 
         return SightSession(

@@ -42,11 +42,15 @@ def test_a_real_robot_waits_for_the_owners_word_on_stairs(real_robot, robocsl, t
 
 @pytest.mark.parametrize(
     ("command", "module", "extra"),
-    [("run", "cv2", "vision"), ("run", "gtsam", "vision"), ("emulate", "trimesh", "world")],
+    [
+        ("run", "cv2", "world"),
+        ("run --port mock", "gtsam", "vision"),
+        ("emulate", "trimesh", "world"),
+    ],
 )
 def test_a_missing_extra_is_named(robocsl, monkeypatch, command, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
     monkeypatch.setattr(opengl, "require_opengl", opengl.require_opengl.__wrapped__)
-    result = robocsl(command, "--robot", "lekiwi-stock")
+    result = robocsl(*command.split(), "--robot", "lekiwi-stock")
     assert result.status == 2
     assert f"pip install 'robocsl[{extra}]'" in result.err
