@@ -58,7 +58,6 @@ def test_each_grasp_after_a_failure_is_a_different_one():
         failed.append(grasp)
 
 
-@pytest.mark.xfail(strict=True, reason="a hopeless pinch across one corner is offered")
 def test_there_is_none_for_a_box_wider_than_the_jaw():
     side = SPEC.gripper.opening + 0.015
     assert best(columns(side, side, 0.05)) is None
