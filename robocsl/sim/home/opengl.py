@@ -10,7 +10,13 @@ from typing import Any
 from robocsl.core.errors import InputError, require_extra
 
 _BACK_ENDS = {"linux": ["egl", "osmesa"], "darwin": ["cgl"]}
-_PROBE = "from mujoco.{} import GLContext; c = GLContext(8, 8); c.make_current(); c.free()"
+_PROBE = """
+import mujoco, mujoco.{} as back_end
+context = back_end.GLContext(8, 8)
+context.make_current()  # with no display, GLFW only warns, so the context is put to use
+mujoco.MjrContext(mujoco.MjSpec().compile(), mujoco.mjtFontScale.mjFONTSCALE_50).free()
+context.free()
+"""
 
 
 @cache
