@@ -22,6 +22,8 @@ _LEAST_GAIN, _LEAST_SECTOR_GAIN, _ENOUGH_GAIN = 0.07, 0.015, 1.5  # Square metre
 _DISCOUNT_LENGTH = 1.8  # A view is worth 1/e as much for every so many metres to it.
 _SPACING, _CANDIDATES = 4, 250  # Cells between the places that are considered; and how many.
 _WILDERNESS = 2.0  # No home has floor further than this from everything.
+_PLANS = 5  # A view is not worth more tries than this.
+_ROOMY, _CRAMPED_SHARE = 0.45, 0.35  # Shelves that the cameras miss jut out from walls.
 _SECONDS = 0.02  # Measured, to choose a view.
 _OVERLAP = 5 * DEGREE
 
@@ -59,7 +61,9 @@ class Explore:
 
     def run(self, view: Pose, interrupt: Callable[[], bool] = lambda: False) -> None:
         senses = self._senses
-        arrived = self._go.run(lambda now: now.nearest_reachable(view, 0.3), view, interrupt)
+        arrived = self._go.run(
+            lambda now: now.nearest_reachable(view, 0.3), view, interrupt, _PLANS
+        )
         if arrived is None and interrupt():
             return
         senses.finish()
@@ -78,6 +82,8 @@ class Explore:
         cells = np.vstack([cells, planned.grid.cells(planned.pose)])
         onward = 2 * np.hypot(*(planned.grid.points(cells) - toward[:2]).T) if toward else 0
         discounts = np.exp(-(planned.costs[tuple(cells.T)] + onward) / _DISCOUNT_LENGTH)
+        room = planned.clearance[tuple(cells.T)]
+        discounts *= np.interp(room, [RADIUS, _ROOMY], [_CRAMPED_SHARE, 1])
         side = int(2 * _RANGES[-1] / CELL)
         nearby = (
             ndimage.uniform_filter(wanted.astype(float), side)[tuple(cells.T)] * (side * CELL) ** 2

@@ -30,8 +30,9 @@ _SIDESTEP, _ARRIVED = 0.2, 0.02  # A goal this near is reached without facing it
 _SMALL_TURN, _CURVE_RATE = 32 * DEGREE, 0.55
 _FRAME_LENGTH, _FRAME_ANGLE, _FRONT_EVERY = 0.27, 17 * DEGREE, 3
 _WAITS, _WAIT_SECONDS = 5, 1.5  # For someone to step out of the way.
-_STEP_BACK, _BUMP_RADIUS = 0.25, 0.1
+_STEP_BACK = 0.25
 _PUSHED = 2.5 * DEGREE
+_GLANCE_REACH, _GLANCE_ROOM = 0.2, 0.09
 _MAX_PLANS, _MAX_GLANCES = 14, 3
 _CRUISE_SHARE, _STOP_SECONDS = 0.85, 2.5  # For estimates.
 
@@ -58,6 +59,7 @@ class Go:
         goal: Callable[[Costmap], Pose | None],
         toward: Pose,
         interrupt: Callable[[], bool] = lambda: False,
+        plans: int = _MAX_PLANS,
     ) -> Pose | None:
         """Return the goal, once at its x and y; or None if there is no way, or on an interrupt.
 
@@ -65,7 +67,7 @@ class Go:
         it gives none, the robot looks again at whatever blocks the way `toward` it.
         """
         waits = 0
-        for _ in range(_MAX_PLANS):
+        for _ in range(plans):
             planned = self.costmap()
             if (place := goal(planned)) is not None:
                 ending = self._follow(planned.path_to(place), interrupt)
@@ -120,7 +122,7 @@ class Go:
                 base_from_hand(robot.spec.arm, stuck), np.array([robot.spec.gripper.palm, 0, 0])
             )
             senses.finish()
-            senses.world.mark(senses.pose.then(Pose(x, y)), _BUMP_RADIUS, is_blocked=True)
+            senses.world.note_bump(senses.pose.then(Pose(x, y)).ahead(0.1))
             self.steering.shift(Pose(-_STEP_BACK, 0))
             robot.command(joints)  # a second stall is a fault
 
@@ -131,9 +133,12 @@ class Go:
             open_jaw(self._robot)
 
     def glance_down(self, pan: float = 0.0) -> None:
-        """Look at the floor next to the base. With a load in the way, just look ahead."""
-        if not self._senses.perceiver.is_carrying:
-            self.move_arm(looking_down(self._robot.spec, pan))
+        """Look at the floor next to the base, unless a load or an obstacle is in the way."""
+        senses = self._senses
+        hand = senses.pose.turned(pan).ahead(_GLANCE_REACH)
+        is_crowded = senses.world.is_fixed_near(hand, _GLANCE_ROOM)
+        is_free = not (senses.perceiver.is_carrying or is_crowded)
+        self.move_arm(looking_down(self._robot.spec, pan) if is_free else self.arm_pose(pan))
         self._senses.look()
 
     def _follow(self, path: Floats, interrupt: Callable[[], bool]) -> _Ending:
@@ -235,7 +240,8 @@ class Go:
 
     def _back_off(self) -> None:
         senses = self._senses
-        senses.world.mark(senses.pose.ahead(costmap.RADIUS), _BUMP_RADIUS, is_blocked=True)
+        senses.finish()
+        senses.world.note_bump(senses.pose.ahead(1.3 * costmap.RADIUS))
         self.steering.shift(Pose(-_STEP_BACK, 0))
 
 

@@ -26,7 +26,7 @@ _HOVER_GAP, _STEP = 0.018, 0.04
 _TILTS = tuple(degrees * DEGREE for degrees in (0, 18, 36))
 _ROLL_MARGIN = 4 * DEGREE
 _MOST_TRIED = 1500
-_REPEAT_PENALTY = 3.0  # In log odds.
+_REPEAT_PENALTY, _HOPELESS = 3.0, -1.5  # In log odds.
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ def ranked_grasps(
         (log_odds(line, tilt) - _REPEAT_PENALTY * _likeness(line, tilt, failed), line, tilt)
         for line in grip_lines(spec, hull)
         for tilt in _TILTS
+        if log_odds(line, tilt) > _HOPELESS
     ]
     for _, line, tilt in sorted(options, key=lambda option: -option[0])[:_MOST_TRIED]:
         if grasp := _reach(spec, hull, line, tilt):

@@ -1,7 +1,7 @@
 """The lines along which the jaw could close on an object, and the chance that each would hold.
 
 The hand comes down from above. The chance is a logistic regression on the shape of the hull where
-the fingers would meet it. `python -m tools.grips` fits the weights, by trying grasps in MuJoCo.
+the fingers would meet it. `python -m tools.household.grips` fits the weights, by trying grasps in MuJoCo.
 """
 
 import math
@@ -18,23 +18,23 @@ from robocsl.perception.camera.hull import VOXEL, Hull
 SIDE_ROOM = 0.012
 """Half the width of the room that a finger needs."""
 WEIGHTS = {
-    "constant": 5.4,
-    "fixed_slant": -0.84,
-    "moving_slant": -1.51,
-    "taper": -1.24,
-    "bulge": -2.02,
-    "ends_here": -0.74,
-    "off_centre": -0.4,
-    "off_middle": -1.16,
-    "width": -0.74,
-    "too_wide": -0.88,
-    "gaps": -1.92,
-    "shallow": -2.88,
-    "tip_height": -0.11,
-    "raised": -0.53,
-    "tilt": -1.06,
-    "moving_finger_low": 1.65,
-    "moving_finger_low_if_wide": 0.81,
+    "constant": 3.94,
+    "fixed_slant": 0.03,
+    "moving_slant": -1.57,
+    "taper": -1.13,
+    "bulge": -1.11,
+    "ends_here": 0.08,
+    "off_centre": -0.45,
+    "off_middle": -2.09,
+    "width": -0.31,
+    "too_wide": -0.93,
+    "gaps": 0.15,
+    "shallow": -1.09,
+    "tip_height": -0.85,
+    "raised": -0.49,
+    "tilt": -0.94,
+    "moving_finger_low": -0.30,
+    "moving_finger_low_if_wide": -0.35,
 }
 
 _DIRECTIONS = np.arange(18) * np.pi / 18

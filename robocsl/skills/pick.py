@@ -48,7 +48,8 @@ class Pick:
             return self._withdraw(reached, "blocked")
         robot.command(Jaw(0.0))
         if not self.is_holding():
-            robot.command(Jaw(grasp.opening))
+            with suppress(StallError):  # the finger may be against the object
+                robot.command(Jaw(grasp.opening))
             return self._withdraw(reached[:-1], "missed")
         try:
             # Drawn straight in, a long object would hit the arm.
@@ -74,7 +75,8 @@ class Pick:
         for start, goal in pairwise(path):
             if self._lower(start, goal) > _FIRM_TOUCH:
                 break
-        open_jaw(robot)
+        with suppress(StallError):
+            open_jaw(robot)
         robot.command(path[0])
 
     def is_holding(self) -> bool:
@@ -103,5 +105,9 @@ class Pick:
         for joints in reversed(path):
             with suppress(StallError):  # what stopped the hand may still be touching it
                 self._robot.command(joints)
-        open_jaw(self._robot)
+        try:
+            open_jaw(self._robot)
+        except StallError:
+            self._robot.command(held_out(self._robot.spec))
+            open_jaw(self._robot)
         return outcome

@@ -1,12 +1,13 @@
 """Carries what is held to a bin, which it finds by its tag, and lets go over it."""
 
 import math
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
 
 from robocsl.config.units import DEGREE
-from robocsl.hal.interfaces import Joints
+from robocsl.hal.interfaces import Joints, StallError
 from robocsl.kinematics.frames import Pose
 from robocsl.perception.camera.segmentation import COARSE
 from robocsl.robot.kinematics import reach_for
@@ -116,7 +117,8 @@ class Place:
         poses = [_LOW if length < _LONG else _UPRIGHT, _LOW]
         for pose in poses if outcome != "dropped" else []:
             robot.command(self._pose(*pose))
-            robot.command(Jaw(robot.spec.gripper.opening))
+            with suppress(StallError):  # the finger may meet what is in the bin
+                robot.command(Jaw(robot.spec.gripper.opening))
             robot.clock.sleep(_FALL_SECONDS)
             robot.command(Jaw(0.0))
             if not self._pick.is_holding():

@@ -17,7 +17,7 @@ RADIUS = 0.2
 SECONDS = 0.015
 """Measured, to plan in a flat."""
 
-_COMFORT, _CROWDING_COST, _UNSEEN_COST = 0.42, 5.0, 1.5
+_COMFORT, _CROWDING_COST, _UNSEEN_COST = 0.55, 5.0, 1.5
 _BELIEVED_RANGE, _DOUBT_COST = 0.65, 12.0
 """Further off, a doubtful obstacle only adds to the cost, so the robot may go and look at it."""
 _NEAR_GOAL = 0.5

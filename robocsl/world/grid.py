@@ -14,7 +14,7 @@ CELL = 0.05
 _HIT, _MISS = 1.7, -1.2  # One trusted hit outweighs all earlier misses, so a newcomer shows.
 _BOUNDS = -1.0, 3.0
 _OCCUPIED, _FREE, _CERTAIN = 0.3, -0.1, 1.6
-_RECENT_SECONDS = 40.0
+_RECENT_SECONDS = 20.0
 _TRUSTED = 0.6
 _GROWTH = 40  # Cells.
 

@@ -19,6 +19,7 @@ _TAG_KEYS = 1 << 32
 _LEAST = np.diag([1e-3, 1e-3, 0.05 * DEGREE]) ** 2
 _START = np.diag([3e-3, 3e-3, 1.2 * DEGREE]) ** 2
 """The cameras define the frame, and the torso's zero, which turns them, is not calibrated."""
+_BUMPED = np.diag([0.08, 0.08, 12 * DEGREE]) ** 2
 _SURPRISING = 25.0  # A squared Mahalanobis distance, which chance exceeds once in 60,000.
 _CONFIRMATIONS = 2  # Surprising sightings in a row, after which a tag is taken to have moved.
 _REPEAT_DISTANCE = 0.25  # Sightings from nearer together share their errors, so only one is used.
@@ -30,6 +31,8 @@ class PoseGraph:
         self._poses: dict[int, Pose] = {}
         self.odometry = [start]
         """The wheels' pose at each node."""
+        self.is_disturbed = False
+        """Set after a bump, in which the base may have been turned without its wheels knowing."""
         self._tag_keys: dict[int, int] = {}
         self._next_tag_key = _TAG_KEYS
         self._surprises: dict[int, int] = {}
@@ -63,7 +66,10 @@ class PoseGraph:
         if odometry == self.odometry[-1]:
             return
         by_wheels = odometry.seen_from(self.odometry[-1])
-        step = seen or Measured(by_wheels, wheel_covariance(by_wheels))
+        step = seen or Measured(
+            by_wheels, wheel_covariance(by_wheels) + _BUMPED * self.is_disturbed
+        )
+        self.is_disturbed = False
         start, guess = self.last, self.pose(self.last).then(step.pose)
         self.odometry.append(odometry)
         self._add(_between(start, self.last, step), {self.last: guess})

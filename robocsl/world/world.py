@@ -18,6 +18,7 @@ BIN_DEPTH = 0.3
 
 _REDRAW_SHIFT = 0.06  # The grid is drawn afresh once a correction moves its evidence this far.
 _ZONE_MARGIN = 0.3  # For the robot's own size, and the error in its pose.
+_BUMP_RADIUS = 0.16
 _UNDER_BASE, _BIN_SLACK = 0.12, 0.05
 _NOTHING = np.zeros((0, 3))
 
@@ -39,6 +40,7 @@ class World:
         self.expected_tags: dict[int, Pose] = {}
         """Where an earlier map has them."""
         self._expected = _NOTHING, _NOTHING
+        self._bumps: list[tuple[int, Pose]] = []
         self._evidence: list[tuple[int, Evidence]] = []
         self._drawn_at: dict[int, Pose] = {}
         self._node_times: set[float] = set()
@@ -84,12 +86,17 @@ class World:
         self.objects.update(graph.last, found, percept.free[percept.free[:, 2] > 0.9])
 
     def mark(self, place: Pose, radius: float, *, is_blocked: bool) -> None:
-        """Note what was learned by acting: that an object has gone, or that the way is blocked."""
+        """Note what was learned by acting: that an object has gone, or that a way cannot be seen."""
         spots = disc_of_spots(place.seen_from(self.graph.pose(self.graph.last)), radius, 4.0)
-        if is_blocked:  # the cameras missed it, so their word must not clear it
+        if is_blocked:
             self._note(Evidence(self.time, _NOTHING, _NOTHING, spots, spots))
         else:
             self._note(Evidence(self.time, spots, _NOTHING, _NOTHING, spots))
+
+    def note_bump(self, place: Pose) -> None:
+        """The robot has met something there that its cameras miss, so their word cannot clear it."""
+        self._bumps.append((self.graph.last, place.seen_from(self.graph.pose(self.graph.last))))
+        self.graph.is_disturbed = True
 
     def count_as_searched(self, points: Floats) -> None:
         origin = Pose(0, 0).seen_from(self.graph.pose(self.graph.last))
@@ -113,9 +120,20 @@ class World:
         square = np.mgrid[-BIN_DEPTH:0:13j, -BIN_DEPTH / 2 : BIN_DEPTH / 2 : 13j].reshape(2, -1).T
         for tag in self.bins.values():
             blocked[grid.cells(placed(tag, square * 0.9 - [0.015, 0]))] = True
+        for node, place in self._bumps:
+            blocked[grid.cells(disc_of_spots(self.graph.pose(node).then(place), _BUMP_RADIUS))] = (
+                True
+            )
         for track in (track for track in self.objects.tracks if track is not without):
             blocked[grid.cells(disc_of_spots(self.objects.place(track), track.radius * 0.7))] = True
         return np.asarray(blocked)
+
+    def is_fixed_near(self, place: Pose, radius: float) -> bool:
+        """Whether any obstacle that is no known object lies so near."""
+        is_fixed = self.obstacles() & self.grid.disc(place, radius)
+        for track in self.objects.tracks:
+            is_fixed &= ~self.grid.disc(self.objects.place(track), track.radius + 2 * CELL)
+        return bool(is_fixed.any())
 
     def _is_in_a_bin(self, place: Pose) -> bool:
         """Part of a bin may look like an object, and so does whatever has been put in it."""

@@ -66,8 +66,8 @@ def tries(world, meetings, each, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--meetings", type=int, default=60, help="on each of two floors")
-    parser.add_argument("--tries", type=int, default=8, help="at each meeting")
+    parser.add_argument("--meetings", type=int, default=40, help="on each of two floors")
+    parser.add_argument("--tries", type=int, default=9, help="at each meeting")
     options, found = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as folder:
         for seed, floor in enumerate(DESIGN_FLOORS):

@@ -17,7 +17,6 @@ _HEIGHTS = np.arange(0.1, 0.425, 0.0125)
 _LEAST_STEP, _LEAST_APPROACH = 0.1, 0.55  # Metres; and the cosine between the step and the ray.
 _FARTHEST = 1.0
 _RUN = 9  # Neighbouring edge pixels that must agree, which is about a tenth of the frame's width.
-_WIDE = 25  # So many need no second sighting.
 _AGREEMENT, _LEAST_PARALLAX = 0.06, 14.0  # Metres; and pixels, by which a real foot is ruled out.
 _DEPTHS = np.array([0.0, 0.05, 0.1])  # Behind its edge, it is taken to go on at least so far.
 _FOUND, _NOT_FOUND = 1.0, -0.25  # Twice found is needed, since a walker's legs show parallax too.
@@ -58,7 +57,7 @@ def overhangs(before: SegmentedFrame, after: SegmentedFrame) -> Floats:
     away = (edges - camera) * [1, 1, 0]
     away /= np.linalg.norm(away, axis=1, keepdims=True)
     spots = (edges[:, None] + away[:, None] * _DEPTHS[:, None]).reshape(-1, 3)
-    spots[:, 2] = _FOUND * (1 + (len(edges) >= _WIDE))
+    spots[:, 2] = _FOUND
     ahead = camera[:2] + _WATCHED @ np.array([moved, moved[::-1] * [-1, 1]]) / np.hypot(*moved)
     is_watched = after.frame.contains(after.frame.pixels_of(np.pad(ahead, ((0, 0), (0, 1)))))
     return np.vstack(

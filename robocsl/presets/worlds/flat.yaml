@@ -2,7 +2,7 @@
 map: maps/flat.yaml
 floor: planks
 walkers: 1
-bins: {toys: {}, kitchen: {}}
+bins: {toys: {}, kitchen: {}, laundry: {}}
 goes_in:
   ball: toys
   brick: toys
@@ -11,7 +11,7 @@ goes_in:
   banana: kitchen
   can: kitchen
   cup: kitchen
-  sock: leave
+  sock: laundry
   shoe: leave
 objects:
   - {prop: ball, kind: ball, mass: 40 g}
