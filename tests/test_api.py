@@ -37,13 +37,17 @@ Policy.step(self, known, *, seconds=0.0, waiting=(), running=None)
 RobocslError(Exception)
 Robot.answer(self, number, label, *, look_alikes=False, new=False)
 Robot.close(self)
+Robot.kinds(self)
 Robot.questions(self)
 Robot.reset(self)
-Robot.run(self, objects=None, *, supervise='all', teach=0, locator=None, teacher=None, wait=False)
+Robot.run(self, objects=None, *, supervise='all', teach=0, locator=None, teacher=None, wait=False, \
+minutes=None)
+Robot.send(self, kind, goes_in)
 Robot.stop(self)
 UnfamiliarValueWarning(UserWarning)
 connect(robot=None, *, port=None, sonar_port=None, scene=None, state=None, learner='tcsc', \
-seed=0, noise=1.0, deadline=None, physics='builtin', physics_model=None, record=True)
+seed=0, noise=1.0, deadline=None, physics='builtin', physics_model=None, record=True, \
+world=None, map=None)
 load_model(path)
 load_policy(path)
 new_model(measurements, *, labels, error_cost, time_cost=None, weights=None, learner='tcsc', \
@@ -57,20 +61,23 @@ Mock.motions
 Mock.place(self, kind, position)
 Mock.script_sensor(self, name, readings)
 Mock.script_sonar(self, ranges)
+Mock.truth(self)
 MockRobot.mock
 Motion.name
 Motion.target
 ScriptedLearner.taught
 connect_mock(robot=None, *, port=None, sonar_port=None, scene=None, state=None, learner='tcsc', \
-seed=0, noise=1.0, deadline=None, physics='builtin', physics_model=None, record=True)
+seed=0, noise=1.0, deadline=None, physics='builtin', physics_model=None, record=True, \
+world=None, map=None)
 """
 OPTIONS = {
-    "correct": "number label --withdraw --new --look-alikes --state --robot --json",
+    "correct": "number label --withdraw --new --goes-in --look-alikes --state --robot --json",
     "decide": "policy table --waited --strict --encoding --json",
     "draft": "table --label --out --encoding",
     "evaluate": "policy table --seed --strict --encoding --json",
     "explain": "path --object --waited --queue --depth --out --state --robot",
     "export": "folder --rows --out --state --robot",
+    "kinds": "kind goes_in --state --robot --json",
     "learn": "problem --data --learner --out --seed --json",
     "pause": "--state --robot --json",
     "plan": "problem --data --out --time-limit --memory-limit --heuristic --curve --json",
@@ -79,11 +86,13 @@ OPTIONS = {
     "report": "folder --out --state --robot --scene",
     "resume": "--state --robot --json",
     "run": "--robot --port --sonar-port --locator --teacher --learner --objects --seed --noise "
-    "--deadline --arrival-rate --state --scene --supervise --teach --wait --physics "
-    "--physics-model --film --record --json",
+    "--deadline --arrival-rate --state --scene --world --map --minutes --supervise --teach --wait "
+    "--physics --physics-model --film --record --json",
     "status": "--state --robot --json",
     "stream": "problem --data --test --arrival-rate --poisson --arrival-times --arrivals "
     "--opportunity --length-resolution --wait-resolution --out --seed --strict --encoding --json",
+    "tags": "bins --walls --out --state --robot --json",
+    "zones": "--add --clear --no-stairs --state --robot --json",
 }
 
 

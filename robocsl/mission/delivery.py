@@ -124,7 +124,7 @@ def _carry(skills: SkillSet, track: Track, hull: Hull, bin: str, tag: int, done:
         skills.go.step_back()
     elif ending != "binned":
         done.problem = _PROBLEMS[ending].format(bin) + ", so it was put down"
-        skills.pick.put_down()
+        skills.place.put_aside()
         world.objects.relocate(track, senses.pose.ahead(STANDOFF))
     senses.set_carrying(False)
     done.is_binned = ending == "binned"

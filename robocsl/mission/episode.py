@@ -118,7 +118,7 @@ class Episode:
         return self._journal(
             replace(
                 record,
-                tries=tuple(done.tries),
+                tries=(*record.tries, *done.tries),
                 action=action,
                 grasp=outcome,
                 grasp_seconds=round(done.grasp_seconds, 6),

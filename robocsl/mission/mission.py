@@ -30,6 +30,7 @@ class Mission:
     def __init__(self, context: Context, channel: OperatorChannel) -> None:
         self._context, self._channel, self._skills = context, channel, context.skills
         self._answered: set[int] = set()
+        self._retried: set[int] = set()
 
     def handle_next(self, consult: Consult, is_taught: bool) -> Record | None:
         """Deal with one object. None once there are no more, or the time is up."""
@@ -93,6 +94,8 @@ class Mission:
             if view is not None and to_view < to_object + _SEARCH_FIRST_SECONDS:
                 skills.explore.run(view)
             elif track is None:
+                if record := self._try_again():
+                    return record
                 if not self._context.waits:
                     return None
                 self.go_home()
@@ -108,14 +111,25 @@ class Mission:
 
     def _fetch_answered(self) -> Record | None:
         """Go back for an object that was left, if the owner has since said where it goes."""
+        return self._go_back(self._answered, lambda r: not (r.is_open_question or r.tries))
+
+    def _try_again(self) -> Record | None:
+        """Once all else is done, what stood in an object's way may have gone."""
+
+        def is_due(record: Record) -> bool:
+            is_unconfirmed = record.consulted is not None and record.taught is None
+            return record.question is not None and not is_unconfirmed
+
+        return self._go_back(self._retried, is_due)
+
+    def _go_back(self, done: set[int], is_due: Callable[[Record], bool]) -> Record | None:
         journal = self._context.journal
         for track in self._skills.senses.world.objects.tracks:
-            if track.number is not None and track.number not in self._answered:
+            if track.number is not None and track.number not in done:
                 record = journal.record(track.number)
                 kind = record.taught or record.decision
-                is_settled = not record.is_open_question and not record.tries
-                if is_settled and journal.destinations.get(kind or "", LEAVE) != LEAVE:
-                    self._answered.add(track.number)
+                if is_due(record) and journal.destinations.get(kind or "", LEAVE) != LEAVE:
+                    done.add(track.number)
                     return Episode(self._context, track).act(replace(record, question=None), kind)
         return None
 

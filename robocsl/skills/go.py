@@ -29,11 +29,12 @@ _FRESH_SECONDS, _NEAR_SECONDS = 8.0, 60.0  # For the floor at the lookahead; and
 _SIDESTEP, _ARRIVED = 0.2, 0.02  # A goal this near is reached without facing it; and is reached.
 _SMALL_TURN, _CURVE_RATE = 32 * DEGREE, 0.55
 _FRAME_LENGTH, _FRAME_ANGLE, _FRONT_EVERY = 0.27, 17 * DEGREE, 3
-_WAITS, _WAIT_SECONDS = 5, 1.5  # For someone to step out of the way.
+_WAITS, _WAIT_SECONDS = 3, 1.5  # For someone to step out of the way.
+_SAME_BLOCK = 0.2
 _STEP_BACK = 0.25
 _PUSHED = 2.5 * DEGREE
 _GLANCE_REACH, _GLANCE_ROOM = 0.2, 0.09
-_MAX_PLANS, _MAX_GLANCES = 14, 3
+_MAX_PLANS, _MAX_GLANCES = 20, 3
 _CRUISE_SHARE, _STOP_SECONDS = 0.85, 2.5  # For estimates.
 
 _Ending = Literal["arrived", "blocked", "stuck", "interrupted"]
@@ -66,7 +67,7 @@ class Go:
         `goal` is asked again at each plan, since the map and the estimates change on the way. When
         it gives none, the robot looks again at whatever blocks the way `toward` it.
         """
-        waits = 0
+        blocks: list[Pose] = []
         for _ in range(plans):
             planned = self.costmap()
             if (place := goal(planned)) is not None:
@@ -76,14 +77,18 @@ class Go:
                 if ending == "stuck":
                     self._back_off()
                 self._senses.look(COARSE)
-            elif (waits := waits + 1) > _WAITS or (block := planned.first_block(toward)) is None:
+                continue
+            if (block := planned.first_block(toward)) is None:
                 return None
+            if (waits := sum(block.distance_to(each) < _SAME_BLOCK for each in blocks)) > _WAITS:
+                return None
+            blocks.append(block)
+            self.turn_to(planned.pose.facing(block).heading)
+            self._robot.clock.sleep(_WAIT_SECONDS * (waits > 0))
+            if planned.pose.distance_to(block) < _LOOKAHEAD:
+                self.glance_down()
             else:
-                self.turn_to(planned.pose.facing(block).heading)
-                self._robot.clock.sleep(_WAIT_SECONDS * (waits > 1))
-                self.glance_down() if planned.pose.distance_to(
-                    block
-                ) < _LOOKAHEAD else self._senses.look()
+                self._senses.look()
         return None
 
     def to(self, goal: Pose, within: float) -> bool:
@@ -111,7 +116,7 @@ class Go:
         return (carrying if self._senses.perceiver.is_carrying else lookout)(self._robot.spec, pan)
 
     def move_arm(self, joints: Joints) -> None:
-        """If the arm meets something unseen, that is mapped, and the base backs out from under it."""
+        """If the arm meets something unseen, that is mapped, and the base backs away."""
         robot, senses = self._robot, self._senses
         try:
             robot.command(joints)

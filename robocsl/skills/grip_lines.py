@@ -1,7 +1,8 @@
 """The lines along which the jaw could close on an object, and the chance that each would hold.
 
 The hand comes down from above. The chance is a logistic regression on the shape of the hull where
-the fingers would meet it. `python -m tools.household.grips` fits the weights, by trying grasps in MuJoCo.
+the fingers would meet it. `python -m tools.household.grips` fits the weights, by trying
+grasps in MuJoCo.
 """
 
 import math

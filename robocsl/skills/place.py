@@ -15,7 +15,7 @@ from robocsl.robot.robot import Jaw
 from robocsl.skills.go import Go
 from robocsl.skills.pick import Pick
 from robocsl.skills.senses import Senses
-from robocsl.skills.viewpoints import held_out
+from robocsl.skills.viewpoints import STANDOFF, held_out
 from robocsl.world.costmap import RADIUS, Costmap
 from robocsl.world.grid import placed
 
@@ -69,7 +69,21 @@ class Place:
                 return self._release(seen, length)
             else:
                 self._robot.clock.sleep(2.0)  # it may be someone's foot
+                go.glance_down()
         return "no tag" if failure == "no tag" else "no way"
+
+    def put_aside(self) -> None:
+        """Put the load down on clear floor, where it will not bar the way to a bin."""
+        planned, pose = self._go.costmap(), self._senses.pose
+        docks = [bin.ahead(_DOCK / 2) for bin in self._senses.world.bins.values()]
+
+        def room(stand: Pose) -> float:
+            spot = stand.ahead(STANDOFF)
+            from_bins = min([_DOCK, *(spot.distance_to(dock) for dock in docks)])
+            return 2 * min(float(planned.clearance[planned.grid.cells(spot)]), RADIUS) + from_bins
+
+        self._go.turn_to(max((pose.turned(n * math.pi / 4) for n in range(8)), key=room).heading)
+        self._pick.put_down()
 
     def _line_up(self, tag: int) -> Pose | None:
         """Stand square to the tag, and return its pose as it is seen from there."""

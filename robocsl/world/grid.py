@@ -14,6 +14,8 @@ CELL = 0.05
 _HIT, _MISS = 1.7, -1.2  # One trusted hit outweighs all earlier misses, so a newcomer shows.
 _BOUNDS = -1.0, 3.0
 _OCCUPIED, _FREE, _CERTAIN = 0.3, -0.1, 1.6
+_NEWCOMER = 1.4  # The bound on floor that was once clear. One trusted miss shows that it has left.
+_PASSED = 0.27
 _RECENT_SECONDS = 20.0
 _TRUSTED = 0.6
 _GROWTH = 40  # Cells.
@@ -84,14 +86,21 @@ class Grid:
         # Indexed assignment counts a cell once, however many spots fall in it.
         before = self.log_odds[hit]
         self.log_odds[clear] = np.maximum(self.log_odds[clear] + _MISS * free[:, 2], _BOUNDS[0])
-        self.log_odds[hit] = np.minimum(before + _HIT * occupied[:, 2], _BOUNDS[1])
-        for rows in (overhangs[overhangs[:, 2] < 0], overhangs[overhangs[:, 2] > 0]):
-            above = self.cells(rows)
-            self.overhead[above] = np.clip(self.overhead[above] + rows[:, 2], 0, _BOUNDS[1])
+        most = np.where(np.isfinite(self.seen_at[hit]), _NEWCOMER, _BOUNDS[1])
+        self.log_odds[hit] = np.minimum(before + _HIT * occupied[:, 2], most)
+        self._add_overhangs(pose, overhangs)
         self.seen_at[self.cells(free[free[:, 2] > _TRUSTED])] = evidence.time
         for rows in (occupied, overhangs):
             self.hit_at[self.cells(rows[rows[:, 2] > _TRUSTED])] = evidence.time
         self.is_searched[self.cells(searched)] = True
+
+    def _add_overhangs(self, pose: Pose, overhangs: Floats) -> None:
+        """Where the robot has passed, parallax comes from a walker far more often than a shelf."""
+        for rows in (overhangs[overhangs[:, 2] < 0], overhangs[overhangs[:, 2] > 0]):
+            before = self.overhead[above := self.cells(rows)]
+            self.overhead[above] = np.clip(before + rows[:, 2], np.minimum(before, 0), _BOUNDS[1])
+        before = self.overhead[passed := self.cells(disc_of_spots(pose, _PASSED))]
+        self.overhead[passed] = np.where(before > 1, before, -_BOUNDS[1])
 
     def expect(self, floor: Floats, obstacles: Floats) -> None:
         """Mark points of an earlier map, so faintly that one look outweighs it."""

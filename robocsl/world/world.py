@@ -86,15 +86,15 @@ class World:
         self.objects.update(graph.last, found, percept.free[percept.free[:, 2] > 0.9])
 
     def mark(self, place: Pose, radius: float, *, is_blocked: bool) -> None:
-        """Note what was learned by acting: that an object has gone, or that a way cannot be seen."""
-        spots = disc_of_spots(place.seen_from(self.graph.pose(self.graph.last)), radius, 4.0)
+        """Note what was learned by acting: that an object has gone, or a way cannot be seen."""
+        spots = disc_of_spots(place.seen_from(self.graph.pose(self.graph.last)), radius, 5.0)
         if is_blocked:
             self._note(Evidence(self.time, _NOTHING, _NOTHING, spots, spots))
         else:
             self._note(Evidence(self.time, spots, _NOTHING, _NOTHING, spots))
 
     def note_bump(self, place: Pose) -> None:
-        """The robot has met something there that its cameras miss, so their word cannot clear it."""
+        """The robot has met something that its cameras miss, so their word cannot clear it."""
         self._bumps.append((self.graph.last, place.seen_from(self.graph.pose(self.graph.last))))
         self.graph.is_disturbed = True
 

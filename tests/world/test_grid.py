@@ -25,8 +25,18 @@ def test_a_newcomer_shows_at_once_and_is_soon_forgotten():
     assert state(see(grid, "free", times=50)) == "free"
     assert state(see(grid, "occupied")) == "occupied"
     see(grid, "occupied", times=50)
-    assert state(see(grid, "free")) == "occupied"
-    assert state(see(grid, "free", times=3)) == "free"
+    assert state(see(grid, "free")) != "occupied"
+    assert state(see(grid, "free")) == "free"
+
+
+def test_a_wall_outlasts_a_look_that_misses_it():
+    assert state(see(see(Grid(), "occupied", times=3), "free")) == "occupied"
+
+
+def test_a_walker_leaves_no_overhang_where_the_robot_has_passed():
+    grid = Grid()
+    grid.add(Pose(*SPOT), Evidence(0.0, *[NOTHING] * 4))
+    assert state(see(see(grid, "free"), "overhangs", times=3)) == "free"
 
 
 def test_a_faint_hit_does_not_block_floor_that_was_seen_well():

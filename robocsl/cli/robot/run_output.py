@@ -51,7 +51,8 @@ def run_and_print(
                 lines = [] if records else [formatter.heading()]
                 if len(records) == options.teach > 0 and options.supervise != "all":
                     lines.append(_END_OF_TEACHING[options.supervise])
-                records.append(record)
+                # An object that the robot goes back for is reported again, but counted once.
+                records = [*(old for old in records if old.number != record.number), record]
                 step(record.kind or "")
                 if not has_bar:
                     text = "\n".join([*lines, formatter.lines(record)])

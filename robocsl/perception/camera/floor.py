@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
 
 from robocsl.core.arrays import Floats
 from robocsl.kinematics.frames import Pose
+from robocsl.perception.camera.cues import Map
 from robocsl.perception.camera.silhouettes import SegmentedFrame, Silhouette
 from robocsl.perception.percepts import Detection
 
@@ -14,7 +17,10 @@ _SPACING = 0.035  # Of the clear spots. It is finer than any map's cells.
 _FLOOR, _OBSTACLE = 0.35, 0.55  # Probabilities of not being floor.
 _STRIDE, _FOOT_GAP = 4, 3  # Pixels; and strides within which floor must show below a foot.
 _MARGIN = 9  # Pixels round a clear spot that must be floor too.
+_SCRAP_TOP, _SCRAP_HEIGHT = 0.3, 0.3  # Shares of the frame's height.
 _MAX_LENGTH, _STANDING_SHARE = 0.36, 0.4
+
+Mask = NDArray[np.bool_]
 
 
 class Reach(NamedTuple):
@@ -51,10 +57,27 @@ def foot_pixels(seen: SegmentedFrame) -> Floats:
     """Where something that is not floor has floor, or the frame's edge, just below it."""
     hidden = seen.is_hidden[::_STRIDE, ::_STRIDE]
     is_solid = (seen.not_floor[::_STRIDE, ::_STRIDE] > _OBSTACLE) & ~hidden
+    is_solid &= ~_markings(is_solid, hidden, seen.loose[::_STRIDE, ::_STRIDE])
     is_open = np.pad(~is_solid & ~hidden, ((0, _FOOT_GAP), (0, 0)), constant_values=True)
     for gap in range(1, _FOOT_GAP + 1):
         is_solid &= is_open[gap : gap + len(is_solid)]
     return np.asarray(np.argwhere(is_solid)[:, ::-1] * _STRIDE + np.array([0, _STRIDE / 2]))
+
+
+def _markings(is_solid: Mask, is_hidden: Mask, loose: Map) -> Mask:
+    """Scraps that are cut off by the frame's edge or the hand, and are no object.
+
+    Furniture that near would rise through the frame. With so little of it in view, a stripe on a
+    rug is often taken for furniture.
+    """
+    regions, count = ndimage.label(is_solid)
+    labels = np.arange(1, count + 1)
+    is_border = ndimage.binary_dilation(is_hidden, iterations=2, border_value=1)
+    spans = np.array([(rows.start, rows.stop) for rows, _ in ndimage.find_objects(regions)])
+    top, bottom = spans.reshape(-1, 2).T / len(regions)
+    is_scrap = (top > _SCRAP_TOP) & (bottom - top < _SCRAP_HEIGHT)
+    is_scrap &= np.isin(labels, regions[is_border]) & (ndimage.mean(loose, regions, labels) < 0.5)
+    return np.asarray(np.append(False, is_scrap)[regions])
 
 
 def feet(seen: SegmentedFrame, reach: Reach) -> tuple[Floats, Floats]:

@@ -51,7 +51,7 @@ class CameraPerceiver:
         """What perceiving it is measured to take."""
         each = segmentation.SECONDS[detail] + _MAPPING_SECONDS if detail else 0.0
         return (
-            len(self._to_segment(observation)) * each
+            len(self._to_segment(observation, detail)) * each
             + len(observation.frames) * tags.SECONDS
             + floor_odometry.SECONDS
         )
@@ -64,7 +64,7 @@ class CameraPerceiver:
         self._memory.pass_over(observation.odometry)
         if not self.is_carrying:
             self._load = None
-        for frame in self._to_segment(observation):
+        for frame in self._to_segment(observation, detail):
             frame = replace(frame, time=observation.time)
             if detail is not None:
                 seen = self._segmented(frame, detail)
@@ -85,8 +85,10 @@ class CameraPerceiver:
         height, width = self._load.shape
         return bool(self._load[: height // 2, width // 4 : -width // 4].mean() > _BLINDING_SHARE)
 
-    def _to_segment(self, observation: Observation) -> list[Frame]:
-        wanted = (WRIST, FRONT) if self.is_blinded and FRONT in self.aligned_cameras else (WRIST,)
+    def _to_segment(self, observation: Observation, detail: int | None) -> list[Frame]:
+        """Any load hides the nearest floor, so a close look then needs the front camera too."""
+        needs_front = self.is_blinded or (self.is_carrying and detail == segmentation.FINE)
+        wanted = (WRIST, FRONT) if needs_front and FRONT in self.aligned_cameras else (WRIST,)
         return [frame for name, frame in observation.frames.items() if name in wanted]
 
     def _segmented(self, frame: Frame, detail: int) -> SegmentedFrame:
