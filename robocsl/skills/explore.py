@@ -22,7 +22,8 @@ _LEAST_GAIN, _LEAST_SECTOR_GAIN, _ENOUGH_GAIN = 0.07, 0.015, 1.5  # Square metre
 _DISCOUNT_LENGTH = 1.8  # A view is worth 1/e as much for every so many metres to it.
 _SPACING, _CANDIDATES = 4, 250  # Cells between the places that are considered; and how many.
 _WILDERNESS = 2.0  # No home has floor further than this from everything.
-_PLANS = 5  # A view is not worth more tries than this.
+_PLANS = 8  # A view is not worth more tries than this.
+_PUT_OFF, _PUT_OFF_SHARE = 0.8, 0.01  # Metres round a view that was not reached; and their worth.
 _ROOMY, _CRAMPED_SHARE = 0.45, 0.35  # Shelves that the cameras miss jut out from walls.
 _SECONDS = 0.02  # Measured, to choose a view.
 _OVERLAP = 5 * DEGREE
@@ -31,6 +32,7 @@ _OVERLAP = 5 * DEGREE
 class Explore:
     def __init__(self, senses: Senses, go: Go) -> None:
         self._senses, self._go = senses, go
+        self._unreached: list[Pose] = []
 
     def look_around(self) -> None:
         heading = self._senses.pose.heading
@@ -66,6 +68,9 @@ class Explore:
         )
         if arrived is None and interrupt():
             return
+        if arrived is None and all(view.distance_to(old) > _PUT_OFF for old in self._unreached):
+            self._unreached.append(view)  # it is tried again last, when the way may be clear
+            return
         senses.finish()
         now = Costmap(senses.world, senses.pose)
         points, gains = _fans(now, self._wanted(now), np.array([view[:2]]))
@@ -84,6 +89,8 @@ class Explore:
         discounts = np.exp(-(planned.costs[tuple(cells.T)] + onward) / _DISCOUNT_LENGTH)
         room = planned.clearance[tuple(cells.T)]
         discounts *= np.interp(room, [RADIUS, _ROOMY], [_CRAMPED_SHARE, 1])
+        for old in self._unreached:
+            discounts[planned.grid.disc(old, _PUT_OFF)[tuple(cells.T)]] *= _PUT_OFF_SHARE
         side = int(2 * _RANGES[-1] / CELL)
         nearby = (
             ndimage.uniform_filter(wanted.astype(float), side)[tuple(cells.T)] * (side * CELL) ** 2

@@ -20,6 +20,7 @@ SECONDS = 0.015
 _COMFORT, _CROWDING_COST, _UNSEEN_COST = 0.55, 5.0, 1.5
 _BELIEVED_RANGE, _DOUBT_COST = 0.65, 12.0
 """Further off, a doubtful obstacle only adds to the cost, so the robot may go and look at it."""
+_BUMP_COST = 40.0  # Any detour through a home is better than a second bump.
 _NEAR_GOAL = 0.5
 _ESCAPE_RANGE = 0.45  # A robot that has parked close to something may back away from it.
 _HOLE = np.ones((5, 5), bool)  # Unseen floor that is no larger is driven at, and looked at first.
@@ -91,6 +92,7 @@ class Costmap:
         is_by_unseen = _distances_from(~is_floor & ~self.obstacles) < RADIUS
         effort = 1 + _CROWDING_COST * crowding + _UNSEEN_COST * is_by_unseen
         effort += _DOUBT_COST * (_distances_from(self._doubted) < RADIUS + CELL)
+        effort += _BUMP_COST * (_distances_from(self._world.bumps() > 0) < RADIUS)
         search = MCP_Geometric(np.where(self.is_clear & is_floor, effort, np.inf))
         return search, search.find_costs([tuple(map(int, self.grid.cells(self.pose)))])[0]
 

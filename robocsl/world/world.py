@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from robocsl.core.arrays import Floats
 from robocsl.kinematics.frames import Pose
@@ -18,7 +19,7 @@ BIN_DEPTH = 0.3
 
 _REDRAW_SHIFT = 0.06  # The grid is drawn afresh once a correction moves its evidence this far.
 _ZONE_MARGIN = 0.3  # For the robot's own size, and the error in its pose.
-_BUMP_RADIUS = 0.16
+_BUMP_RADIUS, _BUMP_SECONDS = 0.16, 60.0
 _UNDER_BASE, _BIN_SLACK = 0.12, 0.05
 _NOTHING = np.zeros((0, 3))
 
@@ -40,7 +41,7 @@ class World:
         self.expected_tags: dict[int, Pose] = {}
         """Where an earlier map has them."""
         self._expected = _NOTHING, _NOTHING
-        self._bumps: list[tuple[int, Pose]] = []
+        self._bumps: list[tuple[int, Pose, float]] = []
         self._evidence: list[tuple[int, Evidence]] = []
         self._drawn_at: dict[int, Pose] = {}
         self._node_times: set[float] = set()
@@ -95,8 +96,18 @@ class World:
 
     def note_bump(self, place: Pose) -> None:
         """The robot has met something that its cameras miss, so their word cannot clear it."""
-        self._bumps.append((self.graph.last, place.seen_from(self.graph.pose(self.graph.last))))
+        node = self.graph.last
+        self._bumps.append((node, place.seen_from(self.graph.pose(node)), self.time))
         self.graph.is_disturbed = True
+
+    def bumps(self, since: float = -np.inf) -> NDArray[np.intp]:
+        """How many bumps there have been at each cell."""
+        counts = np.zeros(self.grid.log_odds.shape, np.intp)
+        for node, place, time in self._bumps:
+            counts += self.grid.disc(self.graph.pose(node).then(place), _BUMP_RADIUS) & (
+                time > since
+            )
+        return counts
 
     def count_as_searched(self, points: Floats) -> None:
         origin = Pose(0, 0).seen_from(self.graph.pose(self.graph.last))
@@ -120,10 +131,8 @@ class World:
         square = np.mgrid[-BIN_DEPTH:0:13j, -BIN_DEPTH / 2 : BIN_DEPTH / 2 : 13j].reshape(2, -1).T
         for tag in self.bins.values():
             blocked[grid.cells(placed(tag, square * 0.9 - [0.015, 0]))] = True
-        for node, place in self._bumps:
-            blocked[grid.cells(disc_of_spots(self.graph.pose(node).then(place), _BUMP_RADIUS))] = (
-                True
-            )
+        # One bump may have been with someone who has walked on.
+        blocked |= (self.bumps() > 1) | (self.bumps(self.time - _BUMP_SECONDS) > 0)
         for track in (track for track in self.objects.tracks if track is not without):
             blocked[grid.cells(disc_of_spots(self.objects.place(track), track.radius * 0.7))] = True
         return np.asarray(blocked)

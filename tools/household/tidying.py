@@ -68,7 +68,7 @@ def tell_everything(session):
     spots = np.column_stack([placed(to_start, points), np.ones(len(points))])
     is_free = (grid.cells == FREE).ravel()
     spots = [
-        np.vstack([s + [dx, dy, 0] for dx in (-0.01, 0.01) for dy in (-0.01, 0.01)])
+        np.vstack([np.add(s, [dx, dy, 0]) for dx in (-0.01, 0.01) for dy in (-0.01, 0.01)])
         for s in (spots[is_free], spots[~is_free])
     ]
     things = [Detection(at.seen_from(start), 0.04, 0.1) for _, at in house.on_floor()]

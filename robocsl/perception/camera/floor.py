@@ -17,7 +17,8 @@ _SPACING = 0.035  # Of the clear spots. It is finer than any map's cells.
 _FLOOR, _OBSTACLE = 0.35, 0.55  # Probabilities of not being floor.
 _STRIDE, _FOOT_GAP = 4, 3  # Pixels; and strides within which floor must show below a foot.
 _MARGIN = 9  # Pixels round a clear spot that must be floor too.
-_SCRAP_TOP, _SCRAP_HEIGHT = 0.3, 0.3  # Shares of the frame's height.
+_NEAR_ROWS, _MARKING, _CUT_MARKING = 0.25, 0.08, 0.3  # Shares of the frame's height.
+_SPECK = 250  # Pixels.
 _MAX_LENGTH, _STANDING_SHARE = 0.36, 0.4
 
 Mask = NDArray[np.bool_]
@@ -65,19 +66,20 @@ def foot_pixels(seen: SegmentedFrame) -> Floats:
 
 
 def _markings(is_solid: Mask, is_hidden: Mask, loose: Map) -> Mask:
-    """Scraps that are cut off by the frame's edge or the hand, and are no object.
+    """Regions that are too short for furniture, and are no object. A rug's stripes leave many.
 
-    Furniture that near would rise through the frame. With so little of it in view, a stripe on a
-    rug is often taken for furniture.
+    With little of it in view, at the frame's edge or by the hand, more of a rug is mistaken.
     """
     regions, count = ndimage.label(is_solid)
     labels = np.arange(1, count + 1)
-    is_border = ndimage.binary_dilation(is_hidden, iterations=2, border_value=1)
     spans = np.array([(rows.start, rows.stop) for rows, _ in ndimage.find_objects(regions)])
     top, bottom = spans.reshape(-1, 2).T / len(regions)
-    is_scrap = (top > _SCRAP_TOP) & (bottom - top < _SCRAP_HEIGHT)
-    is_scrap &= np.isin(labels, regions[is_border]) & (ndimage.mean(loose, regions, labels) < 0.5)
-    return np.asarray(np.append(False, is_scrap)[regions])
+    is_border = ndimage.binary_dilation(is_hidden, iterations=2, border_value=1)
+    tallest = np.where(np.isin(labels, regions[is_border]), _CUT_MARKING, _MARKING)
+    is_flat = (top > _NEAR_ROWS) & (bottom - top < tallest)
+    is_flat &= ndimage.mean(loose, regions, labels) < 0.5
+    is_speck = ndimage.sum_labels(is_solid, regions, labels) * _STRIDE**2 < _SPECK
+    return np.asarray(np.append(False, is_flat | is_speck)[regions])
 
 
 def feet(seen: SegmentedFrame, reach: Reach) -> tuple[Floats, Floats]:

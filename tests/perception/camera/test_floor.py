@@ -25,9 +25,10 @@ def test_a_foot_is_the_lowest_row_of_what_stands(rows, looseness):
     assert feet[:, 1] == pytest.approx(rows.stop, abs=4)
 
 
-def test_a_scrap_at_the_edge_of_the_frame_has_no_foot():
-    assert not len(foot_pixels(frame_with(slice(580, 640))))
-
-
-def test_bare_floor_has_no_foot():
-    assert not len(foot_pixels(frame_with(slice(0, 0))))
+@pytest.mark.parametrize(
+    ("rows", "looseness"),
+    [(slice(580, 640), 0), (slice(400, 430), 0), (slice(400, 404), 1), (slice(0, 0), 0)],
+    ids=["a scrap at the edge", "a stripe", "a speck", "bare floor"],
+)
+def test_a_marking_has_no_foot(rows, looseness):
+    assert not len(foot_pixels(frame_with(rows, looseness)))
