@@ -65,3 +65,20 @@ def test_the_whole_base_keeps_out_of_a_no_go_zone():
     assert not is_within(path, (0.8, -0.6, 1.2, 0.6), margin=RADIUS).any()
     world.keep_out[0][2:, 1] = 1.8
     assert np.isinf(Costmap(world, HERE).cost_to(GOAL))
+
+
+@pytest.mark.parametrize(("bumps", "opens_again"), [(1, True), (2, False)])
+def test_a_door_is_shut_for_a_while_by_one_bump_and_for_good_by_two(bumps, opens_again):
+    world = room((0.9, -0.6, 1.1, 0.5), (0.9, 1.1, 1.1, 1.8))
+    for _ in range(bumps):
+        world.note_bump(Pose(1, 0.8))
+    assert not np.isfinite(Costmap(world, HERE).cost_to(GOAL))
+    world.time += 100
+    assert np.isfinite(Costmap(world, HERE).cost_to(GOAL)) == opens_again
+
+
+def test_an_old_bump_is_gone_round_if_there_is_room():
+    world = room()
+    world.note_bump(Pose(1, 0))
+    world.time += 100
+    assert np.hypot(*(Costmap(world, HERE).path_to(GOAL) - (1, 0)).T).min() > 0.3
