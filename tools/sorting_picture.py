@@ -21,12 +21,12 @@ RUNS = ("--objects 30", "--objects 10 --supervise none")
 
 @figure_style()
 def draw(state: Path, out: Path) -> None:
-    figure = Figure((8, 4.2), layout="constrained")
+    figure = Figure((7, 3.6))
     for axes, record in zip(figure.subplots(2, 5).flat, History(state).records[-10:], strict=True):
         paths = pictures_of(state, record)
         axes.imshow(read_picture(paths.get("near") or paths["far"]))
         fate = f"into {record.bin}" if record.bin else "a question" if record.question else "left"
-        axes.set_title(f"{record.decision or 'unknown'}\n{fate}", loc="center", fontsize=10)
+        axes.set_title(f"{record.decision or 'unknown'}\n{fate}", loc="center", fontsize=8)
         axes.set_axis_off()
     save(figure, out, "Ten objects, and what became of each")
 

@@ -74,6 +74,7 @@ def home_figure(state: Path, history: History) -> Figure | None:
     for label, colour in (("left", _LEFT), ("question", _QUESTION)):
         axes.plot([], [], "o", color=colour, label=label)
     figure.legend(loc="outside lower center", ncols=6, frameon=False)
+    figure.draw_without_rendering()  # it is cropped to its contents, so those must be in place
     return figure
 
 
