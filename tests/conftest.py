@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import signal
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -82,6 +83,11 @@ def why_missing(need):
     except InputError as error:
         return str(error)
     return None
+
+
+def pytest_sessionstart():
+    """A shell's background job ignores Ctrl-C, which some tests send."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):

@@ -69,6 +69,7 @@ class Place:
                 return self._release(seen, length)
             else:
                 self._robot.clock.sleep(2.0)  # it may be someone's foot
+                go.step_back()  # neither camera sees the floor next to the base
                 go.glance_down()
         return "no tag" if failure == "no tag" else "no way"
 
@@ -130,7 +131,11 @@ class Place:
         outcome: Delivery = "stuck in the hand" if self._pick.is_holding() else "dropped"
         poses = [_LOW if length < _LONG else _UPRIGHT, _LOW]
         for pose in poses if outcome != "dropped" else []:
-            robot.command(self._pose(*pose))
+            try:
+                robot.command(self._pose(*pose))
+            except StallError:  # the load has met the rim, or what is in the bin
+                robot.command(held_out(robot.spec))
+                robot.command(self._pose(*_UPRIGHT))
             with suppress(StallError):  # the finger may meet what is in the bin
                 robot.command(Jaw(robot.spec.gripper.opening))
             robot.clock.sleep(_FALL_SECONDS)

@@ -20,7 +20,7 @@ BIN_DEPTH = 0.3
 _REDRAW_SHIFT = 0.06  # The grid is drawn afresh once a correction moves its evidence this far.
 _ZONE_MARGIN = 0.3  # For the robot's own size, and the error in its pose.
 _BUMP_RADIUS, _BUMP_SECONDS = 0.16, 60.0
-_UNDER_BASE, _BIN_SLACK = 0.12, 0.05
+_UNDER_BASE, _BIN_SLACK, _BIN_FRONT = 0.12, 0.05, 0.7
 _NOTHING = np.zeros((0, 3))
 
 
@@ -80,7 +80,7 @@ class World:
         if percept.landmarks and self._has_shifted():
             self._redraw()
         under = disc_of_spots(Pose(0, 0), _UNDER_BASE)
-        overhangs = np.vstack([percept.overhangs, under * [1, 1, -3]])
+        overhangs = np.vstack([self._away_from_bins(percept.overhangs), under * [1, 1, -3]])
         free, searched = np.vstack([percept.free, under]), np.vstack([percept.searched, under])
         self._note(Evidence(percept.time, free, percept.occupied, overhangs, searched))
         found = [each for each in percept.detections if not self._is_in_a_bin(each.place)]
@@ -143,6 +143,13 @@ class World:
         for track in self.objects.tracks:
             is_fixed &= ~self.grid.disc(self.objects.place(track), track.radius + 2 * CELL)
         return bool(is_fixed.any())
+
+    def _away_from_bins(self, spots: Floats) -> Floats:
+        """A bin's slanting edges show false parallax, and the owner keeps its front clear."""
+        here = self.graph.pose(self.graph.last)
+        for tag in self.bins.values():
+            spots = spots[np.hypot(*(spots[:, :2] - tag.seen_from(here)[:2]).T) > _BIN_FRONT]
+        return spots
 
     def _is_in_a_bin(self, place: Pose) -> bool:
         """Part of a bin may look like an object, and so does whatever has been put in it."""

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from robocsl.kinematics.frames import Pose
-from robocsl.perception.percepts import Detection, Percept
+from robocsl.perception.percepts import Detection, Landmark, Percept
+from robocsl.robot.tags import BIN_TAGS
 from robocsl.world.costmap import RADIUS, Costmap
 from robocsl.world.grid import CELL
 from robocsl.world.world import World
@@ -82,3 +83,11 @@ def test_an_old_bump_is_gone_round_if_there_is_room():
     world.note_bump(Pose(1, 0))
     world.time += 100
     assert np.hypot(*(Costmap(world, HERE).path_to(GOAL) - (1, 0)).T).min() > 0.3
+
+
+def test_parallax_before_a_bin_does_not_bar_the_way_to_it():
+    world, edges = room(), np.array([[1.82, 0.02, 1], [1.02, 1.02, 1]])
+    tag = Landmark(Pose(2, 0, np.pi), np.eye(3) * 1e-4, BIN_TAGS[0])
+    for time in (1.0, 2.0, 3.0):
+        world.update(Percept(time, HERE, landmarks=(tag,), overhangs=edges))
+    assert world.obstacles()[world.grid.cells(edges)].tolist() == [False, True]

@@ -45,6 +45,7 @@ def run(world, state, objects, supervise, options):
                 record.question or record.skipped or "",
                 flush=True,
             )
+        print("it touched:", [hit.what for hit in session.emulator.household.hits])
         return records, session.truths()["world"], sum(false_holds)
 
 
@@ -77,7 +78,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--design", action="store_true", help="use the design's objects and floor")
     parser.add_argument("--rounds", type=int, default=2, help="alone, after three with a teacher")
-    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=101)
     parser.add_argument("--noise", type=float, default=1.0)
     parser.add_argument("--state", type=Path, help="keep the lessons here, for `tidying`")
     options = parser.parse_args()
