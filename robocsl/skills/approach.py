@@ -120,14 +120,14 @@ class Approach:
             grid.points(np.argwhere(m & is_near)) for m in (others, others & ~is_low)
         )
         way_in = np.column_stack([np.linspace(STANDOFF - distance, 0, 5), np.zeros(5)])
-        rooms = []
+        forbidden, rooms = world.forbidden(), []
         for heading in headings.tolist():
             parked = place._replace(heading=heading).ahead(-STANDOFF)
             base, hand = (
                 _gap(placed(parked, way_in), all_points),
                 _gap(placed(parked, _SWEEP), tall),
             )
-            is_forbidden = world.forbidden()[grid.cells(parked)]
+            is_forbidden = forbidden[grid.cells(parked)]
             rooms.append(-1 if is_forbidden else min(base - _BASE_ROOM, hand - _ARM_ROOM))
         return np.array(rooms)
 

@@ -1,7 +1,7 @@
 """What a state folder keeps of a home: its map in ROS's format, and the places marked on it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import Field
 
@@ -39,15 +39,15 @@ class Zones(Schema):
     """Whether they have confirmed that the robot can reach no stairs."""
 
 
+Stored = TypeVar("Stored", Survey, Zones)
+
+
 def load_map(state: Path) -> RosMap | None:
     return read_map(state / MAP) if (state / MAP).exists() else None
 
 
 def load_survey(state: Path) -> Survey:
-    path = state / SURVEY
-    return (
-        validate(load_json(path, "home", VERSION), Survey, str(path)) if path.exists() else Survey()
-    )
+    return _load(state / SURVEY, "home", Survey)
 
 
 def save_survey(state: Path, survey: Survey) -> None:
@@ -55,11 +55,14 @@ def save_survey(state: Path, survey: Survey) -> None:
 
 
 def load_zones(state: Path) -> Zones:
-    path = state / RULES
-    return (
-        validate(load_json(path, "zones", VERSION), Zones, str(path)) if path.exists() else Zones()
-    )
+    return _load(state / RULES, "zones", Zones)
 
 
 def save_zones(state: Path, zones: Zones) -> None:
     save_json(state / RULES, "zones", VERSION, zones.model_dump(mode="json"))
+
+
+def _load(path: Path, format: str, model: type[Stored]) -> Stored:
+    if not path.exists():
+        return model()
+    return validate(load_json(path, format, VERSION), model, str(path))
