@@ -11,11 +11,12 @@ test: .venv/dev
 
 # Every dependency at the lowest version that pyproject.toml allows. To be quick, it runs the tests
 # that lean on those libraries most; `make test-lowest LOWEST=` runs them all.
-LOWEST := robocsl tests/cli/data tests/cli/teleop/test_terminal.py tests/cli/test_output.py \
-	tests/config tests/drivers/test_contract.py tests/io tests/models tests/planning \
-	tests/report/test_blocks.py tests/report/test_plots.py tests/report/test_runs.py tests/storage \
-	tests/test_api.py tests/test_estimator.py tests/test_windows.py \
-	tests/cli/robot/test_tags.py tests/mission tests/perception tests/robot tests/sim/home tests/world
+LOWEST := robocsl tests/config tests/decide/models tests/decide/planning tests/io tests/mission \
+	tests/perception tests/robot/cameras tests/robot/drivers/test_contract.py tests/robot/kinematics \
+	tests/sim/home tests/storage tests/world tests/test_api.py tests/test_estimator.py \
+	tests/test_windows.py tests/ui/cli/data tests/ui/cli/robot/test_tags.py \
+	tests/ui/cli/teleop/test_terminal.py tests/ui/cli/test_output.py tests/ui/report/test_blocks.py \
+	tests/ui/report/test_plots.py tests/ui/report/test_runs.py
 
 test-lowest: .venv/lowest/installed
 	.venv/lowest/bin/pytest -q -n auto --maxprocesses 4 --disable-warnings $(LOWEST) $(ARGS)

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from robocsl._removed_modules import RemovedModules
-from robocsl.core.errors import (
+from robocsl.errors import (
     HardwareError,
     InputError,
     MeasurementError,

@@ -1,3 +1,3 @@
-from robocsl.cli.main import main
+from robocsl.ui.cli.main import main
 
 main()

@@ -13,21 +13,21 @@ from typing import Any, Literal
 
 from robocsl.config.problem_schema import LabelledTaskSpec
 from robocsl.config.tasks import measurements_of, task_of
-from robocsl.core import loop
-from robocsl.core.background import Start, Wait
-from robocsl.core.case import Case, Queue, Reading, Started, Value
-from robocsl.core.errors import InputError, describe_unknown, require_non_negative
-from robocsl.core.labels import require_label
-from robocsl.core.sources import FunctionSource, values_of
-from robocsl.core.task import Task
-from robocsl.core.values import plain_value
+from robocsl.decide import loop
+from robocsl.decide.background import Start, Wait
+from robocsl.decide.case import Case, Queue, Reading, Started, Value
+from robocsl.decide.labels import require_label
+from robocsl.decide.learners.registry import make_learner
+from robocsl.decide.planning.aostar.anytime import SearchLimits, seconds_allowed
+from robocsl.decide.planning.planner import make_plan
+from robocsl.decide.planning.policy import AnyPolicy
+from robocsl.decide.sources import FunctionSource, values_of
+from robocsl.decide.task import Task
+from robocsl.decide.values import plain_value
+from robocsl.errors import InputError, describe_unknown, require_non_negative
 from robocsl.io.documents import validate
 from robocsl.io.tables.headers import Header
 from robocsl.io.tables.layout import TableSchema
-from robocsl.learners.registry import make_learner
-from robocsl.planning.aostar.anytime import SearchLimits, seconds_allowed
-from robocsl.planning.planner import make_plan
-from robocsl.planning.policy import AnyPolicy
 from robocsl.storage import models, policies, release_1_pickles
 from robocsl.tables.pictures import reading_pictures, with_pictures
 from robocsl.tables.problem import load_problem
@@ -87,7 +87,7 @@ class Policy:
         clock: Callable[[], float] = time.monotonic,
     ) -> Outcome:
         """As `decide`, but `measure` may be an async function, and waiting blocks no other task."""
-        from robocsl.core.async_loop import AsyncSource, decide  # asyncio is slow to import
+        from robocsl.decide.async_loop import AsyncSource, decide  # asyncio is slow to import
 
         require_non_negative("waited", waited)
         source, case = (

@@ -20,18 +20,23 @@ from sklearn.utils.validation import (
 
 from robocsl.config.problem_schema import PlanSpec
 from robocsl.config.tasks import measurements_of, task_of
-from robocsl.core.labels import match_label
-from robocsl.core.table import Column, Problem, Table, distinct
-from robocsl.core.values import as_text
+from robocsl.decide.labels import match_label
+from robocsl.decide.planning.aostar.anytime import SearchLimits, seconds_allowed
+from robocsl.decide.planning.evaluation import (
+    CaseCosts,
+    evaluate,
+    expected_seconds,
+    label_probabilities,
+)
+from robocsl.decide.planning.planner import make_plan
+from robocsl.decide.table import Column, Problem, Table, distinct
+from robocsl.decide.values import as_text
 from robocsl.io.documents import validate
 from robocsl.io.tables.cases import read_features, unknown_labels
 from robocsl.io.tables.headers import Header
 from robocsl.io.tables.layout import TableFormat
 from robocsl.io.tables.reader import fit_columns
 from robocsl.io.tables.sheets import TypedColumn, TypedSheet, series_column
-from robocsl.planning.aostar.anytime import SearchLimits, seconds_allowed
-from robocsl.planning.evaluation import CaseCosts, evaluate, expected_seconds, label_probabilities
-from robocsl.planning.planner import make_plan
 from robocsl.storage.policies import policy_from_json, policy_to_json
 from robocsl.storage.release_1_pickles import classifier_layout
 

@@ -4,11 +4,11 @@ These names are kept from release to release: see docs/how-to/extend.md.
 """
 
 from robocsl.config.units import Angle, Length
-from robocsl.drivers.contract import Contract
-from robocsl.drivers.registry import Backend
-from robocsl.drivers.sensors.contract import SensorContract
-from robocsl.hal.interfaces import Hardware, Joints, SonarError
-from robocsl.kinematics.arm import Aim
+from robocsl.robot.drivers.contract import Contract
+from robocsl.robot.drivers.registry import Backend
+from robocsl.robot.drivers.sensors.contract import SensorContract
+from robocsl.robot.interfaces import Hardware, Joints, SonarError
+from robocsl.robot.kinematics.arm import Aim
 from robocsl.sensing.view import View
 
 __all__ = [

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from robocsl.config.feed import Position
 from robocsl.config.scene import ObjectSpec
 from robocsl.control.locators import sighting_at
-from robocsl.core.case import Case
-from robocsl.core.errors import InputError, describe_unknown, require_count
-from robocsl.core.loop import Decision, Example, Miss
-from robocsl.core.task import Measurement
-from robocsl.hal.limiter import Target
+from robocsl.decide.case import Case
+from robocsl.decide.loop import Decision, Example, Miss
+from robocsl.decide.task import Measurement
+from robocsl.errors import InputError, describe_unknown, require_count
 from robocsl.io.documents import validate
+from robocsl.robot.limiter import Target
 from robocsl.runtime.base_session import BaseSession
 from robocsl.runtime.client import Robot, open_session, settings_for
 from robocsl.runtime.session import Session

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from robocsl.cli.main import main
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.perception.camera.features import load_encoder
 from robocsl.sim.home.opengl import require_opengl
+from robocsl.ui.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

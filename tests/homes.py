@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from robocsl.kinematics.frames import Pose
 from robocsl.perception.percepts import Landmark, Percept
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.world.grid import placed
 from robocsl.world.world import World
 

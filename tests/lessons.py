@@ -1,7 +1,7 @@
 """Records of a robot that works by sight, made without running one."""
 
-from robocsl.core.case import Reading
-from robocsl.core.costs import CostBreakdown
+from robocsl.decide.case import Reading
+from robocsl.decide.costs import CostBreakdown
 from robocsl.storage.journal import Journal
 from robocsl.storage.records import Record, Trace
 from tests.pictures import view_task

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from robocsl.core.case import Case, Reading
-from robocsl.core.costs import ErrorCost, TimeCost
-from robocsl.core.durations import fixed
-from robocsl.core.loop import Example, decide
-from robocsl.core.task import Measurement, Task
+from robocsl.decide.case import Case, Reading
+from robocsl.decide.costs import ErrorCost, TimeCost
+from robocsl.decide.durations import fixed
+from robocsl.decide.loop import Example, decide
+from robocsl.decide.task import Measurement, Task
 
 NOISE = {"far": 1.2, "near": 0.4, "above": 0.4}
 SECONDS = {"far": 0.3, "near": 3.0, "above": 4.0}

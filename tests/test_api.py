@@ -10,8 +10,8 @@ import typer
 
 import robocsl
 from robocsl import estimator, testing
-from robocsl.cli.main import build_app
-from robocsl.learners.registry import LEARNERS
+from robocsl.decide.learners.registry import LEARNERS
+from robocsl.ui.cli.main import build_app
 from tests.paths import RELEASE_1
 
 OFFERED = """

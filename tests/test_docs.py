@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from robocsl.cli.main import build_app
+from robocsl.ui.cli.main import build_app
 from tools import state_diagram
 
 ROOT = Path(__file__).parents[1]

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.estimator import CostSensitiveClassifier, negative_cost
 
 FRAME = pd.DataFrame(

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from tests import conftest
 
 

@@ -16,7 +16,7 @@ for name in "SIGHUP SIGQUIT SIGUSR1 SIGALRM setitimer".split():
 for name in "pread pwrite mkfifo O_NONBLOCK O_NOCTTY".split():
     delattr(os, name)
 import robocsl.estimator, robocsl.extend, robocsl.testing
-from robocsl.cli.main import main
+from robocsl.ui.cli.main import main
 results = []
 for arguments in json.loads(sys.argv[1]):
     with redirect_stderr(io.StringIO()) as err, redirect_stdout(io.StringIO()):

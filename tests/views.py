@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from robocsl.config.robot import load_robot
-from robocsl.kinematics.frames import Pose
 from robocsl.perception.camera.silhouettes import SegmentedFrame
-from robocsl.robot.frames import Frame
-from robocsl.robot.kinematics import base_from_camera
-from robocsl.robot.lens import assumed_lens
+from robocsl.robot.cameras.frames import Frame
+from robocsl.robot.cameras.lens import assumed_lens
+from robocsl.robot.kinematics.chain import base_from_camera
+from robocsl.robot.kinematics.frames import Pose
 
 SPEC = load_robot("lekiwi-stock")
 

@@ -18,7 +18,7 @@ from robocsl.control.calibration.procedure import (
     PoorFitError,
     SimulatedOperator,
 )
-from robocsl.learners.registry import make_learner
+from robocsl.decide.learners.registry import make_learner
 from robocsl.motion.manipulator import Manipulator
 from robocsl.runtime import assembly
 from robocsl.sim.assistant import CalibrationAssistant

@@ -7,13 +7,13 @@ import sys
 import termios
 from contextlib import contextmanager
 
-from robocsl.cli.main import main
+from robocsl.ui.cli.main import main
 
 _SLOW_MODULES = ("setup.calibration_prompts", "robot.run_output", "teleop.keys")
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
-        *(f"robocsl.cli.{name}" for name in _SLOW_MODULES),
+        *(f"robocsl.ui.cli.{name}" for name in _SLOW_MODULES),
         "pytest",  # each child imports the program that started it
         "rich.progress",
         __name__,

@@ -11,12 +11,12 @@ import numpy as np
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.core.case import Case
-from robocsl.core.costs import ErrorCost
-from robocsl.core.loop import decide, teach
-from robocsl.core.sources import FunctionSource
-from robocsl.core.task import Measurement, Task
-from robocsl.learners.tcsc import Tcsc
+from robocsl.decide.case import Case
+from robocsl.decide.costs import ErrorCost
+from robocsl.decide.learners.tcsc import Tcsc
+from robocsl.decide.loop import decide, teach
+from robocsl.decide.sources import FunctionSource
+from robocsl.decide.task import Measurement, Task
 from robocsl.sensing.measurements import BoundProcedure
 from tools.common import print_table, with_interval
 from tools.learning import FIRST_SEED

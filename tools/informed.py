@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from robocsl.learners.registry import make_learner
-from robocsl.learners.tcsc.tables import ensemble_of
-from robocsl.models.ensemble.fitting import FULL
-from robocsl.planning.online.policy import OnlinePolicy
+from robocsl.decide.learners.registry import make_learner
+from robocsl.decide.learners.tcsc.tables import ensemble_of
+from robocsl.decide.models.ensemble.fitting import FULL
+from robocsl.decide.planning.online.policy import OnlinePolicy
 from tools.recognition.rivals import AlwaysAsk
 
 

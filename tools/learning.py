@@ -13,13 +13,13 @@ from rich.console import Console
 from rich.progress import track
 
 from robocsl.control.queueing import QueueRunner
-from robocsl.core.case import Case
-from robocsl.core.loop import decide, teach
-from robocsl.core.table import numbered
-from robocsl.learners.registry import make_learner
-from robocsl.planning.aostar.anytime import SearchLimits
-from robocsl.planning.evaluation import evaluate
-from robocsl.planning.planner import make_plan
+from robocsl.decide.case import Case
+from robocsl.decide.learners.registry import make_learner
+from robocsl.decide.loop import decide, teach
+from robocsl.decide.planning.aostar.anytime import SearchLimits
+from robocsl.decide.planning.evaluation import evaluate
+from robocsl.decide.planning.planner import make_plan
+from robocsl.decide.table import numbered
 from tools.common import print_table, with_interval
 from tools.informed import Informed, InformedEnsemble
 from tools.planner.acquisition import acquisition_problem

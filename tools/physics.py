@@ -19,7 +19,7 @@ import numpy as np
 import robocsl
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import IGNORE, load_scene
-from robocsl.core.errors import HardwareError
+from robocsl.errors import HardwareError
 from robocsl.runtime.assembly import emulated_manipulator
 from robocsl.sim.physics_choice import PhysicsChoice
 

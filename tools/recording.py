@@ -10,11 +10,11 @@ from time import process_time
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.report.export.mcap import to_mcap
-from robocsl.report.export.playback import Playback
-from robocsl.report.runs import read_run
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.session import Session
+from robocsl.ui.report.export.mcap import to_mcap
+from robocsl.ui.report.export.playback import Playback
+from robocsl.ui.report.runs import read_run
 
 OBJECTS = 20
 

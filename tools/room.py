@@ -22,7 +22,7 @@ from unittest.mock import patch
 
 import robocsl
 from robocsl.config.scene import IGNORE
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.room.floor import Detection
 from robocsl.room.localiser import Localiser
 from robocsl.room.pose_filter import PoseFilter

@@ -7,10 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from robocsl.cli.main import build_app
-from robocsl.report.plots.figures import figure_style, save
-from robocsl.report.plots.room import room_figure
 from robocsl.storage.room_map import load_room
+from robocsl.ui.cli.main import build_app
+from robocsl.ui.report.plots.figures import figure_style, save
+from robocsl.ui.report.plots.room import room_figure
 from tools.common import FIGURES
 
 RUNS = ("--objects 40", "--scene room --supervise none")

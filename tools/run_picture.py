@@ -7,13 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from robocsl.cli.main import build_app
-from robocsl.report.blocks import TreeNode
-from robocsl.report.learners import explain_learner
-from robocsl.report.plots.diagrams import draw_blocks
-from robocsl.report.plots.figures import GREY, figure_style, save
-from robocsl.report.plots.scores import draw_learning_curve
-from robocsl.report.runs import latest_learner, read_run
+from robocsl.ui.cli.main import build_app
+from robocsl.ui.report.blocks import TreeNode
+from robocsl.ui.report.learners import explain_learner
+from robocsl.ui.report.plots.diagrams import draw_blocks
+from robocsl.ui.report.plots.figures import GREY, figure_style, save
+from robocsl.ui.report.plots.scores import draw_learning_curve
+from robocsl.ui.report.runs import latest_learner, read_run
 from tools.common import FIGURES
 
 TAUGHT, ALONE = 25, 20

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from robocsl.cli.main import build_app
 from robocsl.io.pictures import read_picture
-from robocsl.report.plots.figures import figure_style, save
 from robocsl.storage.history import History
 from robocsl.storage.pictures import pictures_of
+from robocsl.ui.cli.main import build_app
+from robocsl.ui.report.plots.figures import figure_style, save
 from tools.common import FIGURES
 
 RUNS = ("--objects 30", "--objects 10 --supervise none")

@@ -11,11 +11,11 @@ from rich.console import Console
 from rich.progress import track
 from scipy.stats import gmean
 
-from robocsl.core.arrivals import random_arrivals
-from robocsl.planning.aostar.anytime import SearchLimits
-from robocsl.planning.planner import make_plan
-from robocsl.planning.queueing.planner import QueuePlanner, QueueResolution
-from robocsl.planning.queueing.simulation import simulate_stream
+from robocsl.decide.arrivals import random_arrivals
+from robocsl.decide.planning.aostar.anytime import SearchLimits
+from robocsl.decide.planning.planner import make_plan
+from robocsl.decide.planning.queueing.planner import QueuePlanner, QueueResolution
+from robocsl.decide.planning.queueing.simulation import simulate_stream
 from tools.common import FIGURES, half_interval, print_table, with_interval
 from tools.problems import public_problem, split
 

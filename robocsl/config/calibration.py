@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from robocsl.config.presets import Document
 from robocsl.config.site import make_folder, replace_keeping
 from robocsl.config.units import Angle
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.documents import Schema, validate
 from robocsl.io.versioned import load_json, save_json
 

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import AfterValidator, Field, TypeAdapter, model_validator
 
 from robocsl.config import units
-from robocsl.core.costs import ErrorCost, TimeCost
-from robocsl.core.errors import InputError
-from robocsl.core.labels import match_label, require_label
+from robocsl.decide.costs import ErrorCost, TimeCost
+from robocsl.decide.labels import match_label, require_label
+from robocsl.errors import InputError
 from robocsl.io.documents import Schema
 
 T = TypeVar("T")

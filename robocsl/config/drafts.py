@@ -10,8 +10,8 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from statistics import median, mode
 
-from robocsl.core.errors import InputError
-from robocsl.core.labels import category_key, fold
+from robocsl.decide.labels import category_key, fold
+from robocsl.errors import InputError
 from robocsl.io.tables import cells
 from robocsl.io.tables.columns import ColumnReader, is_declared_text
 from robocsl.io.tables.files import STANDARD_INPUT, open_file

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from robocsl.config.units import Angle, Length, Offset
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.documents import Schema, validate
 from robocsl.io.streams import FileLines, PipeLines
 

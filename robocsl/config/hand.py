@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from robocsl.config.units import DEGREE, Angle, Length, Offset, Pause, Speed
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.documents import Schema
 
 Link = Literal["base", "torso", "upper_arm", "forearm", "wrist", "sonar", "hand", "moving_finger"]

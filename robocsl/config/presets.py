@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from robocsl.core.errors import InputError, describe_unknown
+from robocsl.errors import InputError, describe_unknown
 from robocsl.io.documents import read_yaml
 from robocsl.io.versioned import require_version
 

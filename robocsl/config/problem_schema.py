@@ -20,9 +20,9 @@ from robocsl.config.costs import (
     WeightsSpec,
 )
 from robocsl.config.units import Seconds
-from robocsl.core import durations
-from robocsl.core.table import PlanSettings
-from robocsl.core.task import Measurement
+from robocsl.decide import durations
+from robocsl.decide.table import PlanSettings
+from robocsl.decide.task import Measurement
 from robocsl.io.documents import Schema
 from robocsl.io.tables.layout import TableFormat
 

@@ -20,7 +20,7 @@ from robocsl.config.hand import (
 )
 from robocsl.config.presets import Document, find, read_layers
 from robocsl.config.units import DEGREE, Angle, Length, Offset, Pause, Speed, TurnSpeed
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.documents import Schema, validate
 
 ServoId = Annotated[int, Field(ge=0, le=252)]

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from pydantic import BeforeValidator, Field, model_validator
 
-from robocsl.core.arrays import Bools
-from robocsl.core.errors import InputError, error_context
+from robocsl.arrays import Bools
+from robocsl.errors import InputError, error_context
 from robocsl.io.documents import Schema, read_yaml, validate
 from robocsl.io.pictures import read_picture
 from robocsl.io.text import write_bytes, write_text

@@ -18,7 +18,7 @@ from robocsl.config.costs import (
 from robocsl.config.presets import Document, find, read_layers
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import Angle, Length, Mass, Offset, Seconds
-from robocsl.core.errors import describe_unknown, error_context
+from robocsl.errors import describe_unknown, error_context
 from robocsl.io.documents import Schema, validate
 
 IGNORE = "ignore"

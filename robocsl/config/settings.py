@@ -17,7 +17,7 @@ from robocsl.config.site import (
     load_site,
     site_path,
 )
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.documents import validate
 
 DEFAULT_ROBOT = "hero2000"

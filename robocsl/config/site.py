@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from robocsl.config.presets import VERSION, read_versioned
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.documents import Schema, validate
 from robocsl.io.text import write_bytes
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from robocsl.config.problem_schema import TaskSpec
-from robocsl.core.costs import Weights
-from robocsl.core.errors import InputError, describe_unknown, error_context
-from robocsl.core.labels import match_label
-from robocsl.core.task import Measurement, Task
+from robocsl.decide.costs import Weights
+from robocsl.decide.labels import match_label
+from robocsl.decide.task import Measurement, Task
+from robocsl.errors import InputError, describe_unknown, error_context
 from robocsl.io.tables.headers import Header
 
 

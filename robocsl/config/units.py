@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from robocsl.core.errors import describe_unknown
+from robocsl.errors import describe_unknown
 
 INCH = 0.0254
 DEGREE = math.pi / 180

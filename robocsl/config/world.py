@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from robocsl.config.presets import find, read_versioned
 from robocsl.config.units import Angle, Length, Mass, Offset
-from robocsl.core.errors import describe_unknown
+from robocsl.errors import describe_unknown
 from robocsl.io.documents import Schema, validate
 
 LEAVE = "leave"

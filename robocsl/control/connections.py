@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from robocsl.config.robot import RobotSpec
-from robocsl.drivers.connection import stopping_on_error
-from robocsl.drivers.feetech.servos import Servos
-from robocsl.drivers.registry import ServoHardware
-from robocsl.hal.clock import Clock
-from robocsl.hal.interfaces import Hardware
-from robocsl.hal.limiter import SafetyLimiter
-from robocsl.kinematics.collision import limiter_for
+from robocsl.robot.clock import Clock
+from robocsl.robot.drivers.connection import stopping_on_error
+from robocsl.robot.drivers.feetech.servos import Servos
+from robocsl.robot.drivers.registry import ServoHardware
+from robocsl.robot.interfaces import Hardware
+from robocsl.robot.kinematics.collision import limiter_for
+from robocsl.robot.limiter import SafetyLimiter
 
 
 @dataclass(frozen=True)

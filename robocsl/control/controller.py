@@ -9,11 +9,11 @@ from robocsl.control.lifecycle import ControllerState, Lifecycle
 from robocsl.control.operator_channel import OperatorChannel
 from robocsl.control.supervision.supervisors import Supervisor
 from robocsl.control.training import Training
-from robocsl.core.errors import HardwareError
-from robocsl.core.loop import Learner, QueueReader
-from robocsl.core.task import Task
-from robocsl.hal.interfaces import Hardware
+from robocsl.decide.loop import Learner, QueueReader
+from robocsl.decide.task import Task
+from robocsl.errors import HardwareError
 from robocsl.motion.manipulator import Manipulator
+from robocsl.robot.interfaces import Hardware
 from robocsl.sensing.sightings import Locator, ObjectGoneError, Sighting
 from robocsl.storage.journal import Journal
 from robocsl.storage.records import UNFINISHED, Record

@@ -15,16 +15,16 @@ from robocsl.config.units import DEGREE
 from robocsl.control.calibration.lerobot import MAX_JAW_TRAVEL
 from robocsl.control.calibration.procedure import deg_text, mm_text
 from robocsl.control.connections import Connection, ConnectionFactory
-from robocsl.core.errors import HardwareError, InputError, MeasurementError, RobocslError
-from robocsl.drivers.feetech.arm import TICK
-from robocsl.drivers.feetech.servos import Servos
-from robocsl.drivers.registry import find_backend
-from robocsl.drivers.sensors.camera import is_device
-from robocsl.hal.clock import clock_for
-from robocsl.hal.interfaces import Joints
-from robocsl.robot.drivers.choice import open_camera
-from robocsl.robot.drivers.emulated import EmulatorLink
-from robocsl.robot.frames import Camera
+from robocsl.errors import HardwareError, InputError, MeasurementError, RobocslError
+from robocsl.robot.cameras.choice import open_camera
+from robocsl.robot.cameras.emulated import EmulatorLink
+from robocsl.robot.cameras.frames import Camera
+from robocsl.robot.clock import clock_for
+from robocsl.robot.drivers.feetech.arm import TICK
+from robocsl.robot.drivers.feetech.servos import Servos
+from robocsl.robot.drivers.registry import find_backend
+from robocsl.robot.drivers.sensors.camera import is_device
+from robocsl.robot.interfaces import Joints
 from robocsl.sensing.scanner import hand_range
 from robocsl.sensing.summaries import in_words
 

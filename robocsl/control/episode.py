@@ -10,11 +10,11 @@ from robocsl.control.sensing_episode import SensingEpisode
 from robocsl.control.supervision.supervisors import Directive, Proposal, Supervisor
 from robocsl.control.supervision.trial import slip_chance
 from robocsl.control.training import Training, trained, with_labels
-from robocsl.core.case import Case
-from robocsl.core.costs import CostBreakdown
-from robocsl.core.loop import QueueReader, decide, take_extra_readings, teach
-from robocsl.learners.feature_costs import cheapest
-from robocsl.learners.oracle import Oracle
+from robocsl.decide.case import Case
+from robocsl.decide.costs import CostBreakdown
+from robocsl.decide.learners.feature_costs import cheapest
+from robocsl.decide.learners.oracle import Oracle
+from robocsl.decide.loop import QueueReader, decide, take_extra_readings, teach
 from robocsl.motion.manipulator import Manipulator
 from robocsl.sensing.sightings import ObjectGoneError, Sighting
 from robocsl.storage.journal import Journal

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from robocsl.config.feed import FeedLine, Position
 from robocsl.control.supervision.labels import LabelReader
-from robocsl.core.errors import InputError
-from robocsl.kinematics.frames import Circle, Pose
+from robocsl.errors import InputError
+from robocsl.robot.kinematics.frames import Circle, Pose
 from robocsl.sensing.sightings import Locator, Sighting
 
 Lines = Callable[[], FeedLine | None]

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from robocsl.hal.clock import Clock
-from robocsl.hal.limiter import SafetyLimiter
+from robocsl.robot.clock import Clock
+from robocsl.robot.limiter import SafetyLimiter
 from robocsl.storage.journal import Journal
 from robocsl.storage.status import RunState, StatusFile
 

@@ -5,9 +5,9 @@ from functools import partial
 
 from robocsl.control.controller import Controller
 from robocsl.control.supervision.supervisors import Supervisor
-from robocsl.core.arrivals import ArrivalProcess, ArrivalQueue, random_arrivals
-from robocsl.core.case import Queue
-from robocsl.core.errors import require_non_negative
+from robocsl.decide.arrivals import ArrivalProcess, ArrivalQueue, random_arrivals
+from robocsl.decide.case import Queue
+from robocsl.errors import require_non_negative
 from robocsl.sensing.sightings import Locator
 from robocsl.storage.records import Record
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from robocsl.core.case import Case
-from robocsl.core.costs import CostBreakdown
-from robocsl.core.task import Task
+from robocsl.decide.case import Case
+from robocsl.decide.costs import CostBreakdown
+from robocsl.decide.task import Task
 from robocsl.storage.records import Record
 
 

@@ -3,9 +3,9 @@
 import math
 from dataclasses import replace
 
-from robocsl.core.case import Case, MeasuredPose, Ping, Reading
-from robocsl.core.loop import ASK, Decision, Example, Learner
-from robocsl.core.task import START, Measurement
+from robocsl.decide.case import Case, MeasuredPose, Ping, Reading
+from robocsl.decide.loop import ASK, Decision, Example, Learner
+from robocsl.decide.task import START, Measurement
 from robocsl.motion.manipulator import Manipulator
 from robocsl.sensing.sightings import ObjectGoneError, Sighting
 from robocsl.sensing.summaries import for_journal

@@ -7,12 +7,12 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.scene import MAX_DISTANCES, MAX_ORIENTATIONS, Scene, Viewpoints
 from robocsl.config.units import INCH
-from robocsl.core.arrays import Floats
-from robocsl.core.case import Value
-from robocsl.core.errors import InputError
-from robocsl.core.task import START
+from robocsl.decide.case import Value
+from robocsl.decide.task import START
+from robocsl.errors import InputError
 from robocsl.motion.manipulator import Manipulator
 from robocsl.sensing.sightings import Locator
 from robocsl.storage.survey import SurveyRow

@@ -7,9 +7,9 @@ from statistics import fmean
 from typing import TypeVar
 
 from robocsl.control.supervision.similarity import nearest_label
-from robocsl.core.case import Reading
-from robocsl.core.loop import Learner, TrialLearner
-from robocsl.core.task import Task
+from robocsl.decide.case import Reading
+from robocsl.decide.loop import Learner, TrialLearner
+from robocsl.decide.task import Task
 from robocsl.storage.journal import Journal
 from robocsl.storage.records import Record
 

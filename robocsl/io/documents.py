@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from robocsl.core.errors import InputError, describe_unknown
+from robocsl.errors import InputError, describe_unknown
 from robocsl.io.text import read_text
 
 MAX_BYTES = 1 << 20

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.shared_files import FolderLock, open_state_file
 
 MAX_LINE_BYTES = 1 << 26

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 
 MAX_PIXELS = 52_000_000  # a phone's "50 megapixels" is a little over 50 million
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 
 
 class FolderLock:

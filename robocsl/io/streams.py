@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from robocsl.core.errors import InputError, require_unix
+from robocsl.errors import InputError, require_unix
 from robocsl.io.text import encoding_of
 
 MAX_LINE_LENGTH = 1 << 16

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 
 import chardet
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _ZIP = b"PK\x03\x04"

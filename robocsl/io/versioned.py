@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.text import read_text, write_text
 
 MAX_BYTES = 1 << 30

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from robocsl.config.ros_map import FREE, OCCUPIED, UNKNOWN, RosMap, read_map, write_map
-from robocsl.core.errors import HardwareError
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import HardwareError
 from robocsl.mission.skill_set import SkillSet
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.storage import home
 from robocsl.world.alignment import Plan, align
 from robocsl.world.grid import CELL, placed

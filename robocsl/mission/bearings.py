@@ -7,9 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from robocsl.config.cameras import FRONT
-from robocsl.core.errors import HardwareError, MeasurementError
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import HardwareError, MeasurementError
 from robocsl.mission.skill_set import SkillSet
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.skills.look import calibrate_on_floor
 from robocsl.world.costmap import Costmap
 from robocsl.world.grid import placed

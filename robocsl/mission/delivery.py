@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from robocsl.core.errors import MeasurementError
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import MeasurementError
 from robocsl.mission.skill_set import SkillSet
 from robocsl.perception.camera.hull import Hull
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.skills import grasps
 from robocsl.skills.grasps import Grasp
 from robocsl.skills.grip_lines import narrowest

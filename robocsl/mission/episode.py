@@ -8,11 +8,11 @@ from robocsl.config.world import LEAVE
 from robocsl.control.scoring import scored
 from robocsl.control.supervision.supervisors import Directive, Proposal
 from robocsl.control.training import Training, with_labels
-from robocsl.core.case import Case
-from robocsl.core.costs import CostBreakdown
-from robocsl.core.errors import MeasurementError
-from robocsl.core.loop import decide, teach
-from robocsl.learners.oracle import Oracle
+from robocsl.decide.case import Case
+from robocsl.decide.costs import CostBreakdown
+from robocsl.decide.learners.oracle import Oracle
+from robocsl.decide.loop import decide, teach
+from robocsl.errors import MeasurementError
 from robocsl.mission.atlas import Atlas
 from robocsl.mission.bearings import find_bin
 from robocsl.mission.delivery import deliver

@@ -1,19 +1,18 @@
 """The loop of a robot that works by sight: find the next object, deal with it, and go home."""
 
 import logging
-import math
 from collections.abc import Callable
 from dataclasses import replace
-from operator import itemgetter
 
 from robocsl.config.world import LEAVE
 from robocsl.control.operator_channel import OperatorChannel
 from robocsl.control.supervision.supervisors import Directive, Proposal
-from robocsl.core.costs import CostBreakdown
-from robocsl.kinematics.frames import Pose
+from robocsl.decide.costs import CostBreakdown
+from robocsl.mission.agenda import Agenda
 from robocsl.mission.bearings import take_bearings
 from robocsl.mission.episode import Context, Episode
 from robocsl.mission.owner import Known
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.storage.records import Record, Trace
 from robocsl.world.objects import Track
 
@@ -21,7 +20,6 @@ Consult = Callable[[Proposal, Known], Directive]
 
 _SHOWN_AT, _SHOWN_WITHIN = 0.55, 0.45  # Where an owner sets an object down, ahead of the robot.
 _SHOWN_LOOKS = 0.0, 0.3, -0.3
-_SEARCH_FIRST_SECONDS = 6.0  # A delivery takes the robot away, so it searches nearby floor first.
 _IDLE_SECONDS = 2.0
 _LOG = logging.getLogger(__name__)
 
@@ -29,6 +27,7 @@ _LOG = logging.getLogger(__name__)
 class Mission:
     def __init__(self, context: Context, channel: OperatorChannel) -> None:
         self._context, self._channel, self._skills = context, channel, context.skills
+        self.agenda = Agenda(context.skills)
         self._answered: set[int] = set()
         self._retried: set[int] = set()
 
@@ -79,28 +78,23 @@ class Mission:
         return self._skipped("no object was seen ahead of the robot")
 
     def _handle_found(self, consult: Consult, is_taught: bool) -> Record | None:
-        """Take whichever is nearer: the next object, or the next view of floor to search."""
         skills = self._skills
         while not self._context.is_late():
             self._checkpoint()
             skills.approach.back_away()
             if record := self._fetch_answered():
                 return record
-            planned = skills.go.costmap()
-            view = skills.explore.next_view(planned)
-            to_view = skills.go.estimate(float(planned.cost_to(view))) if view else math.inf
-            times = [(skills.approach.estimate(track, planned), track) for track in self._due()]
-            to_object, track = min(times, key=itemgetter(0), default=(math.inf, None))
-            if view is not None and to_view < to_object + _SEARCH_FIRST_SECONDS:
-                skills.explore.run(view)
-            elif track is None:
+            job = self.agenda.next_job()
+            if isinstance(job, Pose):
+                self.agenda.search(job)
+            elif job is None:
                 if record := self._try_again():
                     return record
                 if not self._context.waits:
                     return None
                 self.go_home()
                 self._channel.wait(_IDLE_SECONDS)
-            elif record := self._visit(track, consult, is_taught):
+            elif record := self._visit(job, consult, is_taught):
                 return record
         return None
 
@@ -133,12 +127,9 @@ class Mission:
                     return Episode(self._context, track).act(replace(record, question=None), kind)
         return None
 
-    def _due(self) -> list[Track]:
-        return [track for track in self._skills.senses.world.objects.tracks if not track.is_settled]
-
     def _track_near(self, place: Pose, within: float) -> Track | None:
         objects = self._skills.senses.world.objects
-        near = [track for track in self._due() if objects.place(track).distance_to(place) < within]
+        near = [t for t in self.agenda.due() if objects.place(t).distance_to(place) < within]
         return max(near, key=lambda track: track.radius, default=None)
 
     def _checkpoint(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from robocsl.config.feed import FeedLine
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.kinematics.frames import Pose
 
 _SAME_OBJECT = 0.4  # A feed's line is about an object that the robot places within this of it.
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from robocsl.config.cameras import FRONT
-from robocsl.core.case import Reading
-from robocsl.core.costs import ErrorCost, TimeCost
-from robocsl.core.durations import fixed
-from robocsl.core.errors import MeasurementError
-from robocsl.core.task import START, Measurement, Task
+from robocsl.decide.case import Reading
+from robocsl.decide.costs import ErrorCost, TimeCost
+from robocsl.decide.durations import fixed
+from robocsl.decide.task import START, Measurement, Task
+from robocsl.errors import MeasurementError
 from robocsl.mission.skill_set import SkillSet
 from robocsl.perception.camera.features import load_encoder
+from robocsl.robot.cameras.frames import Picture
 from robocsl.robot.computer import SLOWDOWN
-from robocsl.robot.frames import Picture
 from robocsl.skills.approach import Parking
 from robocsl.skills.look import VIEWS, travel_seconds
 from robocsl.storage.pictures import PictureStore

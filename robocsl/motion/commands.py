@@ -7,13 +7,13 @@ from statistics import median
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import GraspSpec, Scene
 from robocsl.config.units import LENGTHS
-from robocsl.core.case import Value
-from robocsl.core.errors import MeasurementError
-from robocsl.hal.interfaces import Joints, StallError
-from robocsl.hal.limiter import LimitError, SafetyLimiter
-from robocsl.hal.sensors import PendingReading
+from robocsl.decide.case import Value
+from robocsl.errors import MeasurementError
 from robocsl.motion.grasping import Grasp, hand_pose, suitable_grasp
 from robocsl.motion.handling import PickAndPlace
+from robocsl.robot.interfaces import Joints, StallError
+from robocsl.robot.limiter import LimitError, SafetyLimiter
+from robocsl.robot.sensors import PendingReading
 from robocsl.sensing.dry_run import HAND_IS_BUSY, require_upward
 
 

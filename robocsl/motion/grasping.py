@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import GraspSpec, Scene
-from robocsl.hal.interfaces import Joints, StallError
-from robocsl.hal.limiter import LimitError, SafetyLimiter
-from robocsl.kinematics.arm import Aim, inverse, rest_joints
-from robocsl.kinematics.frames import PolarOffset
+from robocsl.robot.interfaces import Joints, StallError
+from robocsl.robot.kinematics.arm import Aim, inverse, rest_joints
+from robocsl.robot.kinematics.frames import PolarOffset
+from robocsl.robot.limiter import LimitError, SafetyLimiter
 
 _WAYPOINTS = 5  # Joints move the hand in arcs, so a straight approach takes this many steps.
 _FINGER_GAP = 0.012  # Metres between a fixed finger and the object, to allow for poor aim.

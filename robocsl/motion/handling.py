@@ -7,13 +7,13 @@ from typing import Literal
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Bin, GraspSpec, Scene
-from robocsl.core.errors import InputError
-from robocsl.hal.interfaces import Joints, StallError
-from robocsl.hal.limiter import LimitError, SafetyLimiter
-from robocsl.kinematics.arm import finger_overhang, forward, rest_joints
-from robocsl.kinematics.frames import PolarOffset, Viewpoint
+from robocsl.errors import InputError
 from robocsl.motion.grasping import Grasp, hand_pose, plan_grasp
 from robocsl.motion.travel import ArmTravel, Travel
+from robocsl.robot.interfaces import Joints, StallError
+from robocsl.robot.kinematics.arm import finger_overhang, forward, rest_joints
+from robocsl.robot.kinematics.frames import PolarOffset, Viewpoint
+from robocsl.robot.limiter import LimitError, SafetyLimiter
 from robocsl.sensing.centring import find_bearing, find_range
 from robocsl.sensing.scanner import SonarScanner
 

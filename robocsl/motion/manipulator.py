@@ -8,19 +8,19 @@ from functools import partial
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import IGNORE, Scene
 from robocsl.config.units import INCH
-from robocsl.core.case import MeasuredPose, Ping, Reading, Value
-from robocsl.core.errors import InputError, MeasurementError
-from robocsl.core.task import START, Measurement, grasp_place
-from robocsl.hal.clock import Clock, VirtualClock
-from robocsl.hal.interfaces import Hardware, SonarError, StallError
-from robocsl.hal.limiter import LimitError, SafetyLimiter
-from robocsl.kinematics.arm import Aim
-from robocsl.kinematics.collision import limiter_for
-from robocsl.kinematics.frames import Circle, Pose, Viewpoint
+from robocsl.decide.case import MeasuredPose, Ping, Reading, Value
+from robocsl.decide.task import START, Measurement, grasp_place
+from robocsl.errors import InputError, MeasurementError
 from robocsl.motion.commands import RobotCommands
 from robocsl.motion.handling import GraspOutcome, PickAndPlace
 from robocsl.motion.positioning import Arrival, Positioner
 from robocsl.motion.travel import ArmTravel, BaseTravel, Travel
+from robocsl.robot.clock import Clock, VirtualClock
+from robocsl.robot.interfaces import Hardware, SonarError, StallError
+from robocsl.robot.kinematics.arm import Aim
+from robocsl.robot.kinematics.collision import limiter_for
+from robocsl.robot.kinematics.frames import Circle, Pose, Viewpoint
+from robocsl.robot.limiter import LimitError, SafetyLimiter
 from robocsl.sensing.measurements import BoundProcedure, bind_procedures, centring_seconds
 from robocsl.sensing.outline import HeightSearch, find_sides
 from robocsl.sensing.procedures import side_edges

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robocsl.arrays import Bools, Floats, Ints
 from robocsl.config.robot import RobotSpec
-from robocsl.core.arrays import Bools, Floats, Ints
-from robocsl.hal import timing
-from robocsl.kinematics.frames import Circle, Pose, wrap
+from robocsl.robot.kinematics import timing
+from robocsl.robot.kinematics.frames import Circle, Pose, wrap
 
 _CORNERS = 12  # Of the polygon around a circle. Its sides are 2.3% longer than the arcs.
 _HOP_PENALTY = 1e-4  # Metres added to each edge, so a route does not pause at points along a line.

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
-from robocsl.hal.interfaces import SonarError
-from robocsl.hal.limiter import LimitError, SafetyLimiter
-from robocsl.hal.sensors import PendingReading
-from robocsl.kinematics.frames import PolarOffset, Viewpoint
 from robocsl.motion.travel import Travel
+from robocsl.robot.interfaces import SonarError
+from robocsl.robot.kinematics.frames import PolarOffset, Viewpoint
+from robocsl.robot.limiter import LimitError, SafetyLimiter
+from robocsl.robot.sensors import PendingReading
 from robocsl.sensing import centring
 from robocsl.sensing.measurements import BoundProcedure
 from robocsl.sensing.scanner import SonarScanner

@@ -3,11 +3,11 @@
 import math
 from statistics import fmean, median
 
-from robocsl.kinematics.arm import Aim
-from robocsl.kinematics.frames import PolarOffset, Pose
 from robocsl.motion.manipulator import Manipulator
 from robocsl.motion.navigation import Segment
 from robocsl.motion.travel import BaseTravel, footprint
+from robocsl.robot.kinematics.arm import Aim
+from robocsl.robot.kinematics.frames import PolarOffset, Pose
 from robocsl.sensing import centring
 from robocsl.sensing.sightings import Sighting
 

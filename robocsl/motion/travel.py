@@ -9,11 +9,11 @@ from contextlib import contextmanager, suppress
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Bin, Scene
-from robocsl.hal import timing
-from robocsl.hal.limiter import LimitError, SafetyLimiter
-from robocsl.kinematics.arm import rest_joints
-from robocsl.kinematics.frames import Circle, PolarOffset, Pose, Viewpoint, wrap
 from robocsl.motion.navigation import Routes, Segment, travel_seconds
+from robocsl.robot.kinematics import timing
+from robocsl.robot.kinematics.arm import rest_joints
+from robocsl.robot.kinematics.frames import Circle, PolarOffset, Pose, Viewpoint, wrap
+from robocsl.robot.limiter import LimitError, SafetyLimiter
 from robocsl.sensing.centring import THOROUGH_HALVINGS
 from robocsl.sensing.sightings import Sighting
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose
-from robocsl.robot.frames import Picture
+from robocsl.arrays import Floats
+from robocsl.robot.cameras.frames import Picture
+from robocsl.robot.kinematics.frames import Pose
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,1 +1,1 @@
-"""The robot as the mission sees it: one observation, typed commands, and its geometry."""
+"""The robot: one observation, typed commands, the safety limiter, and the drivers below it."""

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from robocsl.hal.clock import Clock, VirtualClock
+from robocsl.robot.clock import Clock, VirtualClock
 
 T = TypeVar("T")
 

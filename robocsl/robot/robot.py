@@ -6,15 +6,15 @@ from typing import NamedTuple, cast
 
 from robocsl.config.cameras import CameraMount, LensSpec
 from robocsl.config.robot import Deviations, RobotSpec
-from robocsl.core.errors import MeasurementError
-from robocsl.hal.clock import Clock
-from robocsl.hal.interfaces import Hardware, Joints, Twist
-from robocsl.kinematics.collision import limiter_for
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import MeasurementError
+from robocsl.robot.cameras.frames import Camera, Frame, FrameSource
+from robocsl.robot.cameras.lens import assumed_lens
+from robocsl.robot.clock import Clock
 from robocsl.robot.computer import Computer
-from robocsl.robot.frames import Camera, Frame, FrameSource
-from robocsl.robot.kinematics import base_from_camera
-from robocsl.robot.lens import assumed_lens
+from robocsl.robot.interfaces import Hardware, Joints, Twist
+from robocsl.robot.kinematics.chain import base_from_camera
+from robocsl.robot.kinematics.collision import limiter_for
+from robocsl.robot.kinematics.frames import Pose
 
 
 class Jaw(NamedTuple):

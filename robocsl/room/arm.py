@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.core.errors import InputError
-from robocsl.hal.limiter import LimitError, SafetyLimiter
-from robocsl.kinematics.arm import Aim, forward, slopes, sonar_aim, sonar_joints
-from robocsl.kinematics.frames import PolarOffset
+from robocsl.errors import InputError
+from robocsl.robot.kinematics.arm import Aim, forward, slopes, sonar_aim, sonar_joints
+from robocsl.robot.kinematics.frames import PolarOffset
+from robocsl.robot.limiter import LimitError, SafetyLimiter
 from robocsl.room.floor import search_aim
 from robocsl.sensing.scanner import SonarScanner, hand_range
 

@@ -8,12 +8,12 @@ from itertools import takewhile
 import numpy as np
 from scipy import ndimage
 
+from robocsl.arrays import Bools, Floats, Ints
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Bin, Scene
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Bools, Floats, Ints
-from robocsl.kinematics.arm import Aim
-from robocsl.kinematics.frames import wrap
+from robocsl.robot.kinematics.arm import Aim
+from robocsl.robot.kinematics.frames import wrap
 from robocsl.room.arm import SweptPing
 from robocsl.room.floor import Beam
 from robocsl.room.navigator import Navigator

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from robocsl.arrays import Bools, Floats
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import RoomSpec, Scene
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Bools, Floats
-from robocsl.kinematics.arm import Aim
+from robocsl.robot.kinematics.arm import Aim
 
 _CELLS_A_BASE_RADIUS = 6.4
 _MIN_ECHOES = 2  # So that one spurious range places nothing.

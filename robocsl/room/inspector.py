@@ -7,7 +7,7 @@ import numpy as np
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
-from robocsl.hal.limiter import LimitError
+from robocsl.robot.limiter import LimitError
 from robocsl.room.navigator import Navigator
 from robocsl.room.objects import SAME_OBJECT_RADII, MappedObject
 from robocsl.sensing import outline

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import RoomSpec
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.core.errors import HardwareError
-from robocsl.kinematics.arm import Aim
-from robocsl.kinematics.frames import Pose, wrap
+from robocsl.errors import HardwareError
+from robocsl.robot.kinematics.arm import Aim
+from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.room.arm import RoomArm
 from robocsl.room.pose_filter import PoseFilter
 from robocsl.room.walls import BEARINGS, Walls

@@ -7,13 +7,13 @@ from typing import Protocol
 
 import numpy as np
 
+from robocsl.arrays import Bools
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Bin, RoomSpec, Scene
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Bools
-from robocsl.hal.limiter import SafetyLimiter
-from robocsl.kinematics.arm import Aim
-from robocsl.kinematics.frames import wrap
+from robocsl.robot.kinematics.arm import Aim
+from robocsl.robot.kinematics.frames import wrap
+from robocsl.robot.limiter import SafetyLimiter
 from robocsl.room.arm import RoomArm, SweptPing
 from robocsl.room.floor import FloorMap
 from robocsl.room.localiser import Localiser

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
-from robocsl.core.arrays import Bools, Floats
+from robocsl.arrays import Bools, Floats
 from robocsl.room.floor import FloorMap
 
 _MOVES = ((0, 1), (1, 0), (1, 1), (1, -1))

@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose, wrap
+from robocsl.robot.kinematics.frames import Pose, wrap
 
 # The standard deviations of a move's errors.
 _ALONG, _ACROSS = 0.023, 0.01  # As shares of its length. The first includes the error of scale.

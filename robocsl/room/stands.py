@@ -8,8 +8,8 @@ import numpy as np
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.kinematics.arm import finger_overhang
-from robocsl.kinematics.frames import wrap
+from robocsl.robot.kinematics.arm import finger_overhang
+from robocsl.robot.kinematics.frames import wrap
 from robocsl.room.navigator import Navigator
 from robocsl.room.paths import distances_from
 

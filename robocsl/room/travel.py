@@ -7,12 +7,12 @@ from contextlib import contextmanager, nullcontext
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Bin, Scene
-from robocsl.core.errors import HardwareError
-from robocsl.hal.limiter import SafetyLimiter
-from robocsl.kinematics.arm import finger_overhang
-from robocsl.kinematics.frames import PolarOffset, Pose, Viewpoint, wrap
+from robocsl.errors import HardwareError
 from robocsl.motion.grasping import widest_object
 from robocsl.motion.travel import Travel
+from robocsl.robot.kinematics.arm import finger_overhang
+from robocsl.robot.kinematics.frames import PolarOffset, Pose, Viewpoint, wrap
+from robocsl.robot.limiter import SafetyLimiter
 from robocsl.room.arm import RoomArm
 from robocsl.room.inspector import Inspector
 from robocsl.room.navigator import Navigator

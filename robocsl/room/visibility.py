@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.scene import RoomSpec
-from robocsl.core.arrays import Floats
 
 _COUNT = 60
 _BEARINGS = np.arange(_COUNT) * math.tau / _COUNT

@@ -12,11 +12,11 @@ import math
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import RoomSpec
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.arm import Aim
+from robocsl.robot.kinematics.arm import Aim
 
 BEARINGS = np.arange(4) * math.pi / 2  # The directions in which the four walls lie.
 _BELOW_LEVEL = 2 * DEGREE  # The beam's lower edge dips this far, so it includes the perpendicular.

@@ -11,11 +11,11 @@ from typing import TypeVar
 
 from robocsl.config.robot import RobotSpec
 from robocsl.control.operator_channel import OperatorChannel
-from robocsl.core.errors import HardwareError, InputError, require_count
-from robocsl.core.loop import Learner
-from robocsl.hal.interfaces import Hardware
-from robocsl.hal.limiter import SafetyLimiter
-from robocsl.learners.registry import make_robot_learner
+from robocsl.decide.learners.registry import make_robot_learner
+from robocsl.decide.loop import Learner
+from robocsl.errors import HardwareError, InputError, require_count
+from robocsl.robot.interfaces import Hardware
+from robocsl.robot.limiter import SafetyLimiter
 from robocsl.runtime.connection import ReopenableConnection
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.warnings import journalling_warnings

@@ -9,9 +9,9 @@ from robocsl.config.settings import SIMULATOR, Settings
 from robocsl.control.results import describe
 from robocsl.control.supervision import questions
 from robocsl.control.supervision.supervisors import Proposal, Teacher
-from robocsl.core.case import scalars
-from robocsl.core.errors import InputError, require_extra
-from robocsl.core.loop import Learner
+from robocsl.decide.case import scalars
+from robocsl.decide.loop import Learner
+from robocsl.errors import InputError, require_extra
 from robocsl.mission.kinds import describe_kinds, set_destination
 from robocsl.runtime.base_session import BaseSession
 from robocsl.runtime.roles import SEARCH, TRIAL, RunOptions

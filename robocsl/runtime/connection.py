@@ -4,10 +4,10 @@ import threading
 from contextlib import ExitStack
 
 from robocsl.config.robot import RobotSpec
-from robocsl.drivers.connection import connected
-from robocsl.drivers.registry import ServoHardware
-from robocsl.hal.clock import Clock
-from robocsl.hal.interfaces import Hardware
+from robocsl.robot.clock import Clock
+from robocsl.robot.drivers.connection import connected
+from robocsl.robot.drivers.registry import ServoHardware
+from robocsl.robot.interfaces import Hardware
 
 
 class ReopenableConnection:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from robocsl.config.feed import Feed, FeedLine
 from robocsl.control.operator_channel import OperatorChannel
-from robocsl.core.errors import InputError
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import InputError
 from robocsl.mission.owner import Absent, FeedOwner, Known, Owner
-from robocsl.robot.drivers.emulated import EmulatorLink
+from robocsl.robot.cameras.emulated import EmulatorLink
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.runtime.roles import TRIAL, RunOptions, lines_of
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from robocsl.config.scene import Scene
 from robocsl.control.controller import Controller
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.storage.recording.files import RecordingWriter
 from robocsl.storage.recording.schema import Geometry, Header, Scenery
 

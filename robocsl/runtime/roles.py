@@ -19,7 +19,7 @@ from robocsl.control.supervision.supervisors import (
     supervisor_for,
 )
 from robocsl.control.supervision.trial import Trial
-from robocsl.core.errors import InputError, describe_unknown, require_count, require_non_negative
+from robocsl.errors import InputError, describe_unknown, require_count, require_non_negative
 from robocsl.motion.search import SonarSearch
 from robocsl.sensing.sightings import Locator, Sighting
 from robocsl.sim.room.world import Room

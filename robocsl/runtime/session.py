@@ -9,10 +9,10 @@ from robocsl.config.scene import Scene
 from robocsl.control.controller import Controller
 from robocsl.control.queueing import QueueRunner
 from robocsl.control.supervision.labels import LabelReader
-from robocsl.core.errors import InputError
-from robocsl.core.loop import Learner
-from robocsl.hal.interfaces import Hardware
-from robocsl.hal.signals import stopping_on_signals
+from robocsl.decide.loop import Learner
+from robocsl.errors import InputError
+from robocsl.robot.interfaces import Hardware
+from robocsl.robot.signals import stopping_on_signals
 from robocsl.runtime.assembly import emulated_manipulator, make_manipulator
 from robocsl.runtime.base_session import BaseSession, Step
 from robocsl.runtime.recorder import Recorder

@@ -12,11 +12,8 @@ from robocsl.config.world import load_world
 from robocsl.control.operator_channel import OperatorChannel
 from robocsl.control.supervision.supervisors import AskTeacher, Directive, Proposal, supervisor_for
 from robocsl.control.training import Training
-from robocsl.core.errors import InputError
-from robocsl.core.loop import Learner
-from robocsl.hal.clock import VirtualClock
-from robocsl.hal.interfaces import Hardware
-from robocsl.hal.signals import stopping_on_signals
+from robocsl.decide.loop import Learner
+from robocsl.errors import InputError
 from robocsl.mission.atlas import Atlas
 from robocsl.mission.episode import Context
 from robocsl.mission.kinds import kind_named
@@ -25,10 +22,13 @@ from robocsl.mission.owner import Known
 from robocsl.mission.skill_set import SkillSet
 from robocsl.mission.views import reencoded, view_task
 from robocsl.perception.camera.features import load_encoder
-from robocsl.robot.drivers.choice import open_camera
-from robocsl.robot.drivers.emulated import EmulatorLink
-from robocsl.robot.frames import FrameSource
+from robocsl.robot.cameras.choice import open_camera
+from robocsl.robot.cameras.emulated import EmulatorLink
+from robocsl.robot.cameras.frames import FrameSource
+from robocsl.robot.clock import VirtualClock
+from robocsl.robot.interfaces import Hardware
 from robocsl.robot.robot import Robot
+from robocsl.robot.signals import stopping_on_signals
 from robocsl.runtime.base_session import BaseSession, Step
 from robocsl.runtime.owners import owner_for
 from robocsl.runtime.roles import RunOptions

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.storage.journal import Journal
 
 

@@ -6,10 +6,10 @@ from itertools import product
 import numpy as np
 
 from robocsl.config.units import Length
-from robocsl.core.errors import MeasurementError
-from robocsl.drivers.sensors.camera import Frame, opencv
-from robocsl.kinematics.camera import CameraPose
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import MeasurementError
+from robocsl.robot.drivers.sensors.camera import Frame, opencv
+from robocsl.robot.kinematics.camera import CameraPose
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sensing.segmentation import Box, find_silhouette
 from robocsl.sensing.summaries import is_frame
 from robocsl.sensing.view import View

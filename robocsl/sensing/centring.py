@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from statistics import fmean, median
 
-from robocsl.kinematics.arm import Aim
+from robocsl.robot.kinematics.arm import Aim
 from robocsl.sensing.view import View
 
 QUICK_HALVINGS = 3  # Bisection steps per edge before a measurement: good to about half a degree.

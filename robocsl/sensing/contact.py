@@ -1,8 +1,8 @@
 """The procedures that take hold of the object: `touch` and `heft`."""
 
 from robocsl.config.units import Length
-from robocsl.core.case import Value
-from robocsl.core.errors import MeasurementError
+from robocsl.decide.case import Value
+from robocsl.errors import MeasurementError
 from robocsl.sensing.view import View
 
 _NO_GRASP = "no grasp fits"  # A category, so that a learner can rely on it.

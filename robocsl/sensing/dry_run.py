@@ -6,11 +6,11 @@ from typing import NamedTuple
 from robocsl.config.hand import SONAR
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
-from robocsl.core.errors import InputError
-from robocsl.hal import timing
-from robocsl.hal.interfaces import Joints
-from robocsl.hal.limiter import LimitError, SafetyLimiter
-from robocsl.kinematics.arm import Aim, rest_joints, sonar_joints
+from robocsl.errors import InputError
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics import timing
+from robocsl.robot.kinematics.arm import Aim, rest_joints, sonar_joints
+from robocsl.robot.limiter import LimitError, SafetyLimiter
 
 HAND_IS_BUSY = "the sonar cannot be aimed once the hand has gone to the object"
 

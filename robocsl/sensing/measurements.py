@@ -21,15 +21,15 @@ from pydantic import create_model
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import ProcedureSpec, ProcedureTerms, Scene
-from robocsl.core.case import Value
-from robocsl.core.durations import Normal
-from robocsl.core.errors import InputError, RobocslError, describe_unknown
-from robocsl.core.task import Measurement, Side
-from robocsl.hal import timing
-from robocsl.hal.limiter import LimitError, SafetyLimiter
+from robocsl.decide.case import Value
+from robocsl.decide.durations import Normal
+from robocsl.decide.task import Measurement, Side
+from robocsl.errors import InputError, RobocslError, describe_unknown
 from robocsl.io.documents import Schema, validate
-from robocsl.kinematics.arm import Aim, rest_joints, sonar_joints
-from robocsl.kinematics.frames import Viewpoint
+from robocsl.robot.kinematics import timing
+from robocsl.robot.kinematics.arm import Aim, rest_joints, sonar_joints
+from robocsl.robot.kinematics.frames import Viewpoint
+from robocsl.robot.limiter import LimitError, SafetyLimiter
 from robocsl.sensing.camera import camera
 from robocsl.sensing.centring import typical_pings
 from robocsl.sensing.contact import heft, touch

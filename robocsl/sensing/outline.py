@@ -11,8 +11,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from robocsl.config.units import INCH
-from robocsl.core.task import Guide
-from robocsl.kinematics.arm import Aim
+from robocsl.decide.task import Guide
+from robocsl.robot.kinematics.arm import Aim
 from robocsl.sensing.view import Echo, View
 
 MARGIN = 0.05

@@ -14,7 +14,7 @@ from typing import Annotated
 from pydantic import Field
 
 from robocsl.config.units import DEGREE, INCH, Length
-from robocsl.kinematics.arm import Aim
+from robocsl.robot.kinematics.arm import Aim
 from robocsl.sensing import outline
 from robocsl.sensing.view import Echo, View
 

@@ -8,12 +8,12 @@ from functools import partial
 from itertools import product
 
 from robocsl.config.robot import RobotSpec
-from robocsl.core.case import MeasuredPose
-from robocsl.hal.caching import memoised
-from robocsl.hal.interfaces import Joints, SonarError
-from robocsl.hal.limiter import LimitError, SafetyLimiter
-from robocsl.kinematics.arm import Aim, rest_joints, sonar_aim, sonar_joints
-from robocsl.kinematics.frames import PolarOffset
+from robocsl.decide.case import MeasuredPose
+from robocsl.robot.interfaces import Joints, SonarError
+from robocsl.robot.kinematics.arm import Aim, rest_joints, sonar_aim, sonar_joints
+from robocsl.robot.kinematics.caching import memoised
+from robocsl.robot.kinematics.frames import PolarOffset
+from robocsl.robot.limiter import LimitError, SafetyLimiter
 from robocsl.sensing.view import View, extended_by
 
 _SUSPICIOUS_REPEATS = 4  # This many equal ranges in a row start a test for a stuck sonar.

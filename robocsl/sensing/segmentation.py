@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robocsl.core.arrays import Bools
-from robocsl.drivers.sensors.camera import Frame, opencv
+from robocsl.arrays import Bools
+from robocsl.robot.drivers.sensors.camera import Frame, opencv
 
 _BORDER = 0.15  # The background is sampled this far around the box, as a share of its size.
 _MAX_PIXELS = 30_000  # A larger region is shrunk, which bounds the time.

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from robocsl.core.errors import RobocslError
-from robocsl.kinematics.frames import Circle, Pose
+from robocsl.errors import RobocslError
+from robocsl.robot.kinematics.frames import Circle, Pose
 
 
 class ObjectGoneError(RobocslError):

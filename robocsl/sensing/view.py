@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from robocsl.config.hand import SonarSpec
 from robocsl.config.robot import RobotSpec
-from robocsl.hal.interfaces import Joints
-from robocsl.kinematics.arm import Aim
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import Aim
 
 if TYPE_CHECKING:
     from robocsl.sensing.outline import HeightSearch

@@ -7,10 +7,10 @@ import numpy as np
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.drivers.feetech.arm import TICK
-from robocsl.drivers.feetech.jaw import JawScale
-from robocsl.hal.interfaces import Joints
-from robocsl.kinematics.arm import Aim, slopes, sonar_aim
+from robocsl.robot.drivers.feetech.arm import TICK
+from robocsl.robot.drivers.feetech.jaw import JawScale
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import Aim, slopes, sonar_aim
 from robocsl.sim.devices.servo_bus import ServoBusEmulator
 from robocsl.sim.emulator import EmulatedRobot
 from robocsl.sim.noise import Noise

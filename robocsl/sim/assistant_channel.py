@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from robocsl.core.errors import HardwareError, InputError
+from robocsl.errors import HardwareError, InputError
 from robocsl.sim.assistant import CalibrationAssistant
 
 _TIMEOUT_SECONDS = 10.0

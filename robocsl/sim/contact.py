@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.hand import GripperSpec, HingeSpec
-from robocsl.core.arrays import Floats
 
 FRICTION_ANGLE = math.radians(30)  # A surface that slants more than this slips from a pad.
 _PAD_COMPLIANCE = 0.002  # A soft pad touches all that is within this many metres of first contact.

@@ -4,8 +4,8 @@ import numpy as np
 
 from robocsl.config.robot import Deviations, RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.hal.interfaces import Joints
-from robocsl.kinematics.arm import Aim, forward, rest_joints, sonar_aim
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import Aim, forward, rest_joints, sonar_aim
 
 
 def with_random_deviations(spec: RobotSpec, seed: int) -> RobotSpec:

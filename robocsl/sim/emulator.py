@@ -7,13 +7,13 @@ from robocsl.config.dialect import load_dialect
 from robocsl.config.hand import CAMERA, ROBOT
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
-from robocsl.core.errors import InputError
-from robocsl.drivers import us100
-from robocsl.drivers.registry import Backend, find_backend
-from robocsl.drivers.sensors.registry import with_listed_sensors
-from robocsl.hal.clock import Clock
-from robocsl.hal.interfaces import Hardware, Joints
-from robocsl.hal.sensors import SimulatedSensor
+from robocsl.errors import InputError
+from robocsl.robot.clock import Clock
+from robocsl.robot.drivers import us100
+from robocsl.robot.drivers.registry import Backend, find_backend
+from robocsl.robot.drivers.sensors.registry import with_listed_sensors
+from robocsl.robot.interfaces import Hardware, Joints
+from robocsl.robot.sensors import SimulatedSensor
 from robocsl.sim.devices.camera import CameraEmulator
 from robocsl.sim.devices.console import ConsoleEmulator
 from robocsl.sim.devices.console_mechanics import ConsoleMechanics

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from robocsl.config.units import DEGREE, INCH
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.kinematics.frames import Pose
 
 RANGE = 0.15 * INCH  # Of a sonar range, plus `RANGE_SHARE` of the range.
 RANGE_SHARE = 0.003

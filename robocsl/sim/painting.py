@@ -11,10 +11,10 @@ from functools import cache, lru_cache
 import numpy as np
 from PIL.ImageColor import getrgb
 
+from robocsl.arrays import Floats
 from robocsl.config.scene import ObjectSpec
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.camera import CameraPose
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.kinematics.camera import CameraPose
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.shapes import build_shape
 from robocsl.sim.surroundings import Body
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
-from robocsl.core.errors import InputError, describe_unknown
+from robocsl.errors import InputError, describe_unknown
 
 if TYPE_CHECKING:
     from robocsl.sim.mujoco.physics import MujocoPhysics

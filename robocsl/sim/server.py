@@ -18,8 +18,8 @@ import numpy as np
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
-from robocsl.core.errors import InputError
-from robocsl.hal.clock import SharedClock
+from robocsl.errors import InputError
+from robocsl.robot.clock import SharedClock
 from robocsl.sim.assistant import CalibrationAssistant
 from robocsl.sim.assistant_channel import AssistantChannel
 from robocsl.sim.devices.camera_socket import CameraSocket

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robocsl.arrays import Bools, Floats
 from robocsl.config.scene import ObjectSpec
-from robocsl.core.arrays import Bools, Floats
 
 _SPACING = 0.007  # Metres between the points on a face.
 _EDGE_SPACING = 0.003  # Metres between the points on an edge.

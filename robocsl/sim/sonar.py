@@ -15,9 +15,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from robocsl.arrays import Bools, Floats
 from robocsl.config.hand import SonarSpec
-from robocsl.core.arrays import Bools, Floats
-from robocsl.kinematics.frames import Circle
+from robocsl.robot.kinematics.frames import Circle
 from robocsl.sim import noise as levels
 from robocsl.sim.noise import Noise
 from robocsl.sim.shapes import Mouth, SampledShape

@@ -9,10 +9,10 @@ import numpy as np
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import ObjectSpec, Scene
-from robocsl.core.errors import InputError
-from robocsl.hal.interfaces import Joints
-from robocsl.kinematics.arm import Aim
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import InputError
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import Aim
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim import contact, sonar
 from robocsl.sim import noise as levels
 from robocsl.sim.noise import Noise

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.kinematics.frames import Pose
 
 _PERIOD_SECONDS = 0.05
 

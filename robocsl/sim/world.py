@@ -13,8 +13,8 @@ import numpy as np
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import ObjectSpec, Scene
-from robocsl.kinematics.arm import Aim
-from robocsl.kinematics.frames import Circle, Pose, Viewpoint
+from robocsl.robot.kinematics.arm import Aim
+from robocsl.robot.kinematics.frames import Circle, Pose, Viewpoint
 from robocsl.sensing.sightings import Sighting
 from robocsl.sim import noise as levels
 from robocsl.sim import sonar

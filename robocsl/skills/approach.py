@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from robocsl.hal.interfaces import StallError
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.interfaces import StallError
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.skills.go import Go
 from robocsl.skills.senses import Senses
 from robocsl.skills.viewpoints import STANDOFF

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from scipy import ndimage
 
+from robocsl.arrays import Floats
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose, wrap
+from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.skills.go import MAX_PAN, Go
 from robocsl.skills.senses import Senses
 from robocsl.world.costmap import RADIUS, Costmap

@@ -7,13 +7,13 @@ from typing import Literal
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.hal.interfaces import Joints, StallError
-from robocsl.kinematics.frames import Pose, wrap
 from robocsl.perception.camera.segmentation import COARSE
-from robocsl.robot.kinematics import base_from_hand
-from robocsl.robot.transforms import apply
+from robocsl.robot.interfaces import Joints, StallError
+from robocsl.robot.kinematics.chain import base_from_hand
+from robocsl.robot.kinematics.frames import Pose, wrap
+from robocsl.robot.kinematics.transforms import apply
 from robocsl.skills.look import open_jaw
 from robocsl.skills.senses import Senses
 from robocsl.skills.steering import PERIOD, Steering, approach_speed

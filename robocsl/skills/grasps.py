@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.cameras import WRIST
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.hal.interfaces import Joints
-from robocsl.hal.limiter import LimitError
 from robocsl.perception.camera.hull import Hull
-from robocsl.robot.kinematics import base_from_hand, reach_for
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.chain import base_from_hand, reach_for
+from robocsl.robot.limiter import LimitError
 from robocsl.skills.grip_lines import SIDE_ROOM, Line, grip_lines, log_odds, turned
 
 SECONDS = 0.1

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.cameras import WRIST
 from robocsl.config.robot import RobotSpec
-from robocsl.core.arrays import Floats
 from robocsl.perception.camera.hull import VOXEL, Hull
 
 SIDE_ROOM = 0.012

@@ -5,15 +5,15 @@ from functools import partial
 import numpy as np
 
 from robocsl.config.cameras import FRONT, WRIST
-from robocsl.core.errors import MeasurementError
-from robocsl.hal.interfaces import Joints, StallError
+from robocsl.errors import MeasurementError
 from robocsl.perception.camera import hand_eye, hull
 from robocsl.perception.camera.hull import Hull
 from robocsl.perception.camera.own_body import OwnBody
 from robocsl.perception.camera.segmentation import FINE, SECONDS
 from robocsl.perception.camera.silhouettes import SegmentedFrame
+from robocsl.robot.cameras.frames import Frame, Picture
 from robocsl.robot.computer import SLOWDOWN, Job
-from robocsl.robot.frames import Frame, Picture
+from robocsl.robot.interfaces import Joints, StallError
 from robocsl.robot.robot import Jaw, Robot
 from robocsl.skills.viewpoints import SIDES, STANDOFF, calibration_poses, viewpoint
 

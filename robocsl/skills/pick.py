@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from robocsl.hal.interfaces import Joints, StallError
-from robocsl.hal.limiter import LimitError
-from robocsl.robot.kinematics import base_from_hand, reach_for
+from robocsl.robot.interfaces import Joints, StallError
+from robocsl.robot.kinematics.chain import base_from_hand, reach_for
+from robocsl.robot.kinematics.transforms import apply
+from robocsl.robot.limiter import LimitError
 from robocsl.robot.robot import Jaw, Robot
-from robocsl.robot.transforms import apply
 from robocsl.skills.grasps import Grasp
 from robocsl.skills.look import open_jaw, travel_seconds
 from robocsl.skills.viewpoints import STANDOFF, carrying, held_out

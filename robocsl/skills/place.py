@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 
 from robocsl.config.units import DEGREE
-from robocsl.hal.interfaces import Joints, StallError
-from robocsl.kinematics.frames import Pose
 from robocsl.perception.camera.segmentation import COARSE
-from robocsl.robot.kinematics import reach_for
+from robocsl.robot.interfaces import Joints, StallError
+from robocsl.robot.kinematics.chain import reach_for
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.robot import Jaw
 from robocsl.skills.go import Go
 from robocsl.skills.pick import Pick

@@ -4,13 +4,13 @@ from collections import deque
 from functools import partial
 
 from robocsl.config.cameras import FRONT, WRIST
-from robocsl.core.errors import HardwareError
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import HardwareError
 from robocsl.perception.camera import front_mount
 from robocsl.perception.camera.perceiver import CameraPerceiver
 from robocsl.perception.camera.segmentation import FINE
 from robocsl.perception.percepts import Percept
 from robocsl.robot.computer import Job
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.robot import Robot
 from robocsl.world.world import World
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from robocsl.core.arrays import Floats
-from robocsl.hal.interfaces import Twist
-from robocsl.kinematics.frames import Pose
+from robocsl.arrays import Floats
+from robocsl.robot.interfaces import Twist
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.robot import Robot
 
 PERIOD = 0.05

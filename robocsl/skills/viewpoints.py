@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
+from robocsl.arrays import Floats
 from robocsl.config.cameras import WRIST
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.hal.interfaces import Joints
-from robocsl.kinematics.arm import Aim
-from robocsl.kinematics.arm import inverse as arm_inverse
-from robocsl.robot.kinematics import base_from_camera, base_from_hand
-from robocsl.robot.transforms import apply, inverse
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import Aim
+from robocsl.robot.kinematics.arm import inverse as arm_inverse
+from robocsl.robot.kinematics.chain import base_from_camera, base_from_hand
+from robocsl.robot.kinematics.transforms import apply, inverse
 
 STANDOFF = 0.30
 """The base parks with an object this far ahead of its centre, where the hand can point down."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from robocsl.core.case import with_definitions
-from robocsl.core.errors import InputError
-from robocsl.core.task import Task
+from robocsl.decide.case import with_definitions
+from robocsl.decide.learners.registry import DEFAULT_LEARNER
+from robocsl.decide.task import Task
+from robocsl.errors import InputError
 from robocsl.io.documents import validate
 from robocsl.io.json_lines import MAX_LINE_BYTES, read_lines
 from robocsl.io.versioned import require_version
-from robocsl.learners.registry import DEFAULT_LEARNER
 from robocsl.storage.journal_schema import StoredEvent, StoredRecord, StoredTrace
 from robocsl.storage.records import LEFT, UNFINISHED, Record, RunEvent, Trace, no_rule_for
 from robocsl.storage.tasks import StoredTask

@@ -8,8 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from robocsl.core.errors import InputError
-from robocsl.core.task import Task
+from robocsl.decide.task import Task
+from robocsl.errors import InputError
 from robocsl.io.json_lines import Appender
 from robocsl.storage.history import FILE, FORMAT, VERSION, History, travel_rows
 from robocsl.storage.journal_schema import StoredRecord, StoredTrace

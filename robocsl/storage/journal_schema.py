@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from robocsl.core.costs import CostBreakdown
+from robocsl.decide.costs import CostBreakdown
 from robocsl.storage.records import Record, RunEvent, Trace
 from robocsl.storage.schema import Stored, StoredReading
 

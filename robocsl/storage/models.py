@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from robocsl.core.errors import InputError, describe_unknown, error_context
-from robocsl.core.loop import Example, Learner
-from robocsl.core.task import Task
+from robocsl.decide.learners.registry import make_learner
+from robocsl.decide.loop import Example, Learner
+from robocsl.decide.task import Task
+from robocsl.errors import InputError, describe_unknown, error_context
 from robocsl.io.documents import Schema, validate
 from robocsl.io.tables.layout import FIRST_KEYS, TableSchema
 from robocsl.io.text import read_text, write_text
 from robocsl.io.versioned import MAX_BYTES, from_json, to_json
-from robocsl.learners.registry import make_learner
 from robocsl.storage.schema import Stored, StoredReading
 from robocsl.storage.tasks import StoredTask
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.pictures import read_picture
 from robocsl.io.text import write_bytes
 from robocsl.storage.records import Record

@@ -7,18 +7,18 @@ from typing import Self
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from robocsl.core.errors import InputError
-from robocsl.core.task import Task
+from robocsl.decide.models.counts import CountedRows
+from robocsl.decide.models.ensemble.model import Ensemble
+from robocsl.decide.models.pictures.model import PictureModel
+from robocsl.decide.planning.background.policy import BackgroundPolicy
+from robocsl.decide.planning.policy import AnyPolicy, GraphPolicy, online_policy
+from robocsl.decide.planning.release_1_scoring import Input, Scorer, ScoringPolicy
+from robocsl.decide.task import Task
+from robocsl.errors import InputError
 from robocsl.io.documents import Schema, validate
 from robocsl.io.tables.layout import TableSchema
 from robocsl.io.text import read_text, write_text
 from robocsl.io.versioned import MAX_BYTES, from_json, to_json
-from robocsl.models.counts import CountedRows
-from robocsl.models.ensemble.model import Ensemble
-from robocsl.models.pictures.model import PictureModel
-from robocsl.planning.background.policy import BackgroundPolicy
-from robocsl.planning.policy import AnyPolicy, GraphPolicy, online_policy
-from robocsl.planning.release_1_scoring import Input, Scorer, ScoringPolicy
 from robocsl.storage.policy_parts.actions import StoredBackground
 from robocsl.storage.policy_parts.graphs import StoredGraph
 from robocsl.storage.policy_parts.models import StoredCounts, StoredEnsemble

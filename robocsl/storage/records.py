@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from robocsl.core.case import MeasuredPose, Ping, Reading, Value
-from robocsl.core.costs import CostBreakdown
-from robocsl.core.loop import Example, Miss
+from robocsl.decide.case import MeasuredPose, Ping, Reading, Value
+from robocsl.decide.costs import CostBreakdown
+from robocsl.decide.loop import Example, Miss
 
 Triple = tuple[float, float, float]
 """A pose (x, y, heading) or a circle (x, y, radius)."""

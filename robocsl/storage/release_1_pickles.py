@@ -6,15 +6,15 @@ and gives it a plain namespace for each object.
 
 from typing import Any
 
+from robocsl.decide.learners.registry import make_learner
+from robocsl.decide.models.discretisation import Bins, Discretiser
+from robocsl.decide.planning.aostar.graph import PolicyGraph
+from robocsl.decide.planning.policy import AnyPolicy, GraphPolicy
+from robocsl.decide.planning.queueing.dynamics import QueueCells
+from robocsl.decide.planning.queueing.grid import QueueGrid
+from robocsl.decide.planning.release_1_scoring import Input, Scorer, ScoringPolicy
+from robocsl.decide.planning.time.transitions import TimeGrid
 from robocsl.io.tables.layout import TableSchema
-from robocsl.learners.registry import make_learner
-from robocsl.models.discretisation import Bins, Discretiser
-from robocsl.planning.aostar.graph import PolicyGraph
-from robocsl.planning.policy import AnyPolicy, GraphPolicy
-from robocsl.planning.queueing.dynamics import QueueCells
-from robocsl.planning.queueing.grid import QueueGrid
-from robocsl.planning.release_1_scoring import Input, Scorer, ScoringPolicy
-from robocsl.planning.time.transitions import TimeGrid
 from robocsl.storage.models import TrainedModel, model_to_json
 from robocsl.storage.policies import policy_to_json
 

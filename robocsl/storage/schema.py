@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from robocsl.core.case import Reading, Value
+from robocsl.decide.case import Reading, Value
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, get_args
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.shared_files import FolderLock, open_state_file
 
 RunState = Literal["working", "waiting", "paused", "stopped", "idle"]

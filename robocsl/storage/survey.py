@@ -13,10 +13,10 @@ import yaml
 from robocsl.config.presets import VERSION, find
 from robocsl.config.scene import Scene, Viewpoints
 from robocsl.config.units import DEGREE, INCH
-from robocsl.core.case import Value
-from robocsl.core.durations import Normal
-from robocsl.core.errors import InputError
-from robocsl.core.task import Measurement
+from robocsl.decide.case import Value
+from robocsl.decide.durations import Normal
+from robocsl.decide.task import Measurement
+from robocsl.errors import InputError
 from robocsl.io.text import write_text
 
 SCENE, TABLE, PROBLEM = "preferred.yaml", "table.csv", "problem.yaml"

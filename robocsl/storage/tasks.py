@@ -11,9 +11,9 @@ from pydantic import (
     model_validator,
 )
 
-from robocsl.core.costs import ErrorCost, TimeCost, Weights
-from robocsl.core.durations import Discrete, Normal
-from robocsl.core.task import Measurement, Side, Task
+from robocsl.decide.costs import ErrorCost, TimeCost, Weights
+from robocsl.decide.durations import Discrete, Normal
+from robocsl.decide.task import Measurement, Side, Task
 from robocsl.io.documents import Schema
 from robocsl.storage.schema import Stored
 

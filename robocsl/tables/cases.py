@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from robocsl.core.arrays import Bools
-from robocsl.core.errors import InputError, describe_unknown
-from robocsl.core.task import Task
+from robocsl.arrays import Bools
+from robocsl.decide.task import Task
+from robocsl.errors import InputError, describe_unknown
 from robocsl.io.tables.cases import Cases, read_features, unknown_labels
 from robocsl.io.tables.columns import ColumnReader
 from robocsl.io.tables.files import open_sheet

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from robocsl.core.arrays import Bools
-from robocsl.core.case import Value, Vector
-from robocsl.core.errors import InputError, error_context
-from robocsl.core.sources import ValueReader
-from robocsl.core.table import Column
-from robocsl.core.task import Measurement, Task
-from robocsl.core.values import is_missing
+from robocsl.arrays import Bools
+from robocsl.decide.case import Value, Vector
+from robocsl.decide.sources import ValueReader
+from robocsl.decide.table import Column
+from robocsl.decide.task import Measurement, Task
+from robocsl.decide.values import is_missing
+from robocsl.errors import InputError, error_context
 from robocsl.io.tables.cells import gap_texts, is_gap
 from robocsl.io.tables.layout import TableFormat
 from robocsl.io.tables.sheets import Sheet

@@ -9,10 +9,10 @@ from pathlib import Path
 from robocsl.config.presets import read_versioned
 from robocsl.config.problem_schema import ProblemSpec
 from robocsl.config.tasks import measurements_of, task_of
-from robocsl.core.errors import InputError, error_context
-from robocsl.core.labels import category_key
-from robocsl.core.table import Problem, distinct
-from robocsl.core.task import Measurement
+from robocsl.decide.labels import category_key
+from robocsl.decide.table import Problem, distinct
+from robocsl.decide.task import Measurement
+from robocsl.errors import InputError, error_context
 from robocsl.io.documents import validate
 from robocsl.io.tables.files import open_sheet
 from robocsl.io.tables.headers import Header

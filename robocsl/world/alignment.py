@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from robocsl.arrays import Floats
 from robocsl.config.ros_map import FREE, RosMap
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose, wrap
+from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.world.grid import CELL, Grid, placed
 
 _COARSE_TURNS, _FINE_TURNS = np.radians(np.arange(0, 360, 4)), np.radians(np.arange(-3, 3.1, 1))

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import ndimage
 from skimage.graph import MCP_Geometric
 
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose
+from robocsl.arrays import Floats
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.world.grid import CELL, Mask
 from robocsl.world.world import World
 

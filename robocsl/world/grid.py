@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose
+from robocsl.arrays import Floats
+from robocsl.robot.kinematics.frames import Pose
 
 CELL = 0.05
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose
+from robocsl.arrays import Floats
 from robocsl.perception.percepts import Detection
-from robocsl.robot.frames import Picture
+from robocsl.robot.cameras.frames import Picture
+from robocsl.robot.kinematics.frames import Pose
 
 _GATE, _GATE_SHARE = 0.07, 0.1  # Metres; and a share of the distance, for each of two sightings.
 _DRIFT_GATE, _DRIFT_NODES = 0.12, 15  # Added for a track that was last seen so many nodes ago.

@@ -9,11 +9,11 @@ import math
 import gtsam
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose, wrap
 from robocsl.perception.percepts import Landmark, Measured
-from robocsl.robot.wheels import wheel_covariance
+from robocsl.robot.kinematics.frames import Pose, wrap
+from robocsl.robot.kinematics.wheels import wheel_covariance
 
 _TAG_KEYS = 1 << 32
 _LEAST = np.diag([1e-3, 1e-3, 0.05 * DEGREE]) ** 2

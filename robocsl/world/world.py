@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose
+from robocsl.arrays import Floats
 from robocsl.perception.percepts import Measured, Percept
-from robocsl.robot.tags import BIN_TAGS
+from robocsl.robot.cameras.tags import BIN_TAGS
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.world.grid import CELL, Evidence, Grid, Mask, disc_of_spots, placed
 from robocsl.world.objects import Objects, Track
 from robocsl.world.pose_graph import PoseGraph

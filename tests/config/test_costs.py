@@ -5,9 +5,9 @@ import pytest
 import robocsl
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.core.costs import ErrorCost, TimeCost
-from robocsl.core.errors import InputError
-from robocsl.core.labels import match_label
+from robocsl.decide.costs import ErrorCost, TimeCost
+from robocsl.decide.labels import match_label
+from robocsl.errors import InputError
 from robocsl.tables.problem import load_problem
 
 

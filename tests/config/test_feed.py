@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robocsl.config.feed import Feed, FeedLine
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 
 TEXT = (
     '{"x": 1.5, "y": "-20 cm", "heading": "90 deg", "label": " grip ", "kind": "café"}\n\n'

@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from robocsl.core.costs import TimeCost, Weights
-from robocsl.core.durations import Discrete, Normal, fixed
-from robocsl.core.errors import InputError
-from robocsl.core.table import PlanSettings
-from robocsl.core.task import Measurement
+from robocsl.decide.costs import TimeCost, Weights
+from robocsl.decide.durations import Discrete, Normal, fixed
+from robocsl.decide.table import PlanSettings
+from robocsl.decide.task import Measurement
+from robocsl.errors import InputError
 from robocsl.io.documents import validate
 from robocsl.storage.tasks import StoredTask
 from robocsl.tables.problem import load_problem

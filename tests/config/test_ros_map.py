@@ -4,7 +4,7 @@ from PIL import Image
 
 from robocsl.config import ros_map
 from robocsl.config.ros_map import RosMap, read_map, write_map
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 
 KEYS = {
     "image": "map.png",

@@ -5,7 +5,7 @@ import pytest
 from robocsl.config.dialect import load_dialect
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 
 SPEC = load_robot()
 

@@ -1,7 +1,7 @@
 import pytest
 
 from robocsl.config.world import load_world
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 
 
 def test_paths_are_relative_to_the_file_and_units_are_read(tmp_path):

@@ -5,9 +5,9 @@ from transitions import MachineError
 
 from robocsl import HardwareError, InputError
 from robocsl.control.lifecycle import TRANSITIONS, ControllerState, Lifecycle
-from robocsl.core.case import Case, Queue
-from robocsl.core.loop import Decision
-from robocsl.learners.registry import make_learner
+from robocsl.decide.case import Case, Queue
+from robocsl.decide.learners.registry import make_learner
+from robocsl.decide.loop import Decision
 from robocsl.runtime.roles import RunOptions
 from robocsl.storage.history import History
 from robocsl.testing import ScriptedLearner

@@ -4,9 +4,9 @@ from statistics import fmean
 import pytest
 
 from robocsl.control.queueing import QueueRunner
-from robocsl.core.arrivals import random_arrivals
-from robocsl.core.case import Queue
-from robocsl.core.errors import InputError
+from robocsl.decide.arrivals import random_arrivals
+from robocsl.decide.case import Queue
+from robocsl.errors import InputError
 from robocsl.testing import ScriptedLearner
 from tools.supervised import TRUE_LABELS
 

@@ -1,6 +1,6 @@
 import pytest
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.documents import read_yaml
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(30))

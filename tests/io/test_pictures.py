@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.pictures import read_picture
 
 

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.text import read_text, write_text
 
 

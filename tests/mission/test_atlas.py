@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from robocsl.config.ros_map import FREE, OCCUPIED
-from robocsl.core.errors import HardwareError
-from robocsl.hal.clock import VirtualClock
-from robocsl.kinematics.frames import Pose, wrap
+from robocsl.errors import HardwareError
 from robocsl.mission.atlas import Atlas
+from robocsl.robot.clock import VirtualClock
 from robocsl.robot.computer import Computer
+from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.storage import home
 from robocsl.world.alignment import Plan, align
 from robocsl.world.grid import placed

@@ -2,7 +2,7 @@ from types import SimpleNamespace as Fake
 
 import pytest
 
-from robocsl.core.costs import CostBreakdown
+from robocsl.decide.costs import CostBreakdown
 from robocsl.mission import mission
 from robocsl.storage.records import Record
 

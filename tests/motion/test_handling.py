@@ -10,13 +10,13 @@ import pytest
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.units import INCH
-from robocsl.core.errors import HardwareError, InputError
-from robocsl.hal.interfaces import Joints, StallError
-from robocsl.kinematics.arm import forward
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import HardwareError, InputError
 from robocsl.motion.manipulator import Manipulator
 from robocsl.motion.navigation import Segment
 from robocsl.motion.search import SonarSearch
+from robocsl.robot.interfaces import Joints, StallError
+from robocsl.robot.kinematics.arm import forward
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.runtime.assembly import simulated_robot
 from robocsl.sensing.sightings import Sighting
 from robocsl.testing import ScriptedLearner

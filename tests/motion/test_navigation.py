@@ -5,8 +5,8 @@ import pytest
 
 from robocsl.config.robot import load_robot
 from robocsl.config.units import INCH
-from robocsl.kinematics.frames import Circle, Pose, Viewpoint, wrap
 from robocsl.motion.navigation import Routes, travel_seconds
+from robocsl.robot.kinematics.frames import Circle, Pose, Viewpoint, wrap
 
 SPEC = load_robot()
 OBJECT = Circle(0, 0, 0.14)

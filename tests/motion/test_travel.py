@@ -8,9 +8,9 @@ import pytest
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.kinematics.frames import Circle, Pose, Viewpoint
 from robocsl.motion.navigation import Segment
 from robocsl.motion.travel import BaseTravel
+from robocsl.robot.kinematics.frames import Circle, Pose, Viewpoint
 from robocsl.sensing.sightings import Sighting
 
 SPEC = load_robot()

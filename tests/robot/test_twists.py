@@ -6,10 +6,10 @@ import pytest
 
 from robocsl.config.robot import load_robot
 from robocsl.config.world import WorldSpec
-from robocsl.core.errors import HardwareError
-from robocsl.hal.clock import VirtualClock
-from robocsl.hal.interfaces import Twist
-from robocsl.hal.limiter import LimitError
+from robocsl.errors import HardwareError
+from robocsl.robot.clock import VirtualClock
+from robocsl.robot.interfaces import Twist
+from robocsl.robot.limiter import LimitError
 from robocsl.robot.robot import Robot
 from robocsl.sim.home.emulator import HomeEmulator
 

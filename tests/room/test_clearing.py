@@ -9,7 +9,7 @@ import pytest
 
 from robocsl import HardwareError, InputError
 from robocsl.control.results import summarise
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.room.explorer import Explorer
 from robocsl.room.floor import Detection, FloorMap
 from robocsl.room.inspector import Inspector

@@ -5,8 +5,8 @@ import pytest
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.hal.limiter import SafetyLimiter
-from robocsl.kinematics.frames import Pose, wrap
+from robocsl.robot.kinematics.frames import Pose, wrap
+from robocsl.robot.limiter import SafetyLimiter
 from robocsl.runtime.assembly import emulated_manipulator
 
 

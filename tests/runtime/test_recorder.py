@@ -2,8 +2,8 @@
 
 import pytest
 
-from robocsl.core.errors import HardwareError, InputError
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import HardwareError, InputError
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.storage.history import History
 from robocsl.storage.recording.files import read_recording
 from robocsl.testing import ScriptedLearner

@@ -8,7 +8,7 @@ import pytest
 from robocsl import HardwareError, InputError, connect
 from robocsl.config.robot import load_robot
 from robocsl.config.world import WorldSpec
-from robocsl.hal.clock import VirtualClock
+from robocsl.robot.clock import VirtualClock
 from robocsl.sim.home import opengl
 from robocsl.sim.home.emulator import HomeEmulator
 

@@ -6,8 +6,8 @@ from robocsl import InputError
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.extend import SonarError
-from robocsl.kinematics.arm import forward
 from robocsl.motion.grasping import suitable_grasp
+from robocsl.robot.kinematics.arm import forward
 from robocsl.sensing.sightings import ObjectGoneError
 from robocsl.testing import ScriptedLearner
 from tests.sensing.pantry import Pantry, lekiwi_with, own_procedure

@@ -8,7 +8,7 @@ import pytest
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.units import INCH
-from robocsl.kinematics.frames import Circle, Pose
+from robocsl.robot.kinematics.frames import Circle, Pose
 from robocsl.runtime.assembly import simulated_robot
 from robocsl.sensing import outline
 from robocsl.sensing.sightings import ObjectGoneError, Sighting

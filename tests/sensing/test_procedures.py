@@ -6,8 +6,8 @@ import pytest
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.units import INCH
-from robocsl.core.errors import InputError
-from robocsl.core.task import START
+from robocsl.decide.task import START
+from robocsl.errors import InputError
 from robocsl.runtime.assembly import simulated_robot
 from robocsl.sensing.procedures import v_sweep
 from robocsl.sensing.view import View

@@ -4,10 +4,10 @@ import pytest
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.hal.interfaces import SonarError
-from robocsl.kinematics.arm import Aim
-from robocsl.kinematics.frames import PolarOffset
 from robocsl.motion.manipulator import Manipulator
+from robocsl.robot.interfaces import SonarError
+from robocsl.robot.kinematics.arm import Aim
+from robocsl.robot.kinematics.frames import PolarOffset
 from robocsl.runtime.assembly import emulated_robot
 from robocsl.sensing.sightings import ObjectGoneError
 

@@ -6,9 +6,9 @@ import pytest
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.core.errors import InputError
-from robocsl.kinematics.arm import Aim, rest_joints
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import InputError
+from robocsl.robot.kinematics.arm import Aim, rest_joints
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.emulator import make_world
 
 SPEC = load_robot("lekiwi")

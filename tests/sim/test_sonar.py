@@ -6,7 +6,7 @@ import pytest
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import ObjectSpec
 from robocsl.config.units import INCH
-from robocsl.kinematics.frames import Circle
+from robocsl.robot.kinematics.frames import Circle
 from robocsl.sim.noise import Noise
 from robocsl.sim.shapes import build_shape
 from robocsl.sim.sonar import Reflector, floor_echo, post_echo, reported

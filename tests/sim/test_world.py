@@ -6,9 +6,9 @@ import pytest
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.units import DEGREE, INCH
-from robocsl.core.errors import InputError
-from robocsl.kinematics.arm import Aim
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import InputError
+from robocsl.robot.kinematics.arm import Aim
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.world import World
 
 SPEC = load_robot()

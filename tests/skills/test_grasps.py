@@ -3,12 +3,12 @@ import math
 import numpy as np
 import pytest
 
-from robocsl.hal.limiter import LimitError
-from robocsl.kinematics.collision import limiter_for
-from robocsl.kinematics.frames import Pose
 from robocsl.perception.camera.hull import VOXEL, Hull
-from robocsl.robot.kinematics import base_from_hand
-from robocsl.robot.transforms import apply
+from robocsl.robot.kinematics.chain import base_from_hand
+from robocsl.robot.kinematics.collision import limiter_for
+from robocsl.robot.kinematics.frames import Pose
+from robocsl.robot.kinematics.transforms import apply
+from robocsl.robot.limiter import LimitError
 from robocsl.skills.grasps import ranked_grasps
 from robocsl.world.grid import placed
 from tests.views import SPEC

@@ -8,11 +8,11 @@ from unittest.mock import Mock
 import pytest
 
 from robocsl.config.site import default_folder
-from robocsl.core.case import Reading
-from robocsl.core.costs import CostBreakdown
-from robocsl.core.errors import InputError
-from robocsl.core.loop import Miss
-from robocsl.core.task import Measurement, Task
+from robocsl.decide.case import Reading
+from robocsl.decide.costs import CostBreakdown
+from robocsl.decide.loop import Miss
+from robocsl.decide.task import Measurement, Task
+from robocsl.errors import InputError
 from robocsl.storage.history import History
 from robocsl.storage.journal import Journal
 from robocsl.storage.records import Record, Trace

@@ -15,10 +15,10 @@ import pytest
 
 from robocsl import load_model, load_policy
 from robocsl.config.ros_map import FREE, write_map
-from robocsl.core.case import Case, Queue
-from robocsl.core.errors import InputError
-from robocsl.core.loop import decide
-from robocsl.core.table import PlanSettings
+from robocsl.decide.case import Case, Queue
+from robocsl.decide.loop import decide
+from robocsl.decide.table import PlanSettings
+from robocsl.errors import InputError
 from robocsl.io.tables.layout import FIRST_KEYS
 from robocsl.storage import history, home, models, policies
 from robocsl.storage.journal import Journal

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from robocsl.core.case import Case, Reading
+from robocsl.decide.case import Case, Reading
 from robocsl.storage.models import load_model
 from robocsl.storage.policies import read_policy
 from robocsl.storage.schema import StoredReading

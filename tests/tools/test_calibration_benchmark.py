@@ -1,5 +1,5 @@
 from robocsl.config.robot import load_robot
-from robocsl.learners.registry import make_learner
+from robocsl.decide.learners.registry import make_learner
 from tools.calibration import FrozenLearner, sort
 
 

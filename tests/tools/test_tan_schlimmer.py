@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from robocsl.learners.registry import make_learner
+from robocsl.decide.learners.registry import make_learner
 from tools.supervised import simulate
 from tools.tan_schlimmer import concept
 from tools.tan_schlimmer.recording import record_scene, scene_from

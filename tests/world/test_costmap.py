@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from robocsl.kinematics.frames import Pose
 from robocsl.perception.percepts import Detection, Landmark, Percept
-from robocsl.robot.tags import BIN_TAGS
+from robocsl.robot.cameras.tags import BIN_TAGS
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.world.costmap import RADIUS, Costmap
 from robocsl.world.grid import CELL
 from robocsl.world.world import World

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.world.grid import CELL, Evidence, Grid
 
 SPOT, NOTHING = (1.02, 0.02), np.zeros((0, 3))

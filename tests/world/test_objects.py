@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from robocsl.kinematics.frames import Pose
 from robocsl.perception.percepts import Detection, Percept
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.world.objects import Objects
 from tests.homes import spots, surveyed
 

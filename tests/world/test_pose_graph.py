@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from robocsl.kinematics.frames import Pose
 from robocsl.perception.percepts import Landmark, Measured, Percept
-from robocsl.robot.wheels import wheel_covariance
+from robocsl.robot.kinematics.frames import Pose
+from robocsl.robot.kinematics.wheels import wheel_covariance
 from robocsl.world.pose_graph import PoseGraph
 from robocsl.world.world import World
 from tests.homes import TAG_COVARIANCE

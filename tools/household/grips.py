@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from robocsl.config.robot import load_robot
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.runtime.sight_session import SightSession
 from robocsl.skills import grasps, grip_lines
 from robocsl.skills.look import calibrate_on_floor, open_jaw

@@ -16,9 +16,9 @@ import numpy as np
 
 from robocsl.config.robot import load_robot
 from robocsl.config.ros_map import FREE
-from robocsl.core.errors import HardwareError
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import HardwareError
 from robocsl.perception.percepts import Detection, Landmark, Percept
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.sight_session import SightSession
 from robocsl.sim.home.things import BIN_WIDTH

@@ -6,12 +6,12 @@ from unittest.mock import patch
 
 import numpy as np
 
-from robocsl.models.ensemble.fitting import FIRST_STUDENT, FOREST, LATENT_CLASSES
-from robocsl.planning.aostar.anytime import SearchLimits
-from robocsl.planning.evaluation import evaluate, standard_error
-from robocsl.planning.online import step
-from robocsl.planning.online.policy import OnlinePolicy
-from robocsl.planning.online.training import train
+from robocsl.decide.models.ensemble.fitting import FIRST_STUDENT, FOREST, LATENT_CLASSES
+from robocsl.decide.planning.aostar.anytime import SearchLimits
+from robocsl.decide.planning.evaluation import evaluate, standard_error
+from robocsl.decide.planning.online import step
+from robocsl.decide.planning.online.policy import OnlinePolicy
+from robocsl.decide.planning.online.training import train
 from tools.common import print_table
 from tools.planner.acquisition import acquisition_problem
 from tools.problems import public_problem

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import gmean
 
-from robocsl.core.costs import ErrorCost, TimeCost
-from robocsl.core.durations import fixed
-from robocsl.core.table import Problem, Table
-from robocsl.core.task import Measurement, Task
-from robocsl.planning.aostar.anytime import SearchLimits
-from robocsl.planning.evaluation import evaluate, standard_error
-from robocsl.planning.online.policy import OnlinePolicy
-from robocsl.planning.online.training import train
-from robocsl.planning.planner import make_plan
+from robocsl.decide.costs import ErrorCost, TimeCost
+from robocsl.decide.durations import fixed
+from robocsl.decide.planning.aostar.anytime import SearchLimits
+from robocsl.decide.planning.evaluation import evaluate, standard_error
+from robocsl.decide.planning.online.policy import OnlinePolicy
+from robocsl.decide.planning.online.training import train
+from robocsl.decide.planning.planner import make_plan
+from robocsl.decide.table import Problem, Table
+from robocsl.decide.task import Measurement, Task
 from robocsl.tables.cases import read_cases
 from robocsl.tables.problem import load_problem
 from tools.common import print_table, shared_folder

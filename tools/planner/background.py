@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from robocsl.core.case import Case
-from robocsl.core.costs import TimeCost
-from robocsl.core.durations import Discrete, fixed
-from robocsl.planning.aostar.anytime import SearchLimits
-from robocsl.planning.evaluation import evaluate
-from robocsl.planning.planner import make_plan
+from robocsl.decide.case import Case
+from robocsl.decide.costs import TimeCost
+from robocsl.decide.durations import Discrete, fixed
+from robocsl.decide.planning.aostar.anytime import SearchLimits
+from robocsl.decide.planning.evaluation import evaluate
+from robocsl.decide.planning.planner import make_plan
 from tools.common import print_table, with_interval
 from tools.planner.unseen import FIRST_SEED
 from tools.problems import public_problem, split

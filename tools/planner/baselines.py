@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from robocsl.core.case import Case, Reading
-from robocsl.core.loop import Decision, cost_at_decision, decide
-from robocsl.models.binning import fit_discretisers, min_entropy_cuts
-from robocsl.models.discretisation import discretise
+from robocsl.decide.case import Case, Reading
+from robocsl.decide.loop import Decision, cost_at_decision, decide
+from robocsl.decide.models.binning import fit_discretisers, min_entropy_cuts
+from robocsl.decide.models.discretisation import discretise
 
 
 def mean_cost(decider, task, table):

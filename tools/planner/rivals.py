@@ -6,9 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from robocsl.core.table import distinct
-from robocsl.models.ensemble.fitting import first_costs
-from robocsl.models.folds import folds
+from robocsl.decide.models.ensemble.fitting import first_costs
+from robocsl.decide.models.folds import folds
+from robocsl.decide.table import distinct
 
 _ROUNDS = (3, 6, 12, 25, 50, 100)
 

@@ -9,13 +9,13 @@ from statistics import median
 
 import numpy as np
 
-from robocsl.core.case import Case
-from robocsl.core.costs import ErrorCost
-from robocsl.core.loop import Decision
-from robocsl.core.table import PlanSettings, Problem, Table
-from robocsl.core.task import Measurement, Task
-from robocsl.planning.aostar.anytime import SearchLimits
-from robocsl.planning.planner import make_plan
+from robocsl.decide.case import Case
+from robocsl.decide.costs import ErrorCost
+from robocsl.decide.loop import Decision
+from robocsl.decide.planning.aostar.anytime import SearchLimits
+from robocsl.decide.planning.planner import make_plan
+from robocsl.decide.table import PlanSettings, Problem, Table
+from robocsl.decide.task import Measurement, Task
 from tools.common import print_table, shared_folder
 from tools.planner.baselines import Streed, greedy_cost, mean_cost
 from tools.problems import public_problem

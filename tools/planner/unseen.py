@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.progress import track
 from scipy.stats import gmean
 
-from robocsl.planning.aostar.anytime import SearchLimits
-from robocsl.planning.planner import make_plan
+from robocsl.decide.planning.aostar.anytime import SearchLimits
+from robocsl.decide.planning.planner import make_plan
 from tools.common import print_table, with_interval
 from tools.planner.baselines import NaiveBayes, Streed, mean_cost
 from tools.problems import public_problem, split

@@ -17,10 +17,10 @@ from pathlib import Path
 
 import numpy as np
 
+from robocsl.decide.planning.aostar.anytime import SearchLimits
+from robocsl.decide.planning.evaluation import evaluate
+from robocsl.decide.planning.planner import make_plan
 from robocsl.perception.camera.features import load_encoder
-from robocsl.planning.aostar.anytime import SearchLimits
-from robocsl.planning.evaluation import evaluate
-from robocsl.planning.planner import make_plan
 from robocsl.storage.policies import policy_from_json, policy_to_json
 from robocsl.tables.cases import read_cases
 from robocsl.tables.problem import load_problem

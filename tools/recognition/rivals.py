@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from robocsl.core.loop import ASK, Decision
-from robocsl.learners.oracle import Oracle
-from robocsl.learners.registry import make_learner
-from robocsl.learners.tcsc import Tcsc
+from robocsl.decide.learners.oracle import Oracle
+from robocsl.decide.learners.registry import make_learner
+from robocsl.decide.learners.tcsc import Tcsc
+from robocsl.decide.loop import ASK, Decision
 
 
 class AlwaysAsk:

@@ -5,9 +5,9 @@ from collections import Counter
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.core.errors import HardwareError
-from robocsl.core.loop import ASK
-from robocsl.kinematics.collision import CollisionModel
+from robocsl.decide.loop import ASK
+from robocsl.errors import HardwareError
+from robocsl.robot.kinematics.collision import CollisionModel
 from robocsl.runtime.assembly import emulated_manipulator
 from robocsl.sim.devices.faults import SPIKE
 from tools.supervised import SupervisedRun

@@ -12,8 +12,8 @@ from PIL import Image
 from robocsl.config.robot import load_robot
 from robocsl.config.world import WorldSpec
 from robocsl.io.pictures import read_picture
-from robocsl.kinematics.frames import Pose
 from robocsl.perception.camera.segmentation import COARSE, FINE, patch_features
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home.household import Household
 from robocsl.sim.home.stage import Stage
 from robocsl.sim.home.things import fallen

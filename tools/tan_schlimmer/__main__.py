@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-from robocsl.core.errors import describe_unknown
+from robocsl.errors import describe_unknown
 
 EXPERIMENTS = ("table2", "boolean", "noise", "changing_costs", "speed")
 

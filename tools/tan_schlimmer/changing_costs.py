@@ -6,12 +6,12 @@ from itertools import product
 
 import numpy as np
 
-from robocsl.core.case import Case
-from robocsl.core.durations import fixed
-from robocsl.core.loop import Example
-from robocsl.core.task import START
-from robocsl.learners.feature_costs import cheapest
-from robocsl.learners.registry import make_learner
+from robocsl.decide.case import Case
+from robocsl.decide.durations import fixed
+from robocsl.decide.learners.feature_costs import cheapest
+from robocsl.decide.learners.registry import make_learner
+from robocsl.decide.loop import Example
+from robocsl.decide.task import START
 from tools.common import print_table
 from tools.tan_schlimmer.recording import record
 from tools.tan_schlimmer.trials import COST_SENSITIVE, NAMES, attempt, mean, with_progress

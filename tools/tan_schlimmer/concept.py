@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robocsl.core.arrays import Floats
-from robocsl.core.case import Reading, Value
-from robocsl.core.task import Measurement, Task
-from robocsl.learners.cs_ibl import CsIbl
-from robocsl.learners.example_store import UNMEASURED
-from robocsl.learners.registry import make_learner
+from robocsl.arrays import Floats
+from robocsl.decide.case import Reading, Value
+from robocsl.decide.learners.cs_ibl import CsIbl
+from robocsl.decide.learners.example_store import UNMEASURED
+from robocsl.decide.learners.registry import make_learner
+from robocsl.decide.task import Measurement, Task
 from tools.tan_schlimmer.trials import Run, converge
 
 CONDITIONS = {1: (10, 10, 10, 10), 2: (1, 13, 13, 13), 3: (1, 1, 19, 19), 4: (1, 1, 1, 37)}

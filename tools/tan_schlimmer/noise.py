@@ -6,7 +6,7 @@ import numpy as np
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.learners.registry import make_learner
+from robocsl.decide.learners.registry import make_learner
 from tools.common import print_table, with_interval
 from tools.supervised import simulate
 from tools.tan_schlimmer.figures import draw, panels

@@ -7,10 +7,10 @@ import numpy as np
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.core.case import Reading
-from robocsl.core.durations import fixed
-from robocsl.core.task import START, Measurement, Task
-from robocsl.learners.ibl import Ibl
+from robocsl.decide.case import Reading
+from robocsl.decide.durations import fixed
+from robocsl.decide.learners.ibl import Ibl
+from robocsl.decide.task import START, Measurement, Task
 from tools.supervised import simulate
 
 

@@ -8,8 +8,8 @@ from itertools import product
 
 import numpy as np
 
-from robocsl.learners.online import learn_rows
-from robocsl.learners.registry import make_learner
+from robocsl.decide.learners.online import learn_rows
+from robocsl.decide.learners.registry import make_learner
 from robocsl.tables.cases import read_cases
 from robocsl.tables.problem import load_problem
 from tools.common import print_table, shared_folder
@@ -25,7 +25,7 @@ def main() -> None:
     rows = []
     for problem, name in with_progress("Whole command", product(PROBLEMS, COST_SENSITIVE)):
         path = shared / "problems" / f"{problem}.yaml"
-        command = [sys.executable, "-c", "from robocsl.cli.main import main; main()", "learn"]
+        command = [sys.executable, "-c", "from robocsl.ui.cli.main import main; main()", "learn"]
         began = time.perf_counter()
         subprocess.run([*command, path, "--learner", name], check=True, capture_output=True)
         rows.append([problem, NAMES[name], f"{time.perf_counter() - began:.1f}"])

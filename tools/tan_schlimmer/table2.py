@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from robocsl.learners.registry import make_learner
+from robocsl.decide.learners.registry import make_learner
 from tools.common import print_table
 from tools.tan_schlimmer.recording import record
 from tools.tan_schlimmer.trials import COST_SENSITIVE, NAMES, converge, mean, with_progress

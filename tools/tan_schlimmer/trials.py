@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from robocsl.cli.output import progress
-from robocsl.core.case import Case
-from robocsl.core.loop import decide, teach
+from robocsl.decide.case import Case
+from robocsl.decide.loop import decide, teach
+from robocsl.ui.cli.output import progress
 
 NAMES = {"id3": "ID3", "cs-id3": "CS-ID3", "ibl": "IBL", "cs-ibl": "CS-IBL"}
 COST_SENSITIVE = ("cs-id3", "cs-ibl")

@@ -13,7 +13,7 @@ from robocsl.control.calibration.procedure import (
     deg_text,
     mm_text,
 )
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 
 DEFAULT_LENGTH = 2.5
 """Metres driven each way in a round trip."""

@@ -22,11 +22,11 @@ from robocsl.control.calibration.procedure import (
     mm_text,
 )
 from robocsl.control.connections import Connection
-from robocsl.core.errors import InputError
-from robocsl.drivers.feetech.arm import TICK
-from robocsl.drivers.feetech.codec import TICKS_A_TURN
-from robocsl.hal.interfaces import Joints
-from robocsl.kinematics.arm import slopes
+from robocsl.errors import InputError
+from robocsl.robot.drivers.feetech.arm import TICK
+from robocsl.robot.drivers.feetech.codec import TICKS_A_TURN
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import slopes
 
 NO_JOINT_DEVIATIONS: Document = {
     "deviations": {"joint_offsets": [0] * 5, "joints_flipped": [False] * 5}

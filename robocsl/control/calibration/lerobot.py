@@ -13,11 +13,11 @@ from robocsl.control.calibration.joints import (
 )
 from robocsl.control.calibration.lerobot_file import Motor, read_motors
 from robocsl.control.calibration.procedure import CalibrationProcedure, CalibrationResult, deg_text
-from robocsl.core.errors import InputError
-from robocsl.drivers.feetech.arm import TICK
-from robocsl.drivers.feetech.codec import TICKS_A_TURN
-from robocsl.drivers.feetech.jaw import JawScale
-from robocsl.hal.interfaces import Joints
+from robocsl.errors import InputError
+from robocsl.robot.drivers.feetech.arm import TICK
+from robocsl.robot.drivers.feetech.codec import TICKS_A_TURN
+from robocsl.robot.drivers.feetech.jaw import JawScale
+from robocsl.robot.interfaces import Joints
 
 _WHOLE_TURN = 0, TICKS_A_TURN - 1
 """The range that LeRobot writes for the roll, which it does not measure."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import Field
 
 from robocsl.config.robot import HomingOffset, ServoId
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.documents import MAX_BYTES, Schema, validate
 from robocsl.io.text import read_text
 

@@ -10,7 +10,7 @@ from robocsl.config.robot import RobotSpec
 from robocsl.config.settings import Settings
 from robocsl.config.units import DEGREE
 from robocsl.control.connections import ConnectionFactory
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 
 
 class PoorFitError(InputError):

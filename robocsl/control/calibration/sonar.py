@@ -15,9 +15,9 @@ from robocsl.control.calibration.procedure import (
     mm_text,
 )
 from robocsl.control.connections import Connection
-from robocsl.core.errors import InputError
-from robocsl.hal.interfaces import Joints
-from robocsl.kinematics.arm import Aim, sonar_aim
+from robocsl.errors import InputError
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import Aim, sonar_aim
 from robocsl.sensing.centring import find_edge
 from robocsl.sensing.scanner import SonarScanner
 

@@ -11,9 +11,9 @@ from robocsl.control.calibration.procedure import (
     CalibrationResult,
     PoorFitError,
 )
-from robocsl.core.durations import Normal
-from robocsl.hal import timing
-from robocsl.kinematics.frames import PolarOffset
+from robocsl.decide.durations import Normal
+from robocsl.robot.kinematics import timing
+from robocsl.robot.kinematics.frames import PolarOffset
 from robocsl.sensing.centring import typical_pings
 from robocsl.sensing.dry_run import DryRun
 from robocsl.sensing.measurements import BoundProcedure, bind_procedures, centring_seconds

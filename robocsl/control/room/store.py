@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import cast
 
 from robocsl.config.scene import Scene
-from robocsl.core.errors import InputError
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import InputError
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.room.navigator import Navigator
 from robocsl.room.objects import MappedObject
 from robocsl.storage.room_map import (

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from robocsl.config.scene import ASK
-from robocsl.core.errors import InputError, describe_unknown
-from robocsl.core.labels import match_label
+from robocsl.decide.labels import match_label
+from robocsl.errors import InputError, describe_unknown
 
 _LOG = logging.getLogger(__name__)
 

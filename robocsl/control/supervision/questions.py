@@ -5,9 +5,9 @@ from typing import Any
 
 from robocsl.control.supervision.labels import may_name_a_class
 from robocsl.control.supervision.similarity import look_alike
-from robocsl.core.case import scalars
-from robocsl.core.errors import InputError, describe_unknown
-from robocsl.core.labels import match_label
+from robocsl.decide.case import scalars
+from robocsl.decide.labels import match_label
+from robocsl.errors import InputError, describe_unknown
 from robocsl.storage.history import History
 from robocsl.storage.journal import Journal
 from robocsl.storage.pictures import pictures_of

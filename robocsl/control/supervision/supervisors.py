@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from robocsl.config.scene import IGNORE
-from robocsl.core.case import Case
+from robocsl.decide.case import Case
 from robocsl.storage.records import LabelSource, Record
 
 _SPOT_CHECK_GROWTH = 5

@@ -8,7 +8,7 @@ from robocsl.config.scene import IGNORE
 from robocsl.control.sensing_episode import is_heard
 from robocsl.control.supervision.similarity import nearest_label
 from robocsl.control.supervision.supervisors import Directive, Proposal
-from robocsl.core.case import Case, Reading
+from robocsl.decide.case import Case, Reading
 from robocsl.motion.manipulator import Manipulator
 from robocsl.sensing.sightings import ObjectGoneError
 from robocsl.storage.records import Record

@@ -9,14 +9,14 @@ from robocsl.config.calibration import CalibrationStore
 from robocsl.control.controller import task_of
 from robocsl.control.sensing_episode import SensingEpisode
 from robocsl.control.teleop.jogging import Jogger
-from robocsl.core.case import Reading
-from robocsl.core.costs import CostBreakdown
-from robocsl.core.errors import InputError, RobocslError
-from robocsl.core.task import Task
-from robocsl.hal.interfaces import Joints, SonarError
-from robocsl.kinematics.frames import Pose
-from robocsl.learners.registry import DEFAULT_LEARNER, make_learner
+from robocsl.decide.case import Reading
+from robocsl.decide.costs import CostBreakdown
+from robocsl.decide.learners.registry import DEFAULT_LEARNER, make_learner
+from robocsl.decide.task import Task
+from robocsl.errors import InputError, RobocslError
 from robocsl.motion.manipulator import Manipulator
+from robocsl.robot.interfaces import Joints, SonarError
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sensing.sightings import Sighting
 from robocsl.sensing.summaries import in_words
 from robocsl.storage.journal import Journal

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from robocsl.core.errors import InputError, require_extra
+from robocsl.errors import InputError, require_extra
 from robocsl.io.tables.headers import Header
 from robocsl.io.tables.sheets import TypedColumn, TypedSheet, require_shape
 from robocsl.io.text import require_within

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robocsl.core.arrays import Bools
-from robocsl.core.errors import InputError
-from robocsl.core.table import Column, Table
+from robocsl.arrays import Bools
+from robocsl.decide.table import Column, Table
+from robocsl.errors import InputError
 from robocsl.io.tables.cells import MARKS, ORDERS, number
 from robocsl.io.tables.columns import ColumnReader
 from robocsl.io.tables.familiar import Unfamiliar

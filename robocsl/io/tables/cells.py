@@ -15,10 +15,10 @@ from typing import Any, Literal
 import numpy as np
 from dateutil import parser
 
-from robocsl.core.arrays import Floats
-from robocsl.core.labels import category_key, fold
-from robocsl.core.table import Column
-from robocsl.core.values import as_number, as_text, is_missing, is_moment
+from robocsl.arrays import Floats
+from robocsl.decide.labels import category_key, fold
+from robocsl.decide.table import Column
+from robocsl.decide.values import as_number, as_text, is_missing, is_moment
 
 Mark = Literal["point", "comma"]
 """The decimal separator of a table."""

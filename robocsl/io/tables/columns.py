@@ -8,11 +8,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from robocsl.core.arrays import Floats
-from robocsl.core.errors import InputError, describe_unknown
-from robocsl.core.labels import fold, match_label
-from robocsl.core.table import Column, distinct
-from robocsl.core.values import as_number, as_text, is_missing
+from robocsl.arrays import Floats
+from robocsl.decide.labels import fold, match_label
+from robocsl.decide.table import Column, distinct
+from robocsl.decide.values import as_number, as_text, is_missing
+from robocsl.errors import InputError, describe_unknown
 from robocsl.io.tables import cells
 from robocsl.io.tables.cells import MARKS, Mark, Order, Style, is_like_date
 from robocsl.io.tables.layout import TableFormat

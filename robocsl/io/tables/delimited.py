@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Self
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.tables.sheets import MAX_TITLE_LINES, require_shape
 from robocsl.io.text import decode, encoding_of, require_within
 

@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
 
-from robocsl.core.arrays import Bools, Floats
-from robocsl.core.case import Value
-from robocsl.core.errors import UnfamiliarValueWarning
+from robocsl.arrays import Bools, Floats
+from robocsl.decide.case import Value
+from robocsl.errors import UnfamiliarValueWarning
 from robocsl.io.documents import Schema
 
 _MAX_MARGIN, _DAY = 20.0, 86_400

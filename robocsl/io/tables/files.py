@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.tables.arrow import read_arrow
 from robocsl.io.tables.delimited import read_delimited
 from robocsl.io.tables.grids import Grids, GridSheet

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from robocsl.core.arrays import Floats
+from robocsl.arrays import Floats
 from robocsl.io.tables.cells import any_number, gap_texts, is_gap
 from robocsl.io.tables.workbooks import UNSAVED
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import compress, dropwhile, islice, pairwise
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.tables.cells import any_number, gap_texts, is_gap
 from robocsl.io.tables.delimited import Text
 from robocsl.io.tables.footers import summary_rows

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from robocsl.core.errors import InputError, describe_unknown
-from robocsl.core.labels import fold
+from robocsl.decide.labels import fold
+from robocsl.errors import InputError, describe_unknown
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0(\.\d+)?")
 

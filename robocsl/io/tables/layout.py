@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, field_validator, model_serializer
 
-from robocsl.core.arrays import Bools
-from robocsl.core.case import Value
-from robocsl.core.errors import InputError
-from robocsl.core.labels import fold
-from robocsl.core.table import Column
-from robocsl.core.values import as_text, is_missing, is_moment, plain_value
+from robocsl.arrays import Bools
+from robocsl.decide.case import Value
+from robocsl.decide.labels import fold
+from robocsl.decide.table import Column
+from robocsl.decide.values import as_text, is_missing, is_moment, plain_value
+from robocsl.errors import InputError
 from robocsl.io.documents import Schema
 from robocsl.io.tables import cells
 from robocsl.io.tables.cells import MARKS, ORDERS, Mark, Order, Style, is_like_date

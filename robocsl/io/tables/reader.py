@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from robocsl.core.arrays import Bools
-from robocsl.core.errors import InputError
-from robocsl.core.table import Column, Table, distinct
-from robocsl.core.values import as_text
+from robocsl.arrays import Bools
+from robocsl.decide.table import Column, Table, distinct
+from robocsl.decide.values import as_text
+from robocsl.errors import InputError
 from robocsl.io.tables.cells import MARKS, ORDERS
 from robocsl.io.tables.columns import ColumnReader, is_declared_text
 from robocsl.io.tables.familiar import NumberRange

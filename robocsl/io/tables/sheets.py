@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robocsl.core.errors import InputError
-from robocsl.core.values import as_text
+from robocsl.decide.values import as_text
+from robocsl.errors import InputError
 from robocsl.io.tables.headers import Header
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 4_000_000, 10_000, 50_000_000

@@ -9,8 +9,8 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from robocsl.core.errors import InputError, require_extra
-from robocsl.core.values import as_text
+from robocsl.decide.values import as_text
+from robocsl.errors import InputError, require_extra
 from robocsl.io.tables.sheets import MAX_TITLE_LINES
 from robocsl.io.text import require_within
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robocsl.core.errors import InputError, require_extra
+from robocsl.errors import InputError, require_extra
 
 MODEL = "facebook/dinov2-small"
 FOLDER_VARIABLE = "ROBOCSL_IMAGE_MODEL"

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose
+from robocsl.arrays import Floats
 from robocsl.perception.camera.cues import Map
 from robocsl.perception.camera.silhouettes import SegmentedFrame, Silhouette
 from robocsl.perception.percepts import Detection
+from robocsl.robot.kinematics.frames import Pose
 
 _SPACING = 0.035  # Of the clear spots. It is finer than any map's cells.
 _FLOOR, _OBSTACLE = 0.35, 0.55  # Probabilities of not being floor.

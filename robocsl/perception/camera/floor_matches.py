@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robocsl.core.arrays import Floats
-from robocsl.robot.frames import Frame
+from robocsl.arrays import Floats
+from robocsl.robot.cameras.frames import Frame
 
 _WINDOW, _LEVELS = 25, 2  # Of the Lucas-Kanade tracker.
 _CONTRAST_RADIUS, _CONTRAST_FLOOR = 6.0, 0.012

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from robocsl.kinematics.frames import Pose
 from robocsl.perception.camera.cues import Map
 from robocsl.perception.camera.segmentation import NO_FLOOR
 from robocsl.perception.camera.silhouettes import SegmentedFrame
-from robocsl.robot.transforms import apply, from_pose
+from robocsl.robot.kinematics.frames import Pose
+from robocsl.robot.kinematics.transforms import apply, from_pose
 
 _AHEAD, _UNDER = 0.8, 0.11  # Patches this near may be driven over; this near the centre, they are.
 _MOST_WAITING, _MOST_KEPT = 1500, 600

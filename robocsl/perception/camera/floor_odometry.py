@@ -3,16 +3,16 @@
 import numpy as np
 from scipy.optimize import least_squares
 
+from robocsl.arrays import Floats
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose
 from robocsl.perception.camera.floor_matches import Plan, matches, plan_of
 from robocsl.perception.camera.silhouettes import SegmentedFrame
 from robocsl.perception.percepts import Motion
-from robocsl.robot import lens as optics
-from robocsl.robot.frames import Frame
-from robocsl.robot.transforms import apply, from_pose, inverse, transform
-from robocsl.robot.wheels import wheel_covariance
+from robocsl.robot.cameras import lens as optics
+from robocsl.robot.cameras.frames import Frame
+from robocsl.robot.kinematics.frames import Pose
+from robocsl.robot.kinematics.transforms import apply, from_pose, inverse, transform
+from robocsl.robot.kinematics.wheels import wheel_covariance
 
 SECONDS = 0.025
 """Measured."""

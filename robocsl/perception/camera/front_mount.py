@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import least_squares
 
+from robocsl.arrays import Floats
 from robocsl.config.cameras import FRONT
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.hal.interfaces import Joints
-from robocsl.robot import lens as optics
-from robocsl.robot.kinematics import base_from_camera
+from robocsl.robot.cameras import lens as optics
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.chain import base_from_camera
+from robocsl.robot.kinematics.transforms import apply, inverse
 from robocsl.robot.robot import Calibration
-from robocsl.robot.transforms import apply, inverse
 
 _TURNS, _TURN_SD = ("pitch", "yaw", "roll"), 1.5 * DEGREE
 _ZOOM_SDS = {True: 0.005, False: 0.15}  # By whether the lens has been calibrated.

@@ -13,18 +13,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
+from robocsl.arrays import Floats
 from robocsl.config.cameras import WRIST, CameraMount
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.hal.interfaces import Joints
 from robocsl.perception.camera.floor_matches import matches, plan_of
 from robocsl.perception.camera.own_body import OwnBody
-from robocsl.robot import lens as optics
-from robocsl.robot.frames import Frame
-from robocsl.robot.kinematics import base_from_camera
+from robocsl.robot.cameras import lens as optics
+from robocsl.robot.cameras.frames import Frame
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.chain import base_from_camera
+from robocsl.robot.kinematics.transforms import transform
 from robocsl.robot.robot import Calibration
-from robocsl.robot.transforms import transform
 
 SECONDS = 1.9
 """Measured, for ten frames."""

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from robocsl.arrays import Floats
 from robocsl.config.cameras import WRIST
-from robocsl.core.arrays import Floats
 from robocsl.perception.camera.floor import foot_pixels
 from robocsl.perception.camera.silhouettes import SegmentedFrame
 

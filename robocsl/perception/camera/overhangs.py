@@ -8,10 +8,10 @@ be b nearer. Two frames therefore give k, and with it d.
 
 import numpy as np
 
-from robocsl.core.arrays import Floats
+from robocsl.arrays import Floats
 from robocsl.perception.camera.floor import foot_pixels
 from robocsl.perception.camera.silhouettes import SegmentedFrame
-from robocsl.robot.transforms import apply, from_pose, inverse
+from robocsl.robot.kinematics.transforms import apply, from_pose, inverse
 
 _HEIGHTS = np.arange(0.1, 0.425, 0.0125)
 _LEAST_STEP, _LEAST_APPROACH = 0.1, 0.55  # Metres; and the cosine between the step and the ray.

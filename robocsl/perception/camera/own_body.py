@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from robocsl.arrays import Bools, Floats
 from robocsl.config.robot import RobotSpec
-from robocsl.core.arrays import Bools, Floats
-from robocsl.robot.frames import Frame
-from robocsl.robot.kinematics import base_from_hand
-from robocsl.robot.transforms import apply
+from robocsl.robot.cameras.frames import Frame
+from robocsl.robot.kinematics.chain import base_from_hand
+from robocsl.robot.kinematics.transforms import apply
 
 _SCALE = 4  # Masks are drawn at this fraction of the frame's size.
 _SLACK, _MARGIN = 41, 7  # In a mask's pixels: for the mount's error, and round what is seen.

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from robocsl.arrays import Floats
 from robocsl.config.cameras import FRONT, WRIST
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
 from robocsl.perception.camera import floor, floor_odometry, segmentation, tags
 from robocsl.perception.camera.floor import Reach
 from robocsl.perception.camera.floor_memory import FloorMemory
@@ -20,10 +20,10 @@ from robocsl.perception.camera.overhangs import overhangs
 from robocsl.perception.camera.own_body import OwnBody
 from robocsl.perception.camera.silhouettes import SegmentedFrame
 from robocsl.perception.percepts import Landmark, Percept
-from robocsl.robot.frames import Frame
-from robocsl.robot.kinematics import base_from_hand
+from robocsl.robot.cameras.frames import Frame
+from robocsl.robot.kinematics.chain import base_from_hand
+from robocsl.robot.kinematics.transforms import apply
 from robocsl.robot.robot import Observation
-from robocsl.robot.transforms import apply
 
 _REACH = {WRIST: Reach(0.9, 2.2, 1.25), FRONT: Reach(0.38, 0.5, 0.0)}
 """The front camera is so low that a small error in its pitch spoils any longer range."""

@@ -19,7 +19,7 @@ from scipy.special import expit, softmax
 
 from robocsl.perception.camera.cues import Map, novelty, pixel_cues
 from robocsl.perception.camera.features import PATCH, load_encoder
-from robocsl.robot.frames import Picture
+from robocsl.robot.cameras.frames import Picture
 
 WEIGHTS = Path(__file__).with_name("segmenter.npz")
 CELLS = 4

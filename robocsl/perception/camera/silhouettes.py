@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from robocsl.core.arrays import Floats
+from robocsl.arrays import Floats
 from robocsl.perception.camera.cues import Map
 from robocsl.perception.camera.own_body import OwnBody
 from robocsl.perception.camera.segmentation import FINE, NO_FLOOR, brightened, segment
-from robocsl.robot.frames import Frame, Picture
+from robocsl.robot.cameras.frames import Frame, Picture
 
 _EDGE, _SURE = 0.4, 0.8  # An outline is drawn at the first probability, round a peak of the second.
 _MIN_PIXELS = 150

@@ -8,15 +8,15 @@ import cv2
 import numpy as np
 from scipy.optimize import least_squares
 
+from robocsl.arrays import Floats
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose, wrap
 from robocsl.perception.camera.segmentation import brightened
 from robocsl.perception.percepts import Landmark
-from robocsl.robot import lens as optics
-from robocsl.robot.frames import Frame
-from robocsl.robot.tags import SQUARE_SIDE
-from robocsl.robot.transforms import apply, inverse
+from robocsl.robot.cameras import lens as optics
+from robocsl.robot.cameras.frames import Frame
+from robocsl.robot.cameras.tags import SQUARE_SIDE
+from robocsl.robot.kinematics.frames import Pose, wrap
+from robocsl.robot.kinematics.transforms import apply, inverse
 
 SECONDS = 0.012
 """Measured, for one frame."""

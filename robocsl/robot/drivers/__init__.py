@@ -1,1 +1,1 @@
-"""Sources of camera frames."""
+"""The built-in drivers, and the code that finds one and connects it to a robot."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from robocsl.config.hand import SensorSpec
 from robocsl.config.robot import RobotSpec
-from robocsl.drivers.sensors.camera import Frame
-from robocsl.hal.interfaces import Joints
-from robocsl.kinematics.camera import CameraPose
+from robocsl.robot.drivers.sensors.camera import Frame
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.camera import CameraPose
 from robocsl.sim import noise as levels
 from robocsl.sim.devices.faults import Faults
 from robocsl.sim.painting import paint

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from robocsl.drivers.sensors.served import socket_beside
+from robocsl.robot.drivers.sensors.served import socket_beside
 from robocsl.sim.devices.camera import CameraEmulator
 
 _TIMEOUT_SECONDS = 1.0

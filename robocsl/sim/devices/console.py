@@ -4,10 +4,10 @@ import re
 from string import Formatter
 
 from robocsl.config.dialect import FIELDS, Dialect
-from robocsl.drivers.console.codec import NUMBER
-from robocsl.hal.caching import memoised
-from robocsl.hal.clock import Clock
-from robocsl.hal.interfaces import Joints
+from robocsl.robot.clock import Clock
+from robocsl.robot.drivers.console.codec import NUMBER
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.caching import memoised
 from robocsl.sim.devices.console_mechanics import ConsoleMechanics, TimedMotion
 from robocsl.sim.devices.faults import Faults
 

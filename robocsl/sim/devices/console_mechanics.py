@@ -5,9 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from robocsl.config.robot import RobotSpec
-from robocsl.hal import timing
-from robocsl.hal.caching import memoised
-from robocsl.hal.interfaces import Joints
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics import timing
+from robocsl.robot.kinematics.caching import memoised
 from robocsl.sim.deviations import hand_aim, resting_readings, true_sonar_aim
 from robocsl.sim.noise import DURATION_SHARE
 from robocsl.sim.surroundings import Surroundings

@@ -2,7 +2,7 @@
 
 from itertools import cycle
 
-from robocsl.core.errors import InputError, describe_unknown
+from robocsl.errors import InputError, describe_unknown
 
 LINK_FAULTS = {
     "lose": "the next command is lost",

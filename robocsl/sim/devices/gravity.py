@@ -3,8 +3,8 @@
 import math
 
 from robocsl.config.robot import RobotSpec
-from robocsl.hal.interfaces import Joints
-from robocsl.kinematics.arm import Aim, slopes
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import Aim, slopes
 from robocsl.sim import noise as levels
 from robocsl.sim.surroundings import Surroundings
 

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from robocsl.drivers.feetech import registers as reg
-from robocsl.drivers.feetech.codec import TICKS_A_TURN, word
+from robocsl.robot.drivers.feetech import registers as reg
+from robocsl.robot.drivers.feetech.codec import TICKS_A_TURN, word
 from robocsl.sim.devices.servo_memory import ServoMemory
 from robocsl.sim.devices.servo_protection import Protection, current_at
 

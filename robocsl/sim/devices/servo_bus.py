@@ -3,10 +3,16 @@
 from collections.abc import Callable
 
 from robocsl.config.robot import RobotSpec, ServosSpec
-from robocsl.drivers.feetech import registers as reg
-from robocsl.drivers.feetech.codec import BROADCAST, MAX_PACKET_BYTES, Decoder, Instruction, Packet
-from robocsl.hal.clock import Clock
-from robocsl.hal.interfaces import Joints
+from robocsl.robot.clock import Clock
+from robocsl.robot.drivers.feetech import registers as reg
+from robocsl.robot.drivers.feetech.codec import (
+    BROADCAST,
+    MAX_PACKET_BYTES,
+    Decoder,
+    Instruction,
+    Packet,
+)
+from robocsl.robot.interfaces import Joints
 from robocsl.sim.devices.faults import Faults
 from robocsl.sim.devices.servo import ServoEmulator
 from robocsl.sim.devices.servo_mechanics import Mechanics, RobotServos

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Protocol
 
 from robocsl.config.robot import RobotSpec, ServosSpec
-from robocsl.drivers.feetech import registers as reg
-from robocsl.drivers.feetech.arm import TICK
-from robocsl.drivers.feetech.jaw import JawScale
-from robocsl.drivers.feetech.omni_wheels import OmniWheels
-from robocsl.hal.interfaces import Joints
+from robocsl.robot.drivers.feetech import registers as reg
+from robocsl.robot.drivers.feetech.arm import TICK
+from robocsl.robot.drivers.feetech.jaw import JawScale
+from robocsl.robot.drivers.feetech.omni_wheels import OmniWheels
+from robocsl.robot.interfaces import Joints
 from robocsl.sim.deviations import hand_aim, resting_readings, true_sonar_aim
 from robocsl.sim.devices.gravity import Payload, arm_torque
 from robocsl.sim.devices.servo import ServoEmulator

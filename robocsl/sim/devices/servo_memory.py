@@ -1,7 +1,7 @@
 """An emulated STS3215's registers, with their factory values and the EEPROM behind them."""
 
-from robocsl.drivers.feetech import registers as reg
-from robocsl.drivers.feetech.codec import TICKS_A_TURN, signed, word
+from robocsl.robot.drivers.feetech import registers as reg
+from robocsl.robot.drivers.feetech.codec import TICKS_A_TURN, signed, word
 
 _SIZE = 256
 _FIRMWARE = 3, 10

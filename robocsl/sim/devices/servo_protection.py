@@ -1,6 +1,6 @@
 """An emulated STS3215's alarms, and the cuts in torque that they cause."""
 
-from robocsl.drivers.feetech import registers as reg
+from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.sim.devices.servo_memory import ServoMemory
 
 _CUTTING_ALARMS = reg.BAD_VOLTAGE | reg.OVERHEATING | reg.OVERCURRENT

@@ -1,8 +1,8 @@
 """An emulated US-100 sonar, on the hand of an emulated servo arm."""
 
 from robocsl.config.robot import RobotSpec
-from robocsl.drivers import us100
-from robocsl.hal.clock import Clock
+from robocsl.robot.clock import Clock
+from robocsl.robot.drivers import us100
 from robocsl.sim.devices.faults import Faults
 from robocsl.sim.devices.servo_bus import ServoBusEmulator
 

@@ -5,8 +5,8 @@ import random
 from collections import deque
 from typing import Protocol
 
-from robocsl.core.errors import HardwareError
-from robocsl.hal.clock import Clock
+from robocsl.errors import HardwareError
+from robocsl.robot.clock import Clock
 from robocsl.sim.devices.faults import Faults
 
 _BITS_PER_BYTE = 10  # With the start and stop bits.

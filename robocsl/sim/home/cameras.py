@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from robocsl.arrays import Floats
 from robocsl.config.cameras import CameraSpec
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
 from robocsl.sim.home.opengl import new_context
 from robocsl.sim.home.optics import Optics
 from robocsl.sim.home.shapes import SHADOWLESS

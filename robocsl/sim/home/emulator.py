@@ -9,11 +9,11 @@ from robocsl.config.cameras import LensSpec
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
 from robocsl.config.world import WorldSpec
-from robocsl.core.errors import InputError
-from robocsl.drivers.registry import find_backend
-from robocsl.hal.clock import Clock
-from robocsl.hal.interfaces import Hardware
-from robocsl.robot.frames import Capture
+from robocsl.errors import InputError
+from robocsl.robot.cameras.frames import Capture
+from robocsl.robot.clock import Clock
+from robocsl.robot.drivers.registry import find_backend
+from robocsl.robot.interfaces import Hardware
 from robocsl.sim.devices.faults import Faults
 from robocsl.sim.devices.servo_bus import ServoBusEmulator
 from robocsl.sim.devices.wire import InProcessPort, Wire

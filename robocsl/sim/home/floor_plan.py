@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from robocsl.arrays import Floats
 from robocsl.config.ros_map import FREE, OCCUPIED, UNKNOWN, RosMap, read_map
 from robocsl.config.world import WorldSpec
-from robocsl.core.arrays import Floats
-from robocsl.core.errors import InputError
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import InputError
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home.furnishing import FURNITURE_DEPTH, WALL_HEIGHT, Furnisher, Piece, block
 from robocsl.sim.home.grid import ROBOT_RADIUS, Grid, distances_to
 from robocsl.sim.home.scenery import add_pieces, add_rug

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.cluster.hierarchy import fclusterdata
 
+from robocsl.arrays import Bools, Floats, Ints
 from robocsl.config.ros_map import FREE, OCCUPIED
-from robocsl.core.arrays import Bools, Floats, Ints
 from robocsl.sim.home.grid import Grid, corners_of, distances_to
 
 WALL_HEIGHT = 2.4

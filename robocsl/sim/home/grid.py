@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from robocsl.core.arrays import Bools, Floats, Ints
-from robocsl.kinematics.frames import Pose
+from robocsl.arrays import Bools, Floats, Ints
+from robocsl.robot.kinematics.frames import Pose
 
 ROBOT_RADIUS = 0.18
 _MAY_CUT_OFF = 0.3  # Square metres of floor that something new may put out of the robot's reach.

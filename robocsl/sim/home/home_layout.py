@@ -8,11 +8,11 @@ from itertools import chain
 import numpy as np
 from scipy.spatial import KDTree
 
+from robocsl.arrays import Floats
 from robocsl.config.world import Placed, WorldSpec
-from robocsl.core.arrays import Floats
-from robocsl.core.errors import InputError
-from robocsl.kinematics.frames import Pose
-from robocsl.robot.tags import SHEET_SIDE, WALL_TAGS
+from robocsl.errors import InputError
+from robocsl.robot.cameras.tags import SHEET_SIDE, WALL_TAGS
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home.grid import ROBOT_RADIUS
 from robocsl.sim.home.layout import BIN_RADIUS, OBJECT_GAP, TRIES, Layout, given_pose, no_room
 from robocsl.sim.home.things import BIN_WIDTH, Thing, WallTag, bin_outline

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.robot import RobotSpec
 from robocsl.config.world import LEAVE, WorldObject, WorldSpec
-from robocsl.core.arrays import Floats
-from robocsl.core.errors import InputError, error_context
-from robocsl.kinematics.frames import Pose, wrap
+from robocsl.errors import InputError, error_context
+from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.sim.devices.servo_mechanics import RobotServos
 from robocsl.sim.home.cameras import Cameras
 from robocsl.sim.home.floor_plan import FloorPlan

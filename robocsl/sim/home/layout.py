@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.world import Placed, WorldSpec
-from robocsl.core.arrays import Floats
-from robocsl.core.errors import InputError
-from robocsl.kinematics.frames import Pose
-from robocsl.robot.tags import tag_for
+from robocsl.errors import InputError
+from robocsl.robot.cameras.tags import tag_for
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home.floor_plan import FloorPlan
 from robocsl.sim.home.things import BIN_WIDTH, Bin, Thing, WallTag
 

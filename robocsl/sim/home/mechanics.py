@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
-from robocsl.drivers.feetech import registers as reg
-from robocsl.drivers.feetech.arm import TICK
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.drivers.feetech import registers as reg
+from robocsl.robot.drivers.feetech.arm import TICK
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.devices.servo_mechanics import RobotServos
 from robocsl.sim.home.stage import Stage
 from robocsl.sim.mujoco.mechanics import MujocoMechanics

@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from robocsl.core.errors import InputError, require_extra
+from robocsl.errors import InputError, require_extra
 
 _BACK_ENDS = {"linux": ["egl", "osmesa"], "darwin": ["cgl"]}
 _PROBE = """

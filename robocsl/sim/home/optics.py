@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from robocsl.arrays import Floats
 from robocsl.config.cameras import CameraSpec, LensSpec
 from robocsl.config.units import DEGREE
-from robocsl.core.arrays import Floats
 from robocsl.sim import noise as levels
 from robocsl.sim.noise import Noise
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from robocsl.core.arrays import Floats
-from robocsl.core.errors import InputError, describe_unknown
+from robocsl.arrays import Floats
+from robocsl.errors import InputError, describe_unknown
 from robocsl.sim.home.shapes import Shape, Surface
 from robocsl.sim.home.textures import generate
 from robocsl.sim.physics.solids import box, frustum, wall

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from robocsl.core.arrays import Floats
+from robocsl.arrays import Floats
 from robocsl.sim.home.furnishing import Piece, block
 from robocsl.sim.home.grid import corners_of
 from robocsl.sim.home.shapes import HIDDEN, SHADOWLESS, Surface, add_material, add_surface

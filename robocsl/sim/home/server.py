@@ -9,8 +9,8 @@ from pathlib import Path
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.world import WorldSpec
-from robocsl.kinematics.frames import Pose
-from robocsl.robot.drivers.emulated import socket_beside
+from robocsl.robot.cameras.emulated import socket_beside
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home.emulator import HomeEmulator
 from robocsl.sim.home.household import Answer
 from robocsl.sim.server import DeviceServer, is_drained, open_pipe, shared_clock

@@ -11,8 +11,8 @@ import mujoco
 import numpy as np
 from platformdirs import user_cache_path
 
-from robocsl.core.arrays import Floats, Ints
-from robocsl.core.errors import InputError
+from robocsl.arrays import Floats, Ints
+from robocsl.errors import InputError
 from robocsl.io.text import read_bytes, write_bytes
 from robocsl.sim.home.textures import Texture, read_texture
 

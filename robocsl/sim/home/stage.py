@@ -7,7 +7,7 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from robocsl.core.arrays import Floats
+from robocsl.arrays import Floats
 from robocsl.sim.home.things import Thing
 from robocsl.sim.home.walkers import ROBOT_GAP, TICK, Walkers
 from robocsl.sim.physics.engine import Engine

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from robocsl.core.arrays import Floats
-from robocsl.core.errors import InputError, describe_unknown
+from robocsl.arrays import Floats
+from robocsl.errors import InputError, describe_unknown
 from robocsl.io.pictures import read_picture
 
 Texture = NDArray[np.uint8]

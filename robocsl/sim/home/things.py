@@ -8,9 +8,9 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from robocsl.core.arrays import Floats
-from robocsl.kinematics.frames import Pose
-from robocsl.robot.tags import SHEET_SIDE, tag_picture
+from robocsl.arrays import Floats
+from robocsl.robot.cameras.tags import SHEET_SIDE, tag_picture
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home.grid import corners_of, rotation
 from robocsl.sim.home.shapes import HIDDEN, Shape, Surface, add_surface
 from robocsl.sim.physics.engine import compiled

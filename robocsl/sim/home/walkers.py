@@ -10,9 +10,9 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
-from robocsl.core.arrays import Bools, Floats
-from robocsl.core.errors import InputError
-from robocsl.kinematics.frames import Pose
+from robocsl.arrays import Bools, Floats
+from robocsl.errors import InputError
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home.floor_plan import FloorPlan
 from robocsl.sim.home.layout import Layout
 from robocsl.sim.home.things import Thing, bin_outline

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from robocsl.core.arrays import Floats
-from robocsl.drivers.feetech.arm import TICK
+from robocsl.arrays import Floats
+from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.sim.devices.servo import Shaft
 from robocsl.sim.devices.servo_mechanics import RobotServos
 from robocsl.sim.physics import so101

@@ -5,8 +5,8 @@ import math
 
 import mujoco
 
+from robocsl.arrays import Floats
 from robocsl.config.scene import Bin
-from robocsl.core.arrays import Floats
 from robocsl.sim import sonar
 from robocsl.sim.devices.servo_mechanics import RobotServos
 from robocsl.sim.mujoco.mechanics import MujocoMechanics

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from robocsl.core.arrays import Floats
+from robocsl.arrays import Floats
 from robocsl.sim.physics import so101
 from robocsl.sim.physics.robot import BASE_JOINTS, FEED_FORWARD, FULL_TORQUE
 

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 from PIL import Image
 
-from robocsl.core.arrays import Floats
+from robocsl.arrays import Floats
 from robocsl.sim.physics.simulation import Simulation, cast
 
 _WIDTH, _HEIGHT, _FOCAL_LENGTH = 440, 330, 540  # Pixels.

@@ -6,8 +6,8 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from robocsl.core.arrays import Floats
-from robocsl.core.errors import InputError
+from robocsl.arrays import Floats
+from robocsl.errors import InputError
 from robocsl.sim.physics import so101
 from robocsl.sim.physics.solids import add_solid
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from robocsl.config.robot import RobotSpec
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.sim.physics import so101
 from robocsl.sim.physics.makers_model import load_arm, posed_as_drawn
 from robocsl.sim.physics.solids import add_solid, box, frustum

@@ -7,8 +7,8 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from robocsl.arrays import Floats
 from robocsl.config.scene import Bin, ObjectSpec
-from robocsl.core.arrays import Floats
 from robocsl.sim.physics.solids import add_solid, box, frustum, wall
 
 _FRICTION = (0.5, 0.005, 0.0001)

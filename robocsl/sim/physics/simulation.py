@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from robocsl.core.arrays import Floats
+from robocsl.arrays import Floats
 from robocsl.sim.physics import so101
 from robocsl.sim.physics.engine import Engine
 from robocsl.sim.physics.scenery import Scenery

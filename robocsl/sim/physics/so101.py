@@ -11,7 +11,7 @@ from itertools import pairwise
 import mujoco
 import numpy as np
 
-from robocsl.core.arrays import Floats
+from robocsl.arrays import Floats
 from robocsl.sim.physics.solids import add_solid, box
 
 PAN_AXIS_AHEAD = 0.03884  # Metres from the maker's origin.

@@ -5,7 +5,7 @@ from itertools import pairwise, product
 import mujoco
 import numpy as np
 
-from robocsl.core.arrays import Floats
+from robocsl.arrays import Floats
 
 Colour = tuple[float, float, float]
 

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from robocsl.arrays import Floats
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import ObjectSpec
-from robocsl.core.arrays import Floats
-from robocsl.hal.interfaces import Joints
-from robocsl.kinematics.arm import slopes
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import slopes
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.room.things import Thing
 from robocsl.sim.shapes import build_shape
 

@@ -10,8 +10,8 @@ import numpy as np
 from robocsl.config.hand import SonarSpec
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Bin, ObjectSpec, RoomSpec, Scene
-from robocsl.core.errors import InputError
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import InputError
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim import noise as levels
 from robocsl.sim.noise import Noise
 from robocsl.sim.shapes import SampledShape, build_shape

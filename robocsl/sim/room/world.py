@@ -10,9 +10,9 @@ import numpy as np
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import IGNORE, RoomSpec, Scene
 from robocsl.config.units import DEGREE
-from robocsl.hal.interfaces import Joints
-from robocsl.kinematics.arm import Aim
-from robocsl.kinematics.frames import Pose, wrap
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import Aim
+from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.sim import sonar
 from robocsl.sim.noise import Noise
 from robocsl.sim.room.bumps import arm_spheres, depth_in

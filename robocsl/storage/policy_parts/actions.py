@@ -5,11 +5,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import PositiveFloat
 
-from robocsl.core.task import Task
+from robocsl.decide.planning.background.policy import NOT_BEGUN, RUNNING, BackgroundPolicy
+from robocsl.decide.planning.background.schedule import WAITING
+from robocsl.decide.planning.background.search import DECIDING
+from robocsl.decide.task import Task
 from robocsl.io.documents import Schema
-from robocsl.planning.background.policy import NOT_BEGUN, RUNNING, BackgroundPolicy
-from robocsl.planning.background.schedule import WAITING
-from robocsl.planning.background.search import DECIDING
 from robocsl.storage.policy_parts.graphs import StoredOutcomes
 from robocsl.storage.policy_parts.models import StoredArray, StoredCounts
 

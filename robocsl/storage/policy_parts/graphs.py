@@ -5,15 +5,15 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from robocsl.core.task import Task
+from robocsl.decide.models.discretisation import Bins, Discretiser
+from robocsl.decide.planning.aostar.expansion import DECIDE
+from robocsl.decide.planning.aostar.graph import PolicyGraph
+from robocsl.decide.planning.policy import GraphPolicy
+from robocsl.decide.planning.queueing.dynamics import QueueCells
+from robocsl.decide.planning.queueing.grid import QueueGrid
+from robocsl.decide.planning.time.transitions import CellIndex, TimeGrid
+from robocsl.decide.task import Task
 from robocsl.io.documents import Schema
-from robocsl.models.discretisation import Bins, Discretiser
-from robocsl.planning.aostar.expansion import DECIDE
-from robocsl.planning.aostar.graph import PolicyGraph
-from robocsl.planning.policy import GraphPolicy
-from robocsl.planning.queueing.dynamics import QueueCells
-from robocsl.planning.queueing.grid import QueueGrid
-from robocsl.planning.time.transitions import CellIndex, TimeGrid
 from robocsl.storage.schema import Stored
 
 _MAX_ENTRIES = 1 << 28

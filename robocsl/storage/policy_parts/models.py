@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 
-from robocsl.core.task import Task
+from robocsl.decide.models.counts import CountedRows
+from robocsl.decide.models.discretisation import Discretiser
+from robocsl.decide.models.ensemble.components import Components
+from robocsl.decide.models.ensemble.encoding import Encoder
+from robocsl.decide.models.ensemble.histograms import Histograms
+from robocsl.decide.models.ensemble.model import Blend, Ensemble
+from robocsl.decide.models.ensemble.student import Students
+from robocsl.decide.task import Task
 from robocsl.io.documents import Schema
-from robocsl.models.counts import CountedRows
-from robocsl.models.discretisation import Discretiser
-from robocsl.models.ensemble.components import Components
-from robocsl.models.ensemble.encoding import Encoder
-from robocsl.models.ensemble.histograms import Histograms
-from robocsl.models.ensemble.model import Blend, Ensemble
-from robocsl.models.ensemble.student import Students
 from robocsl.storage.policy_parts.graphs import StoredBins
 
 _MAX_ENTRIES = 1 << 27

@@ -5,11 +5,11 @@ from typing import Self
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from robocsl.core.task import Task
+from robocsl.decide.models.pictures.calibration import Calibration
+from robocsl.decide.models.pictures.recogniser import Recogniser
+from robocsl.decide.models.pictures.scoring import Scorer
+from robocsl.decide.task import Task
 from robocsl.io.documents import Schema
-from robocsl.models.pictures.calibration import Calibration
-from robocsl.models.pictures.recogniser import Recogniser
-from robocsl.models.pictures.scoring import Scorer
 from robocsl.storage.policy_parts.models import StoredArray
 
 _MAX_PICTURES, _MAX_WIDTH = 10_000, 4096

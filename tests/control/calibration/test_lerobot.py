@@ -6,10 +6,10 @@ import pytest
 from robocsl.config.robot import load_robot
 from robocsl.control.calibration.lerobot import import_joints
 from robocsl.control.calibration.lerobot_file import NAMES
-from robocsl.core.errors import InputError
-from robocsl.drivers.feetech import registers as reg
-from robocsl.drivers.feetech.arm import TICK
-from robocsl.drivers.feetech.codec import word
+from robocsl.errors import InputError
+from robocsl.robot.drivers.feetech import registers as reg
+from robocsl.robot.drivers.feetech.arm import TICK
+from robocsl.robot.drivers.feetech.codec import word
 from tools.calibration import Workshop
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from robocsl.control.supervision.similarity import are_alike, look_alike
-from robocsl.core.case import Reading
-from robocsl.core.costs import CostBreakdown
+from robocsl.decide.case import Reading
+from robocsl.decide.costs import CostBreakdown
 from robocsl.storage.records import Record
 from tests.pictures import lesson, views_of
 

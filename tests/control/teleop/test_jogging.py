@@ -4,8 +4,8 @@ from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.units import DEGREE
 from robocsl.control.teleop.jogging import Jogger
-from robocsl.hal.interfaces import Joints
-from robocsl.hal.limiter import LimitError
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.limiter import LimitError
 from robocsl.runtime.assembly import simulated_robot
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.tables.arrival_times import read_arrival_times
 
 

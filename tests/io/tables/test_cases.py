@@ -15,9 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from robocsl import InputError, UnfamiliarValueWarning, load_model, load_policy, plan_policy
+from robocsl.decide.planning import evaluation
 from robocsl.estimator import CostSensitiveClassifier
 from robocsl.io.tables.familiar import NumberRange
-from robocsl.planning import evaluation
 from robocsl.storage.policies import read_policy
 from robocsl.tables.cases import read_cases
 

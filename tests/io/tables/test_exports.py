@@ -16,7 +16,7 @@ import pytest
 from pyarrow import parquet
 
 from robocsl.config.drafts import draft_problem
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.estimator import CostSensitiveClassifier
 from robocsl.io.tables.arrival_times import read_arrival_times
 from robocsl.io.tables.layout import TableSchema

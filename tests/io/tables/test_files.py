@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from robocsl import plan_policy
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.tables.cases import read_cases
 from robocsl.tables.problem import load_problem
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.io.tables import cells, sheets
 from robocsl.tables.cases import read_cases
 from robocsl.tables.problem import load_problem

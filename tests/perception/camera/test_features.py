@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.perception.camera.features import FOLDER_VARIABLE, load_encoder
 
 # From transformers 5.27.1 in single precision, on `pattern(168, 168)` and `pattern(56, 84)`.

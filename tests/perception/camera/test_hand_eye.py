@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from robocsl.hal.interfaces import Joints
 from robocsl.perception.camera.hand_eye import calibrate
-from robocsl.robot.kinematics import base_from_camera
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.chain import base_from_camera
 from robocsl.robot.robot import Calibration
 from robocsl.skills.viewpoints import SIDES, calibration_poses, viewpoint
 from tests.views import SPEC, blank_frame

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from robocsl.kinematics.frames import Pose
 from robocsl.perception.camera.tags import Trust, find_tags, locate
-from robocsl.robot.tags import SHEET_SIDE, tag_picture
-from robocsl.robot.transforms import apply, transform
+from robocsl.robot.cameras.tags import SHEET_SIDE, tag_picture
+from robocsl.robot.kinematics.frames import Pose
+from robocsl.robot.kinematics.transforms import apply, transform
 from robocsl.skills.viewpoints import lookout
 from tests.views import SPEC, blank_frame
 

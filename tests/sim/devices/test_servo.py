@@ -2,8 +2,8 @@
 
 import pytest
 
-from robocsl.drivers.feetech import registers as reg
-from robocsl.drivers.feetech.codec import word
+from robocsl.robot.drivers.feetech import registers as reg
+from robocsl.robot.drivers.feetech.codec import word
 from robocsl.sim.devices.servo import ServoEmulator
 
 START = 2000

@@ -4,8 +4,8 @@ import pytest
 from robocsl.config.robot import load_robot
 from robocsl.config.ros_map import RosMap, write_map
 from robocsl.config.world import WorldSpec, load_world
-from robocsl.hal.clock import VirtualClock
-from robocsl.hal.interfaces import Twist
+from robocsl.robot.clock import VirtualClock
+from robocsl.robot.interfaces import Twist
 from robocsl.sim.home.emulator import HomeEmulator
 
 

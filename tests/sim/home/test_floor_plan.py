@@ -5,8 +5,8 @@ import pytest
 
 from robocsl.config.ros_map import FREE, read_map
 from robocsl.config.world import WorldSpec, load_world
-from robocsl.core.errors import InputError
-from robocsl.kinematics.frames import Pose
+from robocsl.errors import InputError
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home import floor_plan
 from robocsl.sim.home.floor_plan import FloorPlan
 from robocsl.sim.home.grid import Grid

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from robocsl.config.robot import load_robot
-from robocsl.robot.kinematics import reach_for
+from robocsl.robot.kinematics.chain import reach_for
 from robocsl.robot.robot import Jaw, Robot
 
 SPEC = load_robot("lekiwi-stock")

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
-from robocsl.core.errors import InputError
-from robocsl.kinematics.frames import Pose
-from robocsl.robot.tags import WALL_TAGS
+from robocsl.errors import InputError
+from robocsl.robot.cameras.tags import WALL_TAGS
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home.things import bin_outline
 
 BRICK = {"prop": "brick", "kind": "brick"}

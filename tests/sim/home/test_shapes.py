@@ -4,7 +4,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from robocsl.config.world import load_world
-from robocsl.core.errors import InputError
+from robocsl.errors import InputError
 from robocsl.sim.home import shapes
 from robocsl.sim.home.props import prop
 from robocsl.sim.home.shapes import read_shape

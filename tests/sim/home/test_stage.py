@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from robocsl.kinematics.frames import Pose
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home.cameras import Cameras
 from robocsl.sim.home.furnishing import OVERHANG_HEIGHTS, block
 from robocsl.sim.home.scenery import add_pieces

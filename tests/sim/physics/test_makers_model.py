@@ -10,10 +10,10 @@ from scipy.spatial import ConvexHull, KDTree
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.drivers.feetech.arm import TICK
-from robocsl.hal.interfaces import Joints
-from robocsl.kinematics.arm import rest_joints
-from robocsl.kinematics.collision import CollisionModel
+from robocsl.robot.drivers.feetech.arm import TICK
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import rest_joints
+from robocsl.robot.kinematics.collision import CollisionModel
 from robocsl.runtime.assembly import emulated_manipulator
 from robocsl.sim.physics import so101
 from robocsl.sim.physics.makers_model import posed_as_drawn, triangles

@@ -6,8 +6,8 @@ from PIL import Image
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.drivers.feetech.arm import TICK
-from robocsl.kinematics.arm import rest_joints
+from robocsl.robot.drivers.feetech.arm import TICK
+from robocsl.robot.kinematics.arm import rest_joints
 from robocsl.runtime.assembly import emulated_manipulator
 from robocsl.sim.physics import film
 from robocsl.sim.physics.simulation import Fate
@@ -121,7 +121,7 @@ def test_the_driver_makes_up_for_sag(tmp_path):
 
 
 def test_measured_angles_undo_the_sag_that_is_left(mock_robot, tmp_path, robocsl, monkeypatch):
-    monkeypatch.setattr("robocsl.drivers.feetech.sag.SagCompensator.learn", lambda *_: True)
+    monkeypatch.setattr("robocsl.robot.drivers.feetech.sag.SagCompensator.learn", lambda *_: True)
     heights = {}
     for physics, robot in [
         ("builtin", "so101"),

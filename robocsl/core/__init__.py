@@ -1,1 +1,0 @@
-"""Tasks, cases, costs and the decision loop. Nothing here does I/O."""

@@ -1,0 +1,116 @@
+"""The distribution of readings in each cluster: Student's t, mixed with a share of outliers."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+from scipy.special import stdtr
+
+from robocsl.arrays import Bools, Floats, Ints
+from robocsl.decide.models.mixture.samples import Samples
+
+_MAX_RESIDUAL = 3.0
+"""In standard deviations. A reading is clipped to this when it is used to predict its repeat."""
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The parameters of every cluster. Axes: measurement, cluster, column.
+
+    The last measurement and the last cluster stand for any that has not been seen.
+    """
+
+    mean: Floats
+    noise: Floats
+    """The variance of a reading about `mean`."""
+    mean_variance: Floats
+    """The posterior variance of `mean`."""
+    counts: Floats
+    """The number of readings. Axes: measurement, cluster."""
+    active: Bools
+    """The columns that have been read, and that vary."""
+    centre: Floats
+    constant: Bools
+    whitening: Floats
+    """Multiplying centred readings by this matrix makes their noise uncorrelated."""
+    borrowing: Floats
+    """Weights by which a cluster with no data mixes others. Axes: measurement, lender, borrower."""
+    degrees_of_freedom: Floats
+    outlier_rate: Floats
+    repeat_noise_share: Floats
+    """The share of `noise` that is independent between repeats. The rest is fixed for a case,
+    such as the object's size or where the robot stopped.
+    """
+
+    def take(self, measurements: Ints) -> "Clusters":
+        return Clusters(*(getattr(self, field.name)[measurements] for field in fields(self)))
+
+    def evidence(self, samples: Samples) -> Floats:
+        """Log likelihoods, with a repeat conditioned on earlier ones. Axes: reading, cluster."""
+        own = self.take(samples.measurement)
+        moved = np.abs(samples.values[:, None] - own.centre) > 1e-9
+        unseen = samples.unseen | (own.constant & moved).any(axis=(1, 2))
+        points = own._whiten(samples.values)
+        if (samples.first < np.arange(len(points))).any():
+            own = own._conditioned(points, np.tril(samples.first[:, None] == samples.first, -1))
+        likelihood = own.likelihood(points)[:, 0]
+        outlier = own.outlier_rate[:, 0] * likelihood[:, -1:]
+        # A value that was never seen is an outlier for every cluster that has data.
+        has_data = own.counts[unseen, :-1] > 0
+        likelihood[unseen, :-1] = np.where(has_data, outlier[unseen], likelihood[unseen, -1:])
+        return np.asarray(np.log(likelihood))
+
+    def for_repeats(self, measurements: Ints, samples: Samples) -> "Clusters":
+        """The distributions for repeating `measurements`, given one case's `samples`."""
+        points = self.take(samples.measurement)._whiten(samples.values)
+        earlier = measurements[:, None] == samples.measurement
+        return self.take(measurements)._conditioned(points, earlier)
+
+    def likelihood(self, points: Floats) -> Floats:
+        """Densities, up to a factor for each point. Axes: measurement, point, cluster."""
+        present = (~np.isnan(points) & self.active).astype(float)
+        points = np.nan_to_num(points) * present
+        mean, precision = self.mean.mT, 1 / (self.noise + self.mean_variance).mT
+        distance = (points**2) @ precision - 2 * points @ (mean * precision)
+        distance = np.maximum(distance + present @ (mean**2 * precision), 0)
+        power = (self.degrees_of_freedom + present.sum(axis=2, keepdims=True)) / 2
+        log = present @ np.log(precision) / 2 - power * np.log1p(distance / self.degrees_of_freedom)
+        density = np.exp(log - log.max(axis=2, keepdims=True))
+
+        borrowed = density @ self.borrowing + 1e-300
+        own = (1 - self.outlier_rate) * density + self.outlier_rate * borrowed[:, :, -1:]
+        return np.asarray(np.where(self.counts[:, None] > 0, own, borrowed))
+
+    def cumulative(self, measurement: int, points: Floats) -> Floats | None:
+        """P(reading < point | cluster), if it is one number. Axes: point, cluster."""
+        own = self.take(np.array([measurement]))
+        if own.active[0, 0].tolist() != [True] + [False] * (own.active.shape[-1] - 1):
+            return None
+        spread = np.sqrt(own.noise + own.mean_variance)[0, :, 0]
+        standard = (points[:, None] - own.centre[0, 0, 0] - own.mean[0, :, 0]) / spread
+        below = stdtr(own.degrees_of_freedom[0], standard)
+        borrowed, rate = below @ own.borrowing[0], own.outlier_rate[0]
+        mixed = (1 - rate) * below + rate * borrowed[:, -1:]
+        return np.asarray(np.where(own.counts > 0, mixed, borrowed))
+
+    def _whiten(self, values: Floats) -> Floats:
+        centred = values[:, None] - self.centre
+        return np.where(np.isnan(centred), np.nan, np.nan_to_num(centred) @ self.whitening)
+
+    def _conditioned(self, points: Floats, earlier: Bools) -> "Clusters":
+        """A Kalman update for repeats. `earlier` marks the `points` of each measurement."""
+        count = (earlier @ (~np.isnan(points[:, 0])).astype(float))[:, None]
+        average = (earlier @ np.nan_to_num(points[:, 0]))[:, None] / np.maximum(count, 1)
+        independent = self.noise * self.repeat_noise_share
+        persistent = self.mean_variance + self.noise - independent
+        gain = count * persistent / (count * persistent + independent)
+        limit = _MAX_RESIDUAL * np.sqrt(self.noise + self.mean_variance)
+        mean = self.mean + gain * np.clip(average - self.mean, -limit, limit)
+        # The first reading shows what a cluster with no data would have borrowed.
+        is_repeat = np.reshape(earlier.any(axis=1), (-1, 1, 1))
+        return replace(
+            self,
+            mean=mean,
+            noise=independent,
+            mean_variance=persistent * (1 - gain),
+            borrowing=np.where(is_repeat, np.eye(self.counts.shape[1]), self.borrowing),
+        )

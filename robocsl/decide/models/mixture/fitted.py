@@ -1,0 +1,175 @@
+"""The fitted mixture model, which depends only on the examples and their order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from robocsl.arrays import Floats, Ints
+from robocsl.decide.case import Case, Reading
+from robocsl.decide.loop import Example, Miss
+from robocsl.decide.models.mixture import clustering, sides, tempering
+from robocsl.decide.models.mixture.belief import MixtureBelief
+from robocsl.decide.models.mixture.clusters import Clusters
+from robocsl.decide.models.mixture.fitting import fit
+from robocsl.decide.models.mixture.observations import ObservationModel, observation_model_of
+from robocsl.decide.models.mixture.samples import ReadingEncoder, Samples, concatenate
+
+ExampleOrMiss = Example | Miss
+Label = str | frozenset[str]
+"""A label, or a set of labels that were tried and failed."""
+
+_LABEL_PSEUDOCOUNT = 2.0
+"""Each of the task's labels is expected as if it had been seen this often."""
+_DISCOUNT = 0.3
+"""This is taken from each cluster's count, which leaves probability for a new cluster."""
+_GRASP_FAILURE_RATE = 0.15
+"""The probability that the right label fails in a trial."""
+_RECLUSTER_DIVISOR = 12
+"""All examples are clustered again each time their number has grown by one part in this many."""
+
+
+@dataclass(frozen=True, eq=False)
+class FittedMixture:
+    """Examples assigned to clusters. Arrays over clusters end with an entry for a new cluster."""
+
+    examples: tuple[ExampleOrMiss, ...]
+    encoder: ReadingEncoder
+    samples: Samples
+    cluster_of: Ints
+    """Each example's cluster."""
+    tempering_exponent: float
+    """The power to which likelihoods are raised."""
+    _last_extension: list["FittedMixture"] = field(default_factory=list)
+    """The last result of `including`, which is usually needed twice."""
+
+    @classmethod
+    def of(cls, examples: Sequence[ExampleOrMiss]) -> "FittedMixture":
+        """Cluster the examples from scratch."""
+        cases = [example.readings for example in examples]
+        encoder = ReadingEncoder(cases)
+        samples = encoder.encode(cases)
+        numbers: dict[Label, int] = {}
+        labels = np.array([numbers.setdefault(_label(x), len(numbers)) for x in examples], int)
+        count = len(encoder.measurements)
+        assigned = clustering.assign_clusters(samples, labels, count) if len(examples) else labels
+        tempering_exponent = tempering.fit_tempering(samples, assigned, labels, count)
+        return cls(tuple(examples), encoder, samples, assigned, tempering_exponent)
+
+    def including(self, example: ExampleOrMiss) -> "FittedMixture":
+        """The mixture with one more example, in its likeliest or a new cluster. No others move."""
+        if self._last_extension and self._last_extension[0].examples[-1] == example:
+            return self._last_extension[0]
+        same_label = np.array([label == _label(example) for label in self.labels], bool)
+        may_be_new = len(self.labels) < len(set(self.labels)) + clustering.MAX_EXTRA_CLUSTERS
+        cluster = clustering.likeliest_cluster(
+            self.evidence(example.readings), self.counts, same_label, may_be_new
+        )
+        examples, encoder = (*self.examples, example), self.encoder.copy()
+        if encoder.extend(example.readings):
+            samples = encoder.encode([each.readings for each in examples])
+        else:
+            samples = concatenate(
+                self.samples, encoder.encode([example.readings], len(self.examples))
+            )
+        assigned = np.append(self.cluster_of, cluster)
+        extended = FittedMixture(examples, encoder, samples, assigned, self.tempering_exponent)
+        self._last_extension[:] = [extended]
+        return extended
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        return fit(self.samples, self.cluster_of, len(self.encoder.measurements))
+
+    def measurement_indices(self, case: Case) -> Ints:
+        """The index in `clusters` of each of the task's measurements, or -1 if never seen."""
+        known, first = self.encoder.measurements, sides.reference_side(case)
+        keys = (sides.key_of(m.name, m.side, first) for m in case.task.measurements)
+        return np.array([known.get(key, -1) for key in keys], int)
+
+    @cached_property
+    def observation_model(self) -> ObservationModel:
+        return observation_model_of(self.clusters)
+
+    def observation_model_for(self, case: Case) -> ObservationModel:
+        """The model of the task's measurements. Repeats are conditioned on the case's readings."""
+        indices, samples = self.measurement_indices(case), self.encoder.encode([case.readings])
+        model = self.observation_model.take(indices)
+        taken = np.flatnonzero(np.isin(indices, samples.measurement))
+        taken = taken[[case.task.measurements[index].repeatable for index in taken]]
+        if not len(taken):
+            return model
+        repeats = self.clusters.for_repeats(indices[taken], samples)
+        return model.replacing(taken, observation_model_of(repeats))
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        """Each known cluster's label."""
+        _, first = np.unique(self.cluster_of, return_index=True)
+        return [_label(self.examples[index]) for index in first]
+
+    def label_probabilities(self, labels: Sequence[str]) -> Floats:
+        """P(label | cluster). Axes: cluster, label."""
+        odds = np.ones((len(self.labels) + 1, len(labels)))
+        for row, own in zip(odds, self.labels, strict=False):
+            if isinstance(own, str):
+                row[:] = [name == own for name in labels]
+            else:
+                row[[name in own for name in labels]] = _GRASP_FAILURE_RATE
+        odds[~odds.any(axis=1)] = 1  # a label that is no longer in the task
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def counts(self) -> Floats:
+        """The number of examples in each known cluster."""
+        return np.bincount(self.cluster_of).astype(float)
+
+    def prior(self, labels: Sequence[str]) -> Floats:
+        """The probability of each cluster before any reading.
+
+        A new cluster gets the Good-Turing estimate: the share of examples that are alone in their
+        cluster. That is capped while nearly all are, and raised for each label not yet seen.
+        """
+        counts, total = self.counts, len(self.examples)
+        new = min((counts == 1).sum() + 0.5, _DISCOUNT * len(counts) + 0.5) / (total + 0.5)
+        unseen = len(set(labels) - set(self.labels))
+        new += (1 - new) * _LABEL_PSEUDOCOUNT * unseen / (_LABEL_PSEUDOCOUNT * len(labels) + total)
+        discounted = counts - _DISCOUNT
+        return np.append((1 - new) * discounted / max(discounted.sum(), 1e-9), new)
+
+    def evidence(self, readings: Sequence[Reading]) -> Floats:
+        """The log likelihood of a case's readings under each cluster."""
+        evidence: Floats = self.clusters.evidence(self.encoder.encode([readings])).sum(axis=0)
+        latest = {reading.measurement: reading for reading in readings if not reading.failure}
+        for name, reading in latest.items():
+            if (
+                reading.bounds
+                and (mass := self.mass_between(name, np.array(reading.bounds))) is not None
+            ):
+                evidence = evidence + np.log(mass[0])
+        return evidence
+
+    def mass_between(self, name: str, edges: Floats) -> Floats | None:
+        """P(reading lies between two edges | cluster), if it is one number. Axes: cell, cluster."""
+        index = self.encoder.measurements.get(sides.key_of(name, None, None), -1)
+        below = self.clusters.cumulative(index, edges)
+        return None if below is None else np.maximum(np.diff(below, axis=0), 1e-30)
+
+    def belief(self, case: Case) -> MixtureBelief:
+        return MixtureBelief(self, case)
+
+
+def _label(example: ExampleOrMiss) -> Label:
+    return example.label if isinstance(example, Example) else frozenset(example.failed)
+
+
+def last_reclustering(count: int) -> int:
+    """The latest number of examples, up to `count`, at which all are clustered from scratch.
+
+    The intervals grow with the number, which keeps the mean work for an example constant.
+    """
+    checkpoint = 0
+    while (following := checkpoint + 1 + checkpoint // _RECLUSTER_DIVISOR) <= count:
+        checkpoint = following
+    return checkpoint

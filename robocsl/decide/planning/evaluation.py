@@ -1,0 +1,110 @@
+"""Evaluates what a policy costs on the rows of a table, with continuous durations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from itertools import compress
+
+import numpy as np
+
+from robocsl.arrays import Bools, Floats
+from robocsl.decide.case import Case
+from robocsl.decide.models.discretisation import discretise
+from robocsl.decide.planning.policy import AnyPolicy, GraphPolicy
+from robocsl.decide.planning.rollout import roll_out_decider, roll_out_graph
+from robocsl.decide.table import Column, Table, numbered
+from robocsl.decide.task import Task
+
+
+@dataclass(frozen=True)
+class CaseCosts:
+    """Each case's decision, weighted costs, measurements taken and elapsed seconds."""
+
+    decisions: Column
+    error: Floats
+    price: Floats
+    time: Floats
+    taken: Bools
+    elapsed: Floats
+
+    @staticmethod
+    def joined(parts: Sequence["CaseCosts"]) -> "CaseCosts":
+        names = [field.name for field in fields(CaseCosts)]
+        return CaseCosts(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
+
+    @property
+    def total(self) -> Floats:
+        return self.error + self.price + self.time
+
+    def figures(self, labels: Column) -> dict[str, float]:
+        return {
+            "rows": len(labels),
+            "error_rate": float(np.mean(self.decisions != labels)),
+            "mean_cost": float(self.total.mean()),
+            "standard_error": standard_error(self.total),
+            "mean_error_cost": float(self.error.mean()),
+            "mean_price": float(self.price.mean()),
+            "mean_time_cost": float(self.time.mean()),
+            "mean_measurements": float(self.taken.sum(axis=1).mean()),
+        }
+
+
+def standard_error(costs: Floats) -> float:
+    """The standard error of the mean. One cost alone gives 0."""
+    scale = float(np.abs(costs).max()) or 1.0  # squares of large costs would overflow
+    return scale * float((costs / scale).std() / np.sqrt(max(len(costs) - 1, 1)))
+
+
+def evaluate(
+    policy: AnyPolicy,
+    table: Table,
+    seed: int = 0,
+    waited: Floats | float = 0.0,
+    seconds: Floats | None = None,
+) -> CaseCosts:
+    """Run the policy on every row. A row without a label has no error cost.
+
+    If `waited` is a column of seconds, the results have the axes (wait, row).
+    `seconds` holds the durations, by row and measurement. By default, they are drawn.
+    """
+    task, shape = policy.task, (*np.shape(waited)[:1], len(table))
+    if seconds is None:
+        seconds = draw_seconds(task, len(table), np.random.default_rng(seed))
+    rows = np.broadcast_to(np.arange(len(table)), shape).ravel()
+    waits = np.broadcast_to(waited, shape).ravel()
+    if isinstance(policy, GraphPolicy):
+        codes = discretise(policy.discretisers, table)[rows]
+        done = roll_out_graph(policy.graph, policy.grid, codes, seconds[rows], task, waits)
+    else:
+        done = roll_out_decider(policy, task, table.take(rows), seconds[rows], waits)
+    decisions, elapsed = done.decisions.reshape(shape), done.elapsed.reshape(shape)
+    names, labels = numbered(table.labels)
+    loss = task.loss(names) * np.array([name is not None for name in names])[:, None]
+    return CaseCosts(
+        np.array(task.labels, object)[decisions],
+        loss[labels, decisions],
+        done.price.reshape(shape),
+        task.weights.time * task.time_cost(elapsed),
+        done.taken.reshape(*shape, len(task.measurements)),
+        elapsed,
+    )
+
+
+def label_probabilities(policy: AnyPolicy, table: Table, costs: CaseCosts) -> Floats:
+    """Each label's probability, given the measurements that were taken. Axes: row, label."""
+    task, rows = policy.task, []
+    for row, taken in enumerate(costs.taken.tolist()):
+        source = table.timed_source(row, dict.fromkeys(task.by_name, 0.0))
+        readings = tuple(map(source, compress(task.measurements, taken)))
+        rows.append(policy.probabilities(Case(task, readings)))
+    return np.reshape(rows, (len(table), len(task.labels)))
+
+
+def expected_seconds(task: Task, cases: int) -> Floats:
+    """With these durations, no row's decision depends on its place in the table."""
+    return np.tile([m.duration.expected for m in task.measurements], (cases, 1))
+
+
+def draw_seconds(task: Task, cases: int, rng: np.random.Generator) -> Floats:
+    """Draw every duration in advance, so that compared policies get the same."""
+    draws = np.array([m.duration.draws(rng, cases) for m in task.measurements], float)
+    return draws.reshape(len(task.measurements), cases).T

@@ -1,1 +1,0 @@
-"""Hardware abstraction layer: driver interfaces, safety limits, ports and clocks."""

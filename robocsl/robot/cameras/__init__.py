@@ -1,0 +1,1 @@
+"""The cameras: their lenses, frames and sources, and the tags that they read."""

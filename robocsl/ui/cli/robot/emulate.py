@@ -1,0 +1,121 @@
+"""The `robocsl emulate` command."""
+
+import signal
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from robocsl.errors import InputError, require_unix
+from robocsl.sim.devices.faults import FAULTS, checked_fault
+from robocsl.ui.cli.options import (
+    NoiseOption,
+    PhysicsModelOption,
+    PhysicsOption,
+    PresetOption,
+    SceneOption,
+    SeedOption,
+    WorldOption,
+)
+from robocsl.ui.cli.output import print_json
+
+
+def command(
+    robot: PresetOption = "hero2000",
+    scene: SceneOption = None,
+    world: WorldOption = None,
+    noise: NoiseOption = 1.0,
+    seed: SeedOption = 0,
+    speed_up: Annotated[
+        float, Option(metavar="TIMES", help="Run motions this many times faster than real time.")
+    ] = 100.0,
+    fault: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME[@N]",
+            help=f"Inject a fault, from the start or at the Nth command: {', '.join(FAULTS)}.",
+        ),
+    ] = None,
+    flawed: Annotated[
+        bool, Option("--flawed", help="Give the robot hidden errors for calibration to find.")
+    ] = False,
+    physics: PhysicsOption = "builtin",
+    physics_model: PhysicsModelOption = None,
+    as_json: Annotated[bool, Option("--json", hidden=True)] = True,
+) -> None:
+    """Serve a simulated robot on virtual serial ports, until Ctrl-C.
+
+    The first line printed is JSON that gives the ports' paths.
+    """
+    require_unix("`robocsl emulate`")
+    from robocsl.config.robot import load_robot
+    from robocsl.sim.deviations import with_random_deviations
+    from robocsl.sim.physics_choice import PhysicsChoice
+    from robocsl.sim.server import DeviceServer, EmulatorServer
+
+    faults = [_parse_fault(given) for given in fault or []]
+    if flawed and physics == "mujoco":
+        raise InputError("--flawed is for calibration, which needs --physics builtin")
+    spec = with_random_deviations(load_robot(robot), seed) if flawed else load_robot(robot)
+    start: Callable[..., DeviceServer]
+    if spec.cameras or world is not None:
+        from robocsl.config.world import load_world
+        from robocsl.sim.home.opengl import require_opengl
+
+        if scene is not None:
+            raise InputError(
+                "--scene is for a robot with a sonar, and --world for one with cameras"
+            )
+        setting = load_world(world)
+        require_opengl()
+        from robocsl.sim.home.server import HomeServer
+
+        start = partial(HomeServer, spec=spec, world=setting, is_calibrated=not flawed)
+    else:
+        from robocsl.config.scene import load_scene
+
+        scene_spec = load_scene(spec, scene)
+        engine = PhysicsChoice(physics, physics_model).load(spec, scene_spec, restarts=False)
+        start = partial(EmulatorServer, spec=spec, scene=scene_spec, mechanics=engine)
+    signals_received: list[int] = []
+    with (
+        tempfile.TemporaryDirectory(prefix="robocsl-") as folder,
+        closing(start(Path(folder), noise=noise, seed=seed, speed_up=speed_up)) as server,
+    ):
+        for name, at in faults:
+            if at:
+                server.emulator.wire.plan(name, at)
+            else:
+                server.emulator.faults.add(name)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda number, _: signals_received.append(number))
+        print_json(server.paths)
+        sys.stdout.flush()
+        print(_usage_hint(robot, scene, server.paths, folder), file=sys.stderr)
+        server.serve(lambda: bool(signals_received))
+
+
+def _parse_fault(given: str) -> tuple[str, int | None]:
+    name, at, number = given.partition("@")
+    checked_fault(name)
+    if at and not (number.isdecimal() and len(number) < 10 and int(number) > 0):
+        raise InputError(
+            f"--fault {given}: the command's number must be 1 or more, as in {name}@20"
+        )
+    return name, int(number) if at else None
+
+
+def _usage_hint(robot: str, scene: Path | None, paths: dict[str, str | None], folder: str) -> str:
+    options = {"robot": robot, "scene": scene, "port": paths["port"]}
+    options |= {"sonar-port": paths["sonar_port"], "locator": paths["feed"]}
+    words = " ".join(f"--{name} {value}" for name, value in options.items() if value)
+    return (
+        f"In another terminal, try:\n  robocsl run {words}\n"
+        f"To switch a fault on, or all of them off:\n  echo stall > {folder}/faults\n"
+        f"  echo clear > {folder}/faults\nCtrl-C ends the emulator."
+    )

@@ -1,0 +1,219 @@
+"""Teleop's key bindings and main loop."""
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from prompt_toolkit.keys import Keys
+
+from robocsl.control.locators import sighting_at
+from robocsl.control.teleop.actions import Teleop
+from robocsl.control.teleop.jogging import Jogger
+from robocsl.decide.labels import match_label
+from robocsl.errors import InputError, RobocslError, describe_unknown
+from robocsl.sensing.sightings import Locator
+from robocsl.ui.cli.prompts import parse_position
+from robocsl.ui.cli.teleop.screen import main_screen, menu_panel, reading_panel, sensors_panel
+from robocsl.ui.cli.teleop.terminal import Terminal
+
+T = TypeVar("T")
+
+_REFRESH_INTERVAL = 0.2
+"""Seconds between updates of the screen while no key is pressed."""
+_MAX_ANSWER_LENGTH = 60
+
+_ENTER = (Keys.Enter, Keys.ControlJ)
+_BASE = {"w": (1, 0), "s": (-1, 0), "a": (0, 1), "d": (0, -1)}
+_BASE |= dict(zip((Keys.Up, Keys.Down, Keys.Left, Keys.Right), _BASE.values(), strict=True))
+_HAND = {
+    "i": (1, 0, 0),
+    "k": (-1, 0, 0),
+    "j": (0, 1, 0),
+    "l": (0, -1, 0),
+    "u": (0, 0, 1),
+    "o": (0, 0, -1),
+}
+_JOINT, _JAW, _SPEED = {"]": 1, "[": -1}, {".": 1, ",": -1}, {"+": 1, "=": 1, "-": -1}
+_JOGS = {*_BASE, *_HAND, *_JOINT, *_JAW}
+
+
+class _CancelledError(RobocslError):
+    """The operator has stopped a motion, or cancelled a prompt."""
+
+
+class KeyLoop(logging.Handler):
+    """Reads keys, acts on them and redraws the screen.
+
+    It is also a log handler, and shows warnings on the last line. They would otherwise be erased.
+    """
+
+    def __init__(
+        self, teleop: Teleop, terminal: Terminal, title: str, locator: Locator | None
+    ) -> None:
+        super().__init__()
+        self._teleop, self._terminal, self._title = teleop, terminal, title
+        self._locator = locator
+        self._joint = 0
+        self._panel: list[str] = []
+        self._note = "Nothing moves until you press a key."
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._note = record.getMessage()
+
+    def run(self) -> None:
+        while True:
+            self._draw(self._panel, self._note)
+            key = self._next_key().lower()
+            if key == "q":
+                return
+            try:
+                self._handle_key(key)
+            except _CancelledError as reason:
+                self._note = str(reason)
+            except InputError as refusal:
+                self._note = f"Refused: {refusal}"
+            if not self._terminal.keys:
+                self._teleop.read_sensors()
+
+    def _next_key(self) -> str:
+        """Return the next key, or "" if none comes before the screen is due for a refresh."""
+        keys = self._terminal.keys
+        self._terminal.read_keys(0 if keys else _REFRESH_INTERVAL)
+        return keys.popleft() if keys else ""
+
+    def _handle_key(self, key: str) -> None:
+        teleop = self._teleop
+        if key == " ":
+            self._stop(was_moving=False)
+        elif key in _ENTER and teleop.robot.limiter.stopped_by:
+            teleop.robot.limiter.reset()
+            self._note = "Reset."
+        elif key in _JOGS:
+            self._note = ""
+            self._move(lambda: teleop.jog(lambda jogger: self._jog(jogger, key)))
+        elif key in _SPEED:
+            teleop.jogger.change_speed(_SPEED[key])
+        elif key in ("1", "2", "3", "4", "5"):
+            self._joint = int(key) - 1
+        elif key == "r":
+            self._move(lambda: teleop.go_to_pose(None), "Going to rest")
+        elif action := {
+            "n": self._new_object,
+            "p": self._measure,
+            "v": self._view_sensors,
+            "g": self._grasp,
+            "t": self._teach,
+            "m": self._save_pose,
+            "b": self._go_to_pose,
+        }.get(key):
+            action()
+
+    def _jog(self, jogger: Jogger, key: str) -> None:
+        if key in _BASE:
+            jogger.base(*_BASE[key])
+        elif key in _HAND:
+            jogger.hand(*_HAND[key])
+        elif key in _JOINT:
+            jogger.joint(self._joint, _JOINT[key])
+        else:
+            jogger.jaw(_JAW[key])
+
+    def _new_object(self) -> None:
+        if self._locator is None:
+            typed = self._ask("Object's `x y [heading]`, in metres from the base's centre", [])
+            self._teleop.select_object(sighting_at(parse_position(typed)))
+        elif sighting := self._move(self._locator.locate, "Waiting for the locator"):
+            self._teleop.select_object(sighting)
+        else:
+            raise InputError("the locator has no more objects")
+        self._panel, self._note = [], "Now press p to sense it."
+
+    def _measure(self) -> None:
+        teleop = self._teleop
+        teleop.require_sighting()
+        names = dict.fromkeys(sensing.procedure_name for sensing in teleop.robot.sensing.values())
+        procedure = self._choose("procedure", list(names))
+        name = procedure
+        if name not in teleop.robot.sensing:  # it does not run from just anywhere
+            travel_times = teleop.viewpoints(procedure)
+            shown = [f"{place} ({seconds:.0f} s)" for place, seconds in travel_times.items()]
+            name += f"@{self._choose('viewpoint', list(travel_times), shown)}"
+        reading = self._move(lambda: teleop.measure(name), f"Running {name}")
+        self._panel = reading_panel(reading, teleop.robot.pings[-1])
+
+    def _view_sensors(self) -> None:
+        self._panel = sensors_panel(self._teleop.survey_sensors())
+
+    def _grasp(self) -> None:
+        self._teleop.require_sighting()
+        name = self._choose("grasp", list(self._teleop.robot.scene.grasps))
+        outcome = self._move(lambda: self._teleop.try_grasp(name), f"Trying {name}")
+        self._note = f"{name}: {outcome}."
+
+    def _teach(self) -> None:
+        label = self._choose("label", self._teleop.robot.scene.labels)
+        self._note = f"Saved example {self._teleop.teach(label)}: {label}."
+
+    def _save_pose(self) -> None:
+        name = self._ask("A name for this pose", menu_panel(list(self._teleop.store.poses())))
+        self._teleop.save_pose(name)
+        self._note = f"Saved the pose {name}."
+
+    def _go_to_pose(self) -> None:
+        name = self._choose("pose", list(self._teleop.store.poses()))
+        self._move(lambda: self._teleop.go_to_pose(name), f"Going to {name}")
+
+    def _move(self, motion: Callable[[], T], description: str = "") -> T:
+        """Run a motion that the space bar can stop.
+
+        Jog keys typed meanwhile are dropped, so that the robot stops when a held key is released.
+        """
+        keys = self._terminal.keys
+
+        def stop_on_space() -> None:
+            if " " in keys:
+                self._stop(was_moving=True)
+
+        try:
+            if self._teleop.robot.limiter.stopped_by:
+                raise InputError("the robot is stopped; press Enter to reset")
+            if description:
+                self._note = ""
+                self._draw(self._panel, f"{description}; SPACE stops.")
+            with self._terminal.polling(stop_on_space):
+                return motion()
+        finally:
+            self._terminal.read_keys()
+            while keys and keys[0].lower() in _JOGS:
+                keys.popleft()
+
+    def _stop(self, was_moving: bool) -> None:
+        self._teleop.stop(was_moving)
+        self._terminal.keys.clear()
+        raise _CancelledError("Stopped. Press Enter to reset; that moves nothing.")
+
+    def _choose(self, kind: str, choices: Sequence[str], shown: Sequence[str] = ()) -> str:
+        if not choices:
+            raise InputError(f"there is no {kind} to choose")
+        typed = self._ask(f"Type the {kind}'s number or name", menu_panel(shown or choices))
+        numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
+        if chosen := numbered.get(typed) or match_label(typed, choices):
+            return chosen
+        raise InputError(describe_unknown(kind, typed, choices))
+
+    def _ask(self, question: str, panel: Sequence[str]) -> str:
+        typed = ""
+        while True:
+            self._draw(panel, f"{question} (Esc cancels): {typed}_")
+            key = self._next_key()
+            if key in _ENTER and typed.strip():
+                return typed.strip()
+            if key in (*_ENTER, Keys.Escape):
+                raise _CancelledError("")
+            if key == Keys.Backspace:
+                typed = typed[:-1]
+            elif len(key) == 1 and key.isprintable():
+                typed = (typed + key)[:_MAX_ANSWER_LENGTH]
+
+    def _draw(self, panel: Sequence[str], note: str) -> None:
+        self._terminal.draw(main_screen(self._teleop, self._title, self._joint, panel, note))
