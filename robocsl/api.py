@@ -87,16 +87,12 @@ class Policy:
         clock: Callable[[], float] = time.monotonic,
     ) -> Outcome:
         """As `decide`, but `measure` may be an async function, and waiting blocks no other task."""
-        from robocsl.decide.async_loop import AsyncSource, decide  # asyncio is slow to import
+        from robocsl.decide.async_source import AsyncSource  # asyncio is slow to import
 
         require_non_negative("waited", waited)
-        source, case = (
-            AsyncSource(measure, clock, self._read),
-            Case(self._task, elapsed=waited),
-        )
-        return _outcome(
-            *await decide(self._planned, source, case, lambda: _queue(waiting())), source
-        )
+        source, case = AsyncSource(measure, clock, self._read), Case(self._task, elapsed=waited)
+        decided, label = await source.decide(self._planned, case, lambda: _queue(waiting()))
+        return _outcome(decided, label, source)
 
     def step(
         self,

@@ -26,16 +26,16 @@ WAIT = Wait()
 
 
 class Background(Protocol):
-    """Carries out one case's background measurements. `now` is the case's elapsed time."""
+    """Carries out one case's background measurements."""
 
-    def start(self, measurement: Measurement, now: float) -> float:
+    def start(self, measurement: Measurement) -> float:
         """Returns the seconds that starting took."""
 
-    def wait(self, now: float) -> float:
+    def wait(self) -> float:
         """Returns the seconds until a result had come."""
 
     def results(self, now: float) -> list[Reading]:
-        """Those that have come since the last call."""
+        """Those that have come by `now`, the case's elapsed time. It is called before each step."""
 
 
 class SimulatedBackground:
@@ -46,20 +46,21 @@ class SimulatedBackground:
         source: Callable[[Measurement], Reading],
         on_wait: Callable[[float], object] = lambda seconds: None,
     ) -> None:
-        self._source, self._on_wait = source, on_wait
+        self._source, self._on_wait, self._now = source, on_wait, 0.0
         self._due: list[tuple[float, Callable[[], Reading]]] = []
 
-    def start(self, measurement: Measurement, now: float) -> float:
+    def start(self, measurement: Measurement) -> float:
         reading = self._source(measurement)
-        self._due.append((now + reading.seconds, lambda: reading))
+        self._due.append((self._now + reading.seconds, lambda: reading))
         return 0.0
 
-    def wait(self, now: float) -> float:
-        seconds = min(due for due, _ in self._due) - now
+    def wait(self) -> float:
+        seconds = min(due for due, _ in self._due) - self._now
         self._on_wait(seconds)
         return seconds
 
     def results(self, now: float) -> list[Reading]:
+        self._now = now
         come = [read() for due, read in self._due if due <= now + _SAME_TIME]
         self._due = [entry for entry in self._due if entry[0] > now + _SAME_TIME]
         return come

@@ -1,10 +1,10 @@
 """The decision loop, which joins any decider to any source of readings."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 from robocsl.decide.background import Background, SimulatedBackground, Start, Wait
 from robocsl.decide.case import Case, Queue, Reading, Value
@@ -81,6 +81,37 @@ QueueReader = Callable[[], Queue]
 """Reports the queue as it is now."""
 
 
+def decision_loop(
+    decider: Decider, case: Case, waiting: QueueReader | None, background: Background
+) -> Generator[Action, Any, tuple[Case, str | None]]:
+    """Measure until the decider decides. Returns the case and the label, or None for asking.
+
+    The loop never blocks, so threads and asyncio share it. It yields each action, and is sent the
+    result: a measurement's reading, or the seconds that starting or waiting took.
+    """
+    while True:
+        if results := background.results(case.elapsed):
+            case = case.receiving(results)
+        if waiting is not None:
+            case = replace(case, queue=waiting())
+        action = decider.act(case)
+        if isinstance(action, Decision):
+            nobody_to_ask = action.label is None and case.task.ask_cost is None
+            return case, case.task.safest_label if nobody_to_ask else action.label
+        if isinstance(action, Start):
+            case = case.starting(action.measurement).later((yield action))
+        elif isinstance(action, Wait):
+            case = case.later((yield action))
+        else:
+            for step in case.steps_to(action):
+                reading = yield step
+                if 0 < (planned := case.task.travel_seconds(case.place, step)) < math.inf:
+                    reading = replace(reading, planned_travel=planned)
+                case = case.after(reading)
+                if reading.failure is not None:
+                    break
+
+
 def decide(
     decider: Decider,
     source: Source,
@@ -88,31 +119,21 @@ def decide(
     waiting: QueueReader | None = None,
     background: Background | None = None,
 ) -> tuple[Case, str | None]:
-    """Measure until the decider decides. Returns the case and the label, or None for asking.
-
-    By default, the `background` is simulated from the times that the source reports.
-    """
+    """Run the decision loop on a source. By default, the `background` is simulated."""
     background = background or SimulatedBackground(source)
+    loop = decision_loop(decider, case, waiting, background)
+    result: Reading | float | None = None
     while True:
-        case = up_to_date(case, waiting, background)
-        action = decider.act(case)
-        if isinstance(action, Decision):
-            nobody_to_ask = action.label is None and case.task.ask_cost is None
-            return case, case.task.safest_label if nobody_to_ask else action.label
+        try:
+            action = loop.send(result)
+        except StopIteration as end:
+            return cast(tuple[Case, str | None], end.value)
         if isinstance(action, Measurement):
-            case = _take(action, source, case)
+            result = source(action)
         elif isinstance(action, Start):
-            seconds = background.start(action.measurement, case.elapsed)
-            case = case.starting(action.measurement).later(seconds)
+            result = background.start(action.measurement)
         else:
-            case = case.later(background.wait(case.elapsed))
-
-
-def up_to_date(case: Case, waiting: QueueReader | None, background: Background) -> Case:
-    """The case with the results that have come, and the queue as it is now."""
-    return _with_queue(
-        case.receiving(background.results(case.elapsed)) if case.started else case, waiting
-    )
+            result = background.wait()
 
 
 def teach(
@@ -147,13 +168,20 @@ def take_extra_readings(
     task = decided.task
     if task.time_cost.penalty:
         task = replace(task, time_cost=task.time_cost.without_deadline())
-    case = replace(decided, task=task)
-    while True:
-        case = _with_queue(case, waiting)
-        wanted = learner.extra_measurement(case, Example(case.readings, decision, label))
-        if wanted is None:
-            return case
-        case = _take(wanted, source, case)
+    return decide(_Study(learner, decision, label), source, replace(decided, task=task), waiting)[0]
+
+
+@dataclass(frozen=True)
+class _Study:
+    """A decider that takes a learner's extra measurements of a case whose label is known."""
+
+    learner: Learner
+    decision: str | None
+    label: str
+
+    def act(self, case: Case) -> Action:
+        example = Example(case.readings, self.decision, self.label)
+        return self.learner.extra_measurement(case, example) or Decision(self.label)
 
 
 def cost_at_decision(decided: Case, decision: str | None, label: str) -> CostBreakdown:
@@ -162,18 +190,3 @@ def cost_at_decision(decided: Case, decision: str | None, label: str) -> CostBre
     error = (task.ask_cost or 0.0) if decision is None else task.error_cost(label, decision)
     time = float(task.time_cost(decided.elapsed))
     return CostBreakdown(task.weights.error * error, decided.price, task.weights.time * time)
-
-
-def _with_queue(case: Case, waiting: QueueReader | None) -> Case:
-    return case if waiting is None else replace(case, queue=waiting())
-
-
-def _take(measurement: Measurement, source: Source, case: Case) -> Case:
-    for step in case.steps_to(measurement):
-        reading = source(step)
-        if 0 < (planned := case.task.travel_seconds(case.place, step)) < math.inf:
-            reading = replace(reading, planned_travel=planned)
-        case = case.after(reading)
-        if reading.failure is not None:
-            break
-    return case

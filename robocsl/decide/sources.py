@@ -45,15 +45,15 @@ class FunctionSource:
         _wait_for_any([self._running[measurement.name][1]])
         return self._reading(measurement.name)
 
-    def start(self, measurement: Measurement, now: float = 0.0) -> float:
+    def start(self, measurement: Measurement) -> float:
         return self._since(self._begin(measurement))
 
-    def wait(self, now: float = 0.0) -> float:
+    def wait(self) -> float:
         began = self._clock()
         _wait_for_any(self._futures)
         return self._since(began)
 
-    def results(self, now: float = 0.0) -> list[Reading]:
+    def results(self, now: float) -> list[Reading]:
         ended = [name for name, (_, future, _) in self._running.items() if future.done()]
         return list(map(self._reading, ended))
 

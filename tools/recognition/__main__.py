@@ -54,7 +54,7 @@ def _cycle(robot, name, seed):
 
 def cycle(each_seed, names):
     for robot in ("hero2000", "lekiwi"):
-        runs = {name: each_seed(_cycle, robot, name) for name in names((*_SHOWN, "unaimed"))}
+        runs = {name: each_seed(_cycle, robot, name) for name in names(_SHOWN)}
         oracle = np.mean([seconds for seconds, *_ in runs["oracle"]])
         rows = []
         for name, results in runs.items():

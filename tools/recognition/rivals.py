@@ -61,18 +61,9 @@ class Greedy(Tcsc):
         return policy and replace(policy, search_ratio=math.inf)
 
 
-class Unaimed(Tcsc):
-    """Runs every bisection to its end."""
-
-    def act(self, case):
-        action = super().act(case)
-        return action if isinstance(action, Decision) else replace(action, guide=None)
-
-
 DECIDERS = {
     "tcsc": Tcsc,
     "depth 1": Greedy,
-    "unaimed": Unaimed,
     "trivial rule": NearestNeighbours,
     "always ask": AlwaysAsk,
     "oracle": Oracle,

@@ -7,7 +7,6 @@ import numpy as np
 
 from robocsl.arrays import Floats
 from robocsl.decide.case import Case
-from robocsl.decide.learners.tcsc.aiming import aimed
 from robocsl.decide.learners.tcsc.drift import Drift, DriftDetector, still_valid
 from robocsl.decide.learners.tcsc.durations import LearnedDurations
 from robocsl.decide.learners.tcsc.pictures import PictureLearner, scalar_part
@@ -65,10 +64,7 @@ class Tcsc:
         self._task = case.task
         self._robot.begin_case()
         policy = self.policy(case) if case.task.labels else None
-        action = policy.act(case) if policy else ASK
-        if isinstance(action, Measurement) and policy and isinstance(policy.model, FittedMixture):
-            return aimed(action, case, policy.model)
-        return action
+        return policy.act(case) if policy else ASK
 
     def beliefs(self, case: Case) -> dict[str, float]:
         labels, policy = case.task.labels, self.policy(case)
@@ -78,10 +74,6 @@ class Tcsc:
 
     def extra_measurement(self, case: Case, example: Example) -> Measurement | None:
         """The cheapest measurement whose value for learning exceeds its cost."""
-        # Learning only from the bisections that happened to go on would favour odd values.
-        latest = {reading.measurement: reading for reading in case.readings}
-        if stopped := next((name for name, reading in latest.items() if reading.bounds), None):
-            return case.task.by_name[stopped]
         if self._costs is None or self._costs.task != case.task:
             self._costs = StepCosts(case.task)
         task, costs = self._task or case.task, self._costs(case)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from scipy.special import stdtr
 
 from robocsl.arrays import Bools, Floats, Ints
 from robocsl.decide.models.mixture.samples import Samples
@@ -79,18 +78,6 @@ class Clusters:
         borrowed = density @ self.borrowing + 1e-300
         own = (1 - self.outlier_rate) * density + self.outlier_rate * borrowed[:, :, -1:]
         return np.asarray(np.where(self.counts[:, None] > 0, own, borrowed))
-
-    def cumulative(self, measurement: int, points: Floats) -> Floats | None:
-        """P(reading < point | cluster), if it is one number. Axes: point, cluster."""
-        own = self.take(np.array([measurement]))
-        if own.active[0, 0].tolist() != [True] + [False] * (own.active.shape[-1] - 1):
-            return None
-        spread = np.sqrt(own.noise + own.mean_variance)[0, :, 0]
-        standard = (points[:, None] - own.centre[0, 0, 0] - own.mean[0, :, 0]) / spread
-        below = stdtr(own.degrees_of_freedom[0], standard)
-        borrowed, rate = below @ own.borrowing[0], own.outlier_rate[0]
-        mixed = (1 - rate) * below + rate * borrowed[:, -1:]
-        return np.asarray(np.where(own.counts > 0, mixed, borrowed))
 
     def _whiten(self, values: Floats) -> Floats:
         centred = values[:, None] - self.centre

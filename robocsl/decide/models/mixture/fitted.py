@@ -140,21 +140,7 @@ class FittedMixture:
 
     def evidence(self, readings: Sequence[Reading]) -> Floats:
         """The log likelihood of a case's readings under each cluster."""
-        evidence: Floats = self.clusters.evidence(self.encoder.encode([readings])).sum(axis=0)
-        latest = {reading.measurement: reading for reading in readings if not reading.failure}
-        for name, reading in latest.items():
-            if (
-                reading.bounds
-                and (mass := self.mass_between(name, np.array(reading.bounds))) is not None
-            ):
-                evidence = evidence + np.log(mass[0])
-        return evidence
-
-    def mass_between(self, name: str, edges: Floats) -> Floats | None:
-        """P(reading lies between two edges | cluster), if it is one number. Axes: cell, cluster."""
-        index = self.encoder.measurements.get(sides.key_of(name, None, None), -1)
-        below = self.clusters.cumulative(index, edges)
-        return None if below is None else np.maximum(np.diff(below, axis=0), 1e-30)
+        return np.asarray(self.clusters.evidence(self.encoder.encode([readings])).sum(axis=0))
 
     def belief(self, case: Case) -> MixtureBelief:
         return MixtureBelief(self, case)

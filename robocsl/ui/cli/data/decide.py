@@ -81,9 +81,10 @@ def _decide_typed_case(
     class TypedBackground(SimulatedBackground):
         """Asks for a result only when it is due, so never for one that is abandoned."""
 
-        def start(self, measurement: Measurement, now: float) -> float:
+        def start(self, measurement: Measurement) -> float:
             print(f"Start {measurement.name} now.", file=sys.stderr)
-            self._due.append((now + measurement.duration.expected, lambda: measure(measurement)))
+            due = self._now + measurement.duration.expected
+            self._due.append((due, lambda: measure(measurement)))
             return 0.0
 
     print("Type each value when asked. If it is not available, just press Enter.", file=sys.stderr)
