@@ -1,5 +1,6 @@
 """The part of a robot file that describes the cameras by which the robot finds its way."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -51,6 +52,8 @@ class CameraSpec(Schema):
     field_of_view: Angle = Field(65 * DEGREE, ge=20 * DEGREE, le=130 * DEGREE)
     """Across the device's width. It is the first guess, if there is no `lens`."""
     lens: LensSpec | None = None
+    board_error: float | None = Field(None, ge=0)
+    """In pixels, if the lens and the mount come from a calibration against the printed board."""
 
     @model_validator(mode="after")
     def _turns_by_quarters(self) -> Self:
@@ -66,3 +69,7 @@ class CameraSpec(Schema):
     def upright_size(self) -> tuple[int, int]:
         width, height = self.size
         return (height, width) if self.quarter_turns % 2 else (width, height)
+
+
+def is_board_calibrated(cameras: Mapping[str, CameraSpec]) -> bool:
+    return bool(cameras) and all(each.board_error is not None for each in cameras.values())

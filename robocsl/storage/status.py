@@ -46,6 +46,9 @@ class StatusFile:
     def is_pause_requested(self) -> bool:
         return is_pause_requested(self._folder)
 
+    def request_pause(self, paused: bool) -> None:
+        request_pause(self._folder, paused)
+
 
 def read_state(folder: Path) -> RunState:
     try:
