@@ -4,12 +4,12 @@ These names are kept from release to release: see docs/how-to/extend.md.
 """
 
 from robocsl.config.units import Angle, Length
+from robocsl.perception.procedures.view import View
 from robocsl.robot.drivers.contract import Contract
 from robocsl.robot.drivers.registry import Backend
 from robocsl.robot.drivers.sensors.contract import SensorContract
 from robocsl.robot.interfaces import Hardware, Joints, SonarError
 from robocsl.robot.kinematics.arm import Aim
-from robocsl.sensing.view import View
 
 __all__ = [
     "Aim",

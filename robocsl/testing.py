@@ -22,7 +22,7 @@ from robocsl.runtime.session import Session
 from robocsl.sim.devices.faults import CLEAR, checked_fault
 from robocsl.sim.emulator import EmulatedRobot
 from robocsl.sim.physics_choice import Engine, PhysicsChoice
-from robocsl.sim.world import Placement, World
+from robocsl.sim.scene.bench import Placement, World
 
 __all__ = ["Mock", "MockRobot", "Motion", "ScriptedLearner", "connect_mock"]
 

@@ -67,8 +67,8 @@ def gripper(monkeypatch):
         def grasp(_, label):
             return outcome_of(label)
 
-        monkeypatch.setattr("robocsl.motion.manipulator.Manipulator.grasp", grasp)
-        monkeypatch.setattr("robocsl.motion.manipulator.Manipulator.try_grasp", grasp)
+        monkeypatch.setattr("robocsl.skills.scene.manipulator.Manipulator.grasp", grasp)
+        monkeypatch.setattr("robocsl.skills.scene.manipulator.Manipulator.try_grasp", grasp)
 
     return replace
 

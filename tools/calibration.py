@@ -19,10 +19,10 @@ from robocsl.control.calibration.procedure import (
     SimulatedOperator,
 )
 from robocsl.decide.learners.registry import make_learner
-from robocsl.motion.manipulator import Manipulator
 from robocsl.runtime import assembly
 from robocsl.sim.assistant import CalibrationAssistant
 from robocsl.sim.deviations import with_random_deviations
+from robocsl.skills.scene.manipulator import Manipulator
 from tools.common import print_table
 from tools.supervised import SupervisedRun
 

@@ -17,7 +17,7 @@ from robocsl.decide.learners.tcsc import Tcsc
 from robocsl.decide.loop import decide, teach
 from robocsl.decide.sources import FunctionSource
 from robocsl.decide.task import Measurement, Task
-from robocsl.sensing.measurements import BoundProcedure
+from robocsl.perception.procedures.binding import BoundProcedure
 from tools.common import print_table, with_interval
 from tools.learning import FIRST_SEED
 from tools.supervised import supervised_run

@@ -12,7 +12,6 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from robocsl.control.queueing import QueueRunner
 from robocsl.decide.case import Case
 from robocsl.decide.learners.registry import make_learner
 from robocsl.decide.loop import decide, teach
@@ -20,6 +19,7 @@ from robocsl.decide.planning.aostar.anytime import SearchLimits
 from robocsl.decide.planning.evaluation import evaluate
 from robocsl.decide.planning.planner import make_plan
 from robocsl.decide.table import numbered
+from robocsl.mission.queueing import QueueRunner
 from tools.common import print_table, with_interval
 from tools.informed import Informed, InformedEnsemble
 from tools.planner.acquisition import acquisition_problem

@@ -71,7 +71,11 @@ def measure_fully(seed, objects):
     for _ in range(objects):
         robot.rest_arm()
         task = replace(task_of(robot), travel=robot.face(world.locate()))
-        yield task, world.label, {name: robot.measure(by_procedure[name]) for name in PROCEDURES}
+        yield (
+            task,
+            world.thing.spec.label,
+            {name: robot.measure(by_procedure[name]) for name in PROCEDURES},
+        )
 
 
 def score_on_table(procedures, table):

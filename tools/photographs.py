@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 from robocsl.io.pictures import read_picture
-from robocsl.sensing.segmentation import Box, find_silhouette
+from robocsl.perception.procedures.segmentation import Box, find_silhouette
 
 SLACK, TOLERANCE, SIZE = 0.3, 0.1, 320
 

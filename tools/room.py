@@ -22,11 +22,11 @@ from unittest.mock import patch
 
 import robocsl
 from robocsl.config.scene import IGNORE
+from robocsl.perception.sightings import Sighting
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.room.floor import Detection
 from robocsl.room.localiser import Localiser
 from robocsl.room.pose_filter import PoseFilter
-from robocsl.sensing.sightings import Sighting
 from tools.common import print_table
 
 LESSONS = 40
@@ -72,8 +72,8 @@ def clear_as_oracle(session):
         stack.enter_context(patch.object(Localiser, "fix"))
         stack.enter_context(patch.object(Localiser, "aims_on_the_way", return_value=([], 0.0)))
         stack.enter_context(patch.object(travel, "_hears_rim", return_value=True))
-        stack.enter_context(patch("robocsl.motion.handling.find_bearing", return_value=None))
-        stack.enter_context(patch("robocsl.motion.handling.find_range", return_value=None))
+        stack.enter_context(patch("robocsl.skills.scene.handling.find_bearing", return_value=None))
+        stack.enter_context(patch("robocsl.skills.scene.handling.find_range", return_value=None))
         for _ in range(3 * len(wanted)):
             paths = navigator.paths()
             plans = [(plan, i) for i in wanted if (plan := travel.plan_visit(i, paths))]

@@ -2,7 +2,7 @@
 
 import re
 
-from robocsl.control.lifecycle import TRANSITIONS, Lifecycle
+from robocsl.mission.lifecycle import TRANSITIONS, Lifecycle
 from tools.common import ROOT
 
 PAGE = ROOT / "docs" / "explanation" / "architecture.md"

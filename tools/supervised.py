@@ -3,7 +3,7 @@
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.control.controller import Controller
-from robocsl.control.supervision.supervisors import AskTeacher
+from robocsl.mission.supervision.supervisors import AskTeacher
 from robocsl.runtime.assembly import simulated_robot
 from robocsl.storage.journal import Journal
 

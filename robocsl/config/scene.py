@@ -162,6 +162,13 @@ class RoomObject(RoomPose):
     kind: str
 
 
+class RoomTable(RoomPose):
+    """Its sides are measured between the legs. Its top is above the robot."""
+
+    length: Length
+    width: Length
+
+
 class RoomSpec(Schema):
     """A rectangle with walls, from the origin to x = `length` and y = `width`."""
 
@@ -170,6 +177,8 @@ class RoomSpec(Schema):
     start: RoomPose
     objects: Annotated[int, Field(ge=0, le=100)] | tuple[RoomObject, ...] = 0
     """For the simulator only: how many objects to scatter, or where each one stands."""
+    tables: tuple[RoomTable, ...] = Field((), max_length=20)
+    """For the simulator only."""
     spacing: Length = 0.45
     """The least distance from a scattered object's centre to another's, a wall or a bin."""
 
@@ -254,7 +263,8 @@ class Scene(Schema):
     """No object reaches farther than this from its centre."""
     search_range: Length = 1.5
     """The sonar search takes anything farther than this for a wall."""
-    objects: dict[str, ObjectSpec] = Field(min_length=1, max_length=1000)
+    objects: dict[str, ObjectSpec] = Field(default_factory=dict, max_length=1000)
+    """For the simulator only."""
     obstacles: tuple[ObstacleSpec, ...] = Field((), max_length=20)
     procedures: dict[str, ProcedureSpec] = Field(min_length=1, max_length=100)
     grasps: dict[str, GraspSpec] = Field(default_factory=dict)
@@ -299,10 +309,6 @@ class Scene(Schema):
         for reserved in (IGNORE, ASK):
             if reserved in self.grasps:
                 raise ValueError(f"grasps: {reserved!r} is reserved; choose another name")
-        for kind, spec in self.objects.items():
-            if spec.label not in self.labels:
-                problem = describe_unknown("label", spec.label, self.labels)
-                raise ValueError(f"objects.{kind}.label: {problem}")
         with error_context("costs.errors"):
             self.costs.error_cost.build(self.labels)
         return self

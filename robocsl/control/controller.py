@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from robocsl.control.episode import Context, Episode
-from robocsl.control.lifecycle import ControllerState, Lifecycle
 from robocsl.control.operator_channel import OperatorChannel
-from robocsl.control.supervision.supervisors import Supervisor
-from robocsl.control.training import Training
 from robocsl.decide.loop import Learner, QueueReader
 from robocsl.decide.task import Task
 from robocsl.errors import HardwareError
-from robocsl.motion.manipulator import Manipulator
+from robocsl.mission.lifecycle import ControllerState, Lifecycle
+from robocsl.mission.supervision.supervisors import Supervisor
+from robocsl.mission.supervision.training import Training
+from robocsl.perception.sightings import Locator, ObjectGoneError, Sighting
 from robocsl.robot.interfaces import Hardware
-from robocsl.sensing.sightings import Locator, ObjectGoneError, Sighting
+from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.storage.journal import Journal
 from robocsl.storage.records import UNFINISHED, Record
 from robocsl.storage.status import StatusFile

@@ -16,6 +16,8 @@ from robocsl.control.calibration.lerobot import MAX_JAW_TRAVEL
 from robocsl.control.calibration.procedure import deg_text, mm_text
 from robocsl.control.connections import Connection, ConnectionFactory
 from robocsl.errors import HardwareError, InputError, MeasurementError, RobocslError
+from robocsl.perception.procedures.summaries import in_words
+from robocsl.perception.sonar.scanner import hand_range
 from robocsl.robot.cameras.choice import open_camera
 from robocsl.robot.cameras.emulated import EmulatorLink
 from robocsl.robot.cameras.frames import Camera
@@ -25,8 +27,6 @@ from robocsl.robot.drivers.feetech.servos import Servos
 from robocsl.robot.drivers.registry import find_backend
 from robocsl.robot.drivers.sensors.camera import is_device
 from robocsl.robot.interfaces import Joints
-from robocsl.sensing.scanner import hand_range
-from robocsl.sensing.summaries import in_words
 
 _LIMIT_TOLERANCE = 5 * DEGREE
 """How far past its limit a joint may read before the check fails."""

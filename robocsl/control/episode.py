@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 
 from robocsl.config.scene import ASK, IGNORE
-from robocsl.control.scoring import scored
 from robocsl.control.sensing_episode import SensingEpisode
-from robocsl.control.supervision.supervisors import Directive, Proposal, Supervisor
-from robocsl.control.supervision.trial import slip_chance
-from robocsl.control.training import Training, trained, with_labels
 from robocsl.decide.case import Case
 from robocsl.decide.costs import CostBreakdown
 from robocsl.decide.learners.feature_costs import cheapest
 from robocsl.decide.learners.oracle import Oracle
 from robocsl.decide.loop import QueueReader, decide, take_extra_readings, teach
-from robocsl.motion.manipulator import Manipulator
-from robocsl.sensing.sightings import ObjectGoneError, Sighting
+from robocsl.mission.scoring import scored
+from robocsl.mission.supervision.supervisors import Directive, Proposal, Supervisor
+from robocsl.mission.supervision.training import Training, trained, with_labels
+from robocsl.mission.supervision.trial import slip_chance
+from robocsl.perception.sightings import ObjectGoneError, Sighting
+from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.storage.journal import Journal
 from robocsl.storage.records import LEFT, UNFINISHED, Record
 

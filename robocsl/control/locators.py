@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from robocsl.config.feed import FeedLine, Position
-from robocsl.control.supervision.labels import LabelReader
 from robocsl.errors import InputError
+from robocsl.mission.supervision.labels import LabelReader
+from robocsl.perception.sightings import Locator, Sighting
 from robocsl.robot.kinematics.frames import Circle, Pose
-from robocsl.sensing.sightings import Locator, Sighting
 
 Lines = Callable[[], FeedLine | None]
 """Gives the next line, or None at the end."""

@@ -6,9 +6,9 @@ from dataclasses import replace
 from robocsl.decide.case import Case, MeasuredPose, Ping, Reading
 from robocsl.decide.loop import ASK, Decision, Example, Learner
 from robocsl.decide.task import START, Measurement
-from robocsl.motion.manipulator import Manipulator
-from robocsl.sensing.sightings import ObjectGoneError, Sighting
-from robocsl.sensing.summaries import for_journal
+from robocsl.perception.procedures.summaries import for_journal
+from robocsl.perception.sightings import ObjectGoneError, Sighting
+from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.storage.records import Trace, Triple
 
 _MAX_SENSED = 20

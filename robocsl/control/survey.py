@@ -13,8 +13,8 @@ from robocsl.config.units import INCH
 from robocsl.decide.case import Value
 from robocsl.decide.task import START
 from robocsl.errors import InputError
-from robocsl.motion.manipulator import Manipulator
-from robocsl.sensing.sightings import Locator
+from robocsl.perception.sightings import Locator
+from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.storage.survey import SurveyRow
 
 _MIN_SPREAD = 0.1

@@ -10,7 +10,7 @@ from robocsl.config.cameras import FRONT
 from robocsl.errors import HardwareError, MeasurementError
 from robocsl.mission.skill_set import SkillSet
 from robocsl.robot.kinematics.frames import Pose
-from robocsl.skills.look import calibrate_on_floor
+from robocsl.skills.camera.look import calibrate_on_floor
 from robocsl.world.costmap import Costmap
 from robocsl.world.grid import placed
 

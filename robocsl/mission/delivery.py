@@ -9,10 +9,10 @@ from robocsl.errors import MeasurementError
 from robocsl.mission.skill_set import SkillSet
 from robocsl.perception.camera.hull import Hull
 from robocsl.robot.kinematics.frames import Pose
-from robocsl.skills import grasps
-from robocsl.skills.grasps import Grasp
-from robocsl.skills.grip_lines import narrowest
-from robocsl.skills.viewpoints import STANDOFF
+from robocsl.skills.camera import grasps
+from robocsl.skills.camera.grasps import Grasp
+from robocsl.skills.camera.grip_lines import narrowest
+from robocsl.skills.camera.viewpoints import STANDOFF
 from robocsl.world.objects import Track
 
 MAX_TRIES = 4

@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 
 from robocsl.config.world import LEAVE
-from robocsl.control.scoring import scored
-from robocsl.control.supervision.supervisors import Directive, Proposal
-from robocsl.control.training import Training, with_labels
 from robocsl.decide.case import Case
 from robocsl.decide.costs import CostBreakdown
 from robocsl.decide.learners.oracle import Oracle
@@ -18,9 +15,12 @@ from robocsl.mission.bearings import find_bin
 from robocsl.mission.delivery import deliver
 from robocsl.mission.kinds import kind_named, set_destination
 from robocsl.mission.owner import Known, Owner
+from robocsl.mission.scoring import scored
 from robocsl.mission.skill_set import SkillSet
+from robocsl.mission.supervision.supervisors import Directive, Proposal
+from robocsl.mission.supervision.training import Training, with_labels
 from robocsl.mission.views import FAR, Views, with_approach
-from robocsl.skills.look import VIEWS
+from robocsl.skills.camera.look import VIEWS
 from robocsl.storage.journal import Journal
 from robocsl.storage.pictures import PictureStore
 from robocsl.storage.records import UNFINISHED, Record, Trace, no_rule_for

@@ -4,9 +4,9 @@ from typing import Any
 
 from robocsl.config.scene import IGNORE
 from robocsl.config.world import LEAVE
-from robocsl.control.supervision.labels import may_name_a_class
 from robocsl.decide.labels import match_label
 from robocsl.errors import InputError
+from robocsl.mission.supervision.labels import may_name_a_class
 from robocsl.robot.cameras.tags import BIN_TAGS, tag_for
 from robocsl.storage.history import History
 from robocsl.storage.journal import Journal

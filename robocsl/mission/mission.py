@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from robocsl.config.world import LEAVE
 from robocsl.control.operator_channel import OperatorChannel
-from robocsl.control.supervision.supervisors import Directive, Proposal
 from robocsl.decide.costs import CostBreakdown
 from robocsl.mission.agenda import Agenda
 from robocsl.mission.bearings import take_bearings
 from robocsl.mission.episode import Context, Episode
 from robocsl.mission.owner import Known
+from robocsl.mission.supervision.supervisors import Directive, Proposal
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.storage.records import Record, Trace
 from robocsl.world.objects import Track

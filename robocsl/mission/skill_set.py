@@ -2,12 +2,12 @@
 
 from robocsl.robot.robot import Robot
 from robocsl.skills.approach import Approach
+from robocsl.skills.camera.look import Look
+from robocsl.skills.camera.pick import Pick
+from robocsl.skills.camera.place import Place
+from robocsl.skills.camera.senses import Senses
 from robocsl.skills.explore import Explore
 from robocsl.skills.go import Go
-from robocsl.skills.look import Look
-from robocsl.skills.pick import Pick
-from robocsl.skills.place import Place
-from robocsl.skills.senses import Senses
 
 
 class SkillSet:

@@ -14,7 +14,7 @@ from robocsl.perception.camera.features import load_encoder
 from robocsl.robot.cameras.frames import Picture
 from robocsl.robot.computer import SLOWDOWN
 from robocsl.skills.approach import Parking
-from robocsl.skills.look import VIEWS, travel_seconds
+from robocsl.skills.camera.look import VIEWS, travel_seconds
 from robocsl.storage.pictures import PictureStore
 from robocsl.storage.records import Record
 from robocsl.world.objects import Track

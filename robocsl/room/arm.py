@@ -8,11 +8,11 @@ from typing import NamedTuple
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
 from robocsl.errors import InputError
+from robocsl.perception.sonar.scanner import SonarScanner, hand_range
 from robocsl.robot.kinematics.arm import Aim, forward, slopes, sonar_aim, sonar_joints
 from robocsl.robot.kinematics.frames import PolarOffset
 from robocsl.robot.limiter import LimitError, SafetyLimiter
 from robocsl.room.floor import search_aim
-from robocsl.sensing.scanner import SonarScanner, hand_range
 
 _LIMIT_MARGIN = 2 * DEGREE
 _SAME_RANGE_FACTOR = 1.1

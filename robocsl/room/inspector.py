@@ -7,12 +7,12 @@ import numpy as np
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
+from robocsl.perception.sightings import ObjectGoneError
+from robocsl.perception.sonar import outline
+from robocsl.perception.sonar.scanner import SonarScanner
 from robocsl.robot.limiter import LimitError
 from robocsl.room.navigator import Navigator
 from robocsl.room.objects import SAME_OBJECT_RADII, MappedObject
-from robocsl.sensing import outline
-from robocsl.sensing.scanner import SonarScanner
-from robocsl.sensing.sightings import ObjectGoneError
 
 _HALVINGS = 5
 _MAX_NEARER = 0.07  # Metres. An object that seems this much nearer than mapped is inspected again.

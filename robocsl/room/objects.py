@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from robocsl.perception.sightings import Sighting
 from robocsl.room.floor import Detection, FloorMap
-from robocsl.sensing.sightings import Sighting
 
 SAME_OBJECT_RADII = 2.5  # A detection within this many object radii of an object is that one.
 OWN_RADII = 2.2  # Unknown floor within this many object radii of an object is taken to be it.

@@ -8,8 +8,8 @@ from contextlib import contextmanager, nullcontext
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Bin, Scene
 from robocsl.errors import HardwareError
-from robocsl.motion.grasping import widest_object
-from robocsl.motion.travel import Travel
+from robocsl.perception.sightings import ObjectGoneError, Sighting
+from robocsl.perception.sonar.scanner import SonarScanner
 from robocsl.robot.kinematics.arm import finger_overhang
 from robocsl.robot.kinematics.frames import PolarOffset, Pose, Viewpoint, wrap
 from robocsl.robot.limiter import SafetyLimiter
@@ -19,8 +19,8 @@ from robocsl.room.navigator import Navigator
 from robocsl.room.objects import OWN_RADII, MappedObject
 from robocsl.room.paths import Paths
 from robocsl.room.stands import DIRECTIONS, Stand, Stands
-from robocsl.sensing.scanner import SonarScanner
-from robocsl.sensing.sightings import ObjectGoneError, Sighting
+from robocsl.skills.scene.grasping import widest_object
+from robocsl.skills.scene.travel import Travel
 
 _REACH_TOLERANCE = 0.008  # Metres. The arm corrects a smaller error, and the base a larger one.
 _IN_LINE = math.radians(8)  # A viewpoint within this angle is reached straight, with the arm low.

@@ -8,13 +8,13 @@ from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
 from robocsl.control.connections import Connection, ConnectionFactory
 from robocsl.errors import InputError
-from robocsl.motion.manipulator import Manipulator
 from robocsl.robot.clock import Clock, VirtualClock
 from robocsl.robot.drivers.connection import connected, stopping_on_error
 from robocsl.robot.interfaces import Hardware
 from robocsl.sim.devices.servo_mechanics import MechanicsFactory
 from robocsl.sim.emulator import EmulatedRobot, make_world
-from robocsl.sim.world import World
+from robocsl.sim.scene.bench import World
+from robocsl.skills.scene.manipulator import Manipulator
 
 
 def simulated_robot(

@@ -6,13 +6,13 @@ from typing import Any, Literal, Self
 
 from robocsl.config.scene import load_scene
 from robocsl.config.settings import SIMULATOR, Settings
-from robocsl.control.results import describe
-from robocsl.control.supervision import questions
-from robocsl.control.supervision.supervisors import Proposal, Teacher
 from robocsl.decide.case import scalars
 from robocsl.decide.loop import Learner
 from robocsl.errors import InputError, require_extra
 from robocsl.mission.kinds import describe_kinds, set_destination
+from robocsl.mission.results import describe
+from robocsl.mission.supervision import questions
+from robocsl.mission.supervision.supervisors import Proposal, Teacher
 from robocsl.runtime.base_session import BaseSession
 from robocsl.runtime.roles import SEARCH, TRIAL, RunOptions
 from robocsl.runtime.session import Session

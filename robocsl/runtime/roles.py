@@ -10,20 +10,20 @@ from robocsl.config.feed import Feed, FeedLine
 from robocsl.control.controller import Controller
 from robocsl.control.locators import FeedLocator, LabellingLocator, LineLabels, Lines
 from robocsl.control.operator_channel import OperatorChannel
-from robocsl.control.supervision.labels import LabelReader
-from robocsl.control.supervision.supervisors import (
+from robocsl.errors import InputError, describe_unknown, require_count, require_non_negative
+from robocsl.mission.supervision.labels import LabelReader
+from robocsl.mission.supervision.supervisors import (
     AskTeacher,
     Proposal,
     Supervisor,
     Teacher,
     supervisor_for,
 )
-from robocsl.control.supervision.trial import Trial
-from robocsl.errors import InputError, describe_unknown, require_count, require_non_negative
-from robocsl.motion.search import SonarSearch
-from robocsl.sensing.sightings import Locator, Sighting
-from robocsl.sim.room.world import Room
-from robocsl.sim.world import World
+from robocsl.mission.supervision.trial import Trial
+from robocsl.perception.sightings import Locator, Sighting
+from robocsl.sim.scene.bench import World
+from robocsl.sim.scene.room import Room
+from robocsl.skills.scene.search import SonarSearch
 from robocsl.storage.records import Record
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from pathlib import Path
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
 from robocsl.control.controller import Controller
-from robocsl.control.queueing import QueueRunner
-from robocsl.control.supervision.labels import LabelReader
 from robocsl.decide.loop import Learner
 from robocsl.errors import InputError
+from robocsl.mission.queueing import QueueRunner
+from robocsl.mission.supervision.labels import LabelReader
 from robocsl.robot.interfaces import Hardware
 from robocsl.robot.signals import stopping_on_signals
 from robocsl.runtime.assembly import emulated_manipulator, make_manipulator
@@ -19,7 +19,7 @@ from robocsl.runtime.recorder import Recorder
 from robocsl.runtime.roles import Roles, RunOptions, room_locator
 from robocsl.sim.emulator import EmulatedRobot
 from robocsl.sim.physics_choice import BUILT_IN, PhysicsChoice
-from robocsl.sim.room.world import Room
+from robocsl.sim.scene.room import Room
 from robocsl.storage.records import Record
 
 

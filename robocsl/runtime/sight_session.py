@@ -10,8 +10,6 @@ from robocsl.config.cameras import LensSpec
 from robocsl.config.robot import RobotSpec
 from robocsl.config.world import load_world
 from robocsl.control.operator_channel import OperatorChannel
-from robocsl.control.supervision.supervisors import AskTeacher, Directive, Proposal, supervisor_for
-from robocsl.control.training import Training
 from robocsl.decide.loop import Learner
 from robocsl.errors import InputError
 from robocsl.mission.atlas import Atlas
@@ -20,6 +18,8 @@ from robocsl.mission.kinds import kind_named
 from robocsl.mission.mission import Mission
 from robocsl.mission.owner import Known
 from robocsl.mission.skill_set import SkillSet
+from robocsl.mission.supervision.supervisors import AskTeacher, Directive, Proposal, supervisor_for
+from robocsl.mission.supervision.training import Training
 from robocsl.mission.views import reencoded, view_task
 from robocsl.perception.camera.features import load_encoder
 from robocsl.robot.cameras.choice import open_camera

@@ -22,8 +22,8 @@ from robocsl.sim.devices.servo_bus import ServoBusEmulator
 from robocsl.sim.devices.servo_mechanics import IdealMechanics, MechanicsFactory
 from robocsl.sim.devices.us100 import Us100Emulator
 from robocsl.sim.devices.wire import InProcessPort, Wire
-from robocsl.sim.room.world import Room
-from robocsl.sim.world import World
+from robocsl.sim.scene.bench import World
+from robocsl.sim.scene.room import Room
 
 
 class Devices(Protocol):

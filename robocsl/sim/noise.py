@@ -9,6 +9,7 @@ from robocsl.robot.kinematics.frames import Pose
 
 RANGE = 0.15 * INCH  # Of a sonar range, plus `RANGE_SHARE` of the range.
 RANGE_SHARE = 0.003
+HALF_ANGLE = 1 * DEGREE  # Of the beam, from ping to ping.
 STOP = (0.5 * INCH, 2 * DEGREE)  # Of the position and heading at which the base stops.
 LOCATOR = (0.5 * INCH, 3 * DEGREE)  # Of a sighting's position and heading.
 SIZE_SHARE = 0.02  # Of an object's size, relative to its nominal size.

@@ -20,6 +20,7 @@ from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
 from robocsl.errors import InputError
 from robocsl.robot.clock import SharedClock
+from robocsl.robot.ports.port_owner import controller_of
 from robocsl.sim.assistant import CalibrationAssistant
 from robocsl.sim.assistant_channel import AssistantChannel
 from robocsl.sim.devices.camera_socket import CameraSocket
@@ -27,9 +28,9 @@ from robocsl.sim.devices.servo_mechanics import MechanicsFactory
 from robocsl.sim.devices.wire import Wire
 from robocsl.sim.emulator import Devices, EmulatedRobot, make_world
 from robocsl.sim.noise import LOCATOR, Noise
-from robocsl.sim.room.world import Room
+from robocsl.sim.scene.bench import World
+from robocsl.sim.scene.room import Room
 from robocsl.sim.truth import Truth, TruthFile
-from robocsl.sim.world import World
 
 _MAX_SPEED_UP = 1000.0
 
@@ -162,7 +163,7 @@ class EmulatorServer(DeviceServer):
 
     def _tick(self) -> None:
         if self._feed is not None:
-            self._feed.advance()
+            self._feed.advance(self._terminals[0].controller)
         else:
             self._truth.update()
 
@@ -185,6 +186,10 @@ class _Pty:
             if self._speed in (None, termios.tcgetattr(self._slave)[5]):
                 return data
         return b""
+
+    def controller(self) -> int | None:
+        """The ID of the process that is driving the robot."""
+        return None if self.master is None else controller_of(self._slave)
 
     def deliver(self) -> None:
         data = self.wire.arrived()
@@ -223,10 +228,14 @@ class _FeedPipe:
     def __init__(self, path: Path, world: World, camera: World) -> None:
         self.pipe = open_pipe(path)
         self._world, self._camera = world, camera
+        self._controller: int | None = None
         self._write_next()
 
-    def advance(self) -> None:
+    def advance(self, controller: Callable[[], int | None]) -> None:
+        """Between two controllers, an operator would put the robot back at its start."""
         if is_drained(self.pipe):
+            before, self._controller = self._controller, controller()
+            self._world.restarts = self._controller != before
             self._world.locate()
             self._write_next()
 

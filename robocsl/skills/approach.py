@@ -8,9 +8,9 @@ import numpy as np
 
 from robocsl.robot.interfaces import StallError
 from robocsl.robot.kinematics.frames import Pose
+from robocsl.skills.camera.senses import Senses
+from robocsl.skills.camera.viewpoints import STANDOFF
 from robocsl.skills.go import Go
-from robocsl.skills.senses import Senses
-from robocsl.skills.viewpoints import STANDOFF
 from robocsl.world.costmap import RADIUS, Costmap
 from robocsl.world.grid import CELL, placed
 from robocsl.world.objects import Track

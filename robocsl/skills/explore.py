@@ -8,8 +8,8 @@ from scipy import ndimage
 from robocsl.arrays import Floats
 from robocsl.config.units import DEGREE
 from robocsl.robot.kinematics.frames import Pose, wrap
+from robocsl.skills.camera.senses import Senses
 from robocsl.skills.go import MAX_PAN, Go
-from robocsl.skills.senses import Senses
 from robocsl.world.costmap import RADIUS, Costmap
 from robocsl.world.grid import CELL, Mask
 

@@ -14,10 +14,10 @@ from robocsl.robot.interfaces import Joints, StallError
 from robocsl.robot.kinematics.chain import base_from_hand
 from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.robot.kinematics.transforms import apply
-from robocsl.skills.look import open_jaw
-from robocsl.skills.senses import Senses
-from robocsl.skills.steering import PERIOD, Steering, approach_speed
-from robocsl.skills.viewpoints import carrying, looking_down, lookout
+from robocsl.skills.camera.look import open_jaw
+from robocsl.skills.camera.senses import Senses
+from robocsl.skills.camera.steering import PERIOD, Steering, approach_speed
+from robocsl.skills.camera.viewpoints import carrying, looking_down, lookout
 from robocsl.world import costmap
 from robocsl.world.costmap import Costmap
 from robocsl.world.grid import CELL, disc_of_spots, placed

@@ -54,7 +54,6 @@ def test_a_replaced_key_inherits_nothing(write):
         ("start: {distance: 3 furlongs}", "unknown unit"),
         ("start: {distance: -1 in}", "greater than 0"),
         ("start: {distance: []}", "give one value"),
-        ("objects: {foam-cup: {label: top-grp}}", "foam-cup.label.*did you mean 'top-grip'"),
         ("objects: {foam-cup: {width: 1 in}}", "a cup takes exactly"),
         ("objects: {foam-cup: {height: 89}}", "foam-cup.height"),
         ("viewpoints: {orientations: [0 deg, 360 deg]}", "repeated"),

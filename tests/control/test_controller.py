@@ -4,10 +4,10 @@ import pytest
 from transitions import MachineError
 
 from robocsl import HardwareError, InputError
-from robocsl.control.lifecycle import TRANSITIONS, ControllerState, Lifecycle
 from robocsl.decide.case import Case, Queue
 from robocsl.decide.learners.registry import make_learner
 from robocsl.decide.loop import Decision
+from robocsl.mission.lifecycle import TRANSITIONS, ControllerState, Lifecycle
 from robocsl.runtime.roles import RunOptions
 from robocsl.storage.history import History
 from robocsl.testing import ScriptedLearner

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from robocsl.control.results import summarise
+from robocsl.mission.results import summarise
 from robocsl.testing import ScriptedLearner
 
 FAR = [f"{name}@26in,270deg" for name in ("v-sweep", "h-sweep", "h-scan")]

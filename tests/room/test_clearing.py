@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from robocsl import HardwareError, InputError
-from robocsl.control.results import summarise
+from robocsl.mission.results import summarise
+from robocsl.perception.sonar import outline
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.room.explorer import Explorer
 from robocsl.room.floor import Detection, FloorMap
@@ -16,7 +17,6 @@ from robocsl.room.inspector import Inspector
 from robocsl.room.navigator import Navigator
 from robocsl.room.travel import RoomTravel
 from robocsl.runtime.session import Session
-from robocsl.sensing import outline
 from robocsl.storage.room_map import load_room
 from robocsl.testing import ScriptedLearner
 

@@ -8,9 +8,9 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from robocsl.control.training import trained, with_labels
 from robocsl.decide.case import Case
 from robocsl.decide.learners.registry import make_learner
+from robocsl.mission.supervision.training import trained, with_labels
 from robocsl.storage.history import History
 from tools.household import worlds
 

@@ -16,9 +16,9 @@ from sklearn.linear_model import LogisticRegression
 from robocsl.config.robot import load_robot
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.runtime.sight_session import SightSession
-from robocsl.skills import grasps, grip_lines
-from robocsl.skills.look import calibrate_on_floor, open_jaw
-from robocsl.skills.viewpoints import STANDOFF
+from robocsl.skills.camera import grasps, grip_lines
+from robocsl.skills.camera.look import calibrate_on_floor, open_jaw
+from robocsl.skills.camera.viewpoints import STANDOFF
 from tools.household.worlds import DESIGN_FLOORS, scans, write_world
 
 _DISTURBANCE, _SURE = 0.6, 3.5  # Of each weight; and log odds above which one try is enough.

@@ -22,7 +22,7 @@ from robocsl.robot.kinematics.frames import Pose
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.sight_session import SightSession
 from robocsl.sim.home.things import BIN_WIDTH
-from robocsl.skills.look import calibrate_on_floor
+from robocsl.skills.camera.look import calibrate_on_floor
 from robocsl.storage import home as kept
 from robocsl.world.grid import placed
 from tools.household import worlds

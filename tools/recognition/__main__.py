@@ -12,7 +12,7 @@ import numpy as np
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.control.supervision.supervisors import Unsupervised
+from robocsl.mission.supervision.supervisors import Unsupervised
 from tools.common import print_table, with_interval
 from tools.recognition.rivals import DECIDERS
 from tools.scenes import random_scene

@@ -19,7 +19,7 @@ from robocsl.sim.home.stage import Stage
 from robocsl.sim.home.things import fallen
 from robocsl.sim.physics import so101
 from robocsl.sim.physics.robot import BASE_JOINTS
-from robocsl.skills.viewpoints import SIDES, STANDOFF, looking_down, lookout, viewpoint
+from robocsl.skills.camera.viewpoints import SIDES, STANDOFF, looking_down, lookout, viewpoint
 from tools.homes import random_home
 from tools.segmenter.clutter import random_colour, random_floor, random_shape
 

@@ -16,10 +16,10 @@ from robocsl.control.calibration.procedure import (
 )
 from robocsl.control.connections import Connection
 from robocsl.errors import InputError
+from robocsl.perception.sonar.centring import find_edge
+from robocsl.perception.sonar.scanner import SonarScanner
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.arm import Aim, sonar_aim
-from robocsl.sensing.centring import find_edge
-from robocsl.sensing.scanner import SonarScanner
 
 _BOARD_DISTANCES = (0.2, 0.4, 0.7, 1.0, 1.5)
 _ROD_DISTANCES = (0.4, 0.6)

@@ -12,12 +12,12 @@ from robocsl.control.calibration.procedure import (
     PoorFitError,
 )
 from robocsl.decide.durations import Normal
+from robocsl.perception.procedures.binding import BoundProcedure, bind_procedures, centring_seconds
+from robocsl.perception.procedures.dry_run import DryRun
+from robocsl.perception.sonar.centring import typical_pings
+from robocsl.perception.sonar.scanner import SonarScanner
 from robocsl.robot.kinematics import timing
 from robocsl.robot.kinematics.frames import PolarOffset
-from robocsl.sensing.centring import typical_pings
-from robocsl.sensing.dry_run import DryRun
-from robocsl.sensing.measurements import BoundProcedure, bind_procedures, centring_seconds
-from robocsl.sensing.scanner import SonarScanner
 
 _DRIVES = (0.15, -0.15, 0.3, -0.3)
 _TURNS = tuple(angle * DEGREE for angle in (90, -90, 180, -180))

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from robocsl.control.room.store import RoomStore
-from robocsl.motion.manipulator import Manipulator
+from robocsl.perception.sightings import Locator, ObjectGoneError, Sighting
 from robocsl.room.explorer import Explorer
 from robocsl.room.floor import Detection
 from robocsl.room.objects import OWN_RADII, MappedObject
 from robocsl.room.stands import Stand
 from robocsl.room.travel import RoomTravel
-from robocsl.sensing.sightings import Locator, ObjectGoneError, Sighting
+from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.storage.journal import Journal
 from robocsl.storage.records import Record
 

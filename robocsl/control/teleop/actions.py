@@ -14,11 +14,11 @@ from robocsl.decide.costs import CostBreakdown
 from robocsl.decide.learners.registry import DEFAULT_LEARNER, make_learner
 from robocsl.decide.task import Task
 from robocsl.errors import InputError, RobocslError
-from robocsl.motion.manipulator import Manipulator
+from robocsl.perception.procedures.summaries import in_words
+from robocsl.perception.sightings import Sighting
 from robocsl.robot.interfaces import Joints, SonarError
 from robocsl.robot.kinematics.frames import Pose
-from robocsl.sensing.sightings import Sighting
-from robocsl.sensing.summaries import in_words
+from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.storage.journal import Journal
 from robocsl.storage.records import Record
 

@@ -3,12 +3,12 @@
 import math
 
 from robocsl.config.units import DEGREE
-from robocsl.motion.manipulator import Manipulator
-from robocsl.motion.navigation import Segment
-from robocsl.motion.travel import BaseTravel
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.arm import forward, inverse
 from robocsl.robot.limiter import LimitError
+from robocsl.skills.scene.manipulator import Manipulator
+from robocsl.skills.scene.travel import BaseTravel
+from robocsl.world.routes import Segment
 
 SPEEDS = {"slow": 0.15, "medium": 0.4, "fast": 1.0}
 """The size of a step at each speed setting, as a fraction of a full step."""

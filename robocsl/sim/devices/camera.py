@@ -12,8 +12,8 @@ from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.camera import CameraPose
 from robocsl.sim import noise as levels
 from robocsl.sim.devices.faults import Faults
-from robocsl.sim.painting import paint
-from robocsl.sim.surroundings import Surroundings
+from robocsl.sim.scene.painting import paint
+from robocsl.sim.scene.surroundings import Surroundings
 
 
 class CameraEmulator:

@@ -10,7 +10,7 @@ from robocsl.robot.kinematics import timing
 from robocsl.robot.kinematics.caching import memoised
 from robocsl.sim.deviations import hand_aim, resting_readings, true_sonar_aim
 from robocsl.sim.noise import DURATION_SHARE
-from robocsl.sim.surroundings import Surroundings
+from robocsl.sim.scene.surroundings import Surroundings
 
 
 class TimedMotion(NamedTuple):

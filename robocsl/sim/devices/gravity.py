@@ -6,7 +6,7 @@ from robocsl.config.robot import RobotSpec
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.arm import Aim, slopes
 from robocsl.sim import noise as levels
-from robocsl.sim.surroundings import Surroundings
+from robocsl.sim.scene.surroundings import Surroundings
 
 _GRAVITY = 9.81
 _LINKS = (0.103, 0.089), (0.104, 0.098), (0.178, 0.069)

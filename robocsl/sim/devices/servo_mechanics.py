@@ -13,7 +13,7 @@ from robocsl.robot.interfaces import Joints
 from robocsl.sim.deviations import hand_aim, resting_readings, true_sonar_aim
 from robocsl.sim.devices.gravity import Payload, arm_torque
 from robocsl.sim.devices.servo import ServoEmulator
-from robocsl.sim.surroundings import Surroundings
+from robocsl.sim.scene.surroundings import Surroundings
 
 
 class RobotServos:

@@ -1,16 +1,21 @@
 """Couples the emulated servos to a MuJoCo simulation."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
 from robocsl.arrays import Floats
+from robocsl.config.robot import SonarSpec
 from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.sim.devices.servo import Shaft
 from robocsl.sim.devices.servo_mechanics import RobotServos
 from robocsl.sim.physics import so101
 from robocsl.sim.physics.engine import Engine
+from robocsl.sim.physics.simulation import Simulation
 from robocsl.sim.physics.wheels import base_motion
+from robocsl.sim.scene.surroundings import Surroundings
+from robocsl.sim.scene.things import Thing
 
 _CONTROL_SECONDS = 0.02  # The longest time between two updates of the servos' set points.
 
@@ -71,3 +76,15 @@ class MujocoMechanics(ABC):
         states = np.column_stack([ticks, speeds / self._radians_per_tick, 1000 * torques]).tolist()
         for servo, state in zip(self._motors, states, strict=True):
             servo.shaft = Shaft(*state)
+
+
+def sonar_range(
+    simulation: Simulation, world: Surroundings, spec: SonarSpec, things: Sequence[Thing]
+) -> float | None:
+    """`things` are the simulation's objects, in its order."""
+    beam = world.beam(*map(tuple, simulation.beam()))
+    ranges = [world.fixed_echo(beam), simulation.own_echo(beam.half_angle(0))]
+    for index, thing in enumerate(things):
+        origin, axis = map(tuple, simulation.beam_from_object(index))
+        ranges.append(thing.own_echo(spec, beam._replace(origin=origin, axis=axis)))
+    return world.reported(float(min(ranges)))

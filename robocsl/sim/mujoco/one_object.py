@@ -7,14 +7,14 @@ import mujoco
 
 from robocsl.arrays import Floats
 from robocsl.config.scene import Bin
-from robocsl.sim import sonar
 from robocsl.sim.devices.servo_mechanics import RobotServos
-from robocsl.sim.mujoco.mechanics import MujocoMechanics
+from robocsl.sim.mujoco.mechanics import MujocoMechanics, sonar_range
 from robocsl.sim.mujoco.outcomes import Outcomes
 from robocsl.sim.physics.scenery import PlacedObject, Scenery
 from robocsl.sim.physics.simulation import Simulation
 from robocsl.sim.physics.wheels import SlippingBase
-from robocsl.sim.world import World
+from robocsl.sim.scene.bench import World
+from robocsl.sim.scene.things import bin_thing
 
 
 class OneObjectMechanics(MujocoMechanics):
@@ -44,13 +44,9 @@ class OneObjectMechanics(MujocoMechanics):
         self.simulation.remove_object(0)
 
     def ping(self) -> float | None:
-        simulation, world, spec = self.simulation, self._world, self._servos.spec.sonar
-        nearest = min(
-            world.object_echo(*map(tuple, simulation.beam_from_object(0))),
-            sonar.background_echo(spec, world.posts, *map(tuple, simulation.beam())),
-            simulation.own_echo(spec.half_angle),
+        return sonar_range(
+            self.simulation, self._world, self._servos.spec.sonar, self._world.objects
         )
-        return world.reported(float(nearest))
 
     def _move_base(self, step: complex, turn: float) -> list[float]:
         scales = self._servos.spec.deviations
@@ -74,7 +70,8 @@ class OneObjectMechanics(MujocoMechanics):
         self._start = position + (start - base.position) * cmath.rect(1, turn), facing + turn
         base.place(position, heading)
         bins = {name: self._placed(bin) for name, bin in self._bins.items()}
-        scenery = Scenery([PlacedObject(world.object, world.size)], world.posts, bins)
+        world.furnish([bin_thing(name, bin) for name, bin in bins.items()], world.posts)
+        scenery = Scenery([PlacedObject(world.thing.spec, world.thing.size)], world.posts, bins)
         self.simulation = Simulation(self._robot, scenery, angles, base.pose)
 
     def _placed(self, bin: Bin) -> Bin:

@@ -9,9 +9,9 @@ from robocsl.sim.mujoco.one_object import OneObjectMechanics
 from robocsl.sim.mujoco.outcomes import Outcomes
 from robocsl.sim.mujoco.room import RoomMechanics
 from robocsl.sim.physics.robot import build_robot
-from robocsl.sim.room.world import Room
-from robocsl.sim.surroundings import Surroundings
-from robocsl.sim.world import World
+from robocsl.sim.scene.bench import World
+from robocsl.sim.scene.room import Room
+from robocsl.sim.scene.surroundings import Surroundings
 
 
 class MujocoPhysics:

@@ -6,11 +6,11 @@ import mujoco
 
 from robocsl.config.scene import Bin
 from robocsl.sim.devices.servo_mechanics import RobotServos
-from robocsl.sim.mujoco.mechanics import MujocoMechanics
+from robocsl.sim.mujoco.mechanics import MujocoMechanics, sonar_range
 from robocsl.sim.mujoco.outcomes import Outcomes
 from robocsl.sim.physics.scenery import PlacedObject, Scenery
 from robocsl.sim.physics.simulation import Simulation
-from robocsl.sim.room.world import Room
+from robocsl.sim.scene.room import Room
 
 
 class RoomMechanics(MujocoMechanics):
@@ -27,7 +27,7 @@ class RoomMechanics(MujocoMechanics):
         super().__init__(servos)
         self._room, self._things, self._heading = room, list(room.objects), room.base.heading
         objects = [PlacedObject(thing.spec, thing.size, thing.pose) for thing in self._things]
-        scenery = Scenery(objects, (), bins, (room.room.length, room.room.width))
+        scenery = Scenery(objects, room.posts, bins, (room.room.length, room.room.width))
         self.simulation = Simulation(robot, scenery, self._set_points(), room.base)
         outcomes.begin(self.simulation)
         room.refresh = self._tell_room
@@ -40,15 +40,7 @@ class RoomMechanics(MujocoMechanics):
                 self.simulation.remove_object(index)
 
     def ping(self) -> float | None:
-        simulation, spec = self.simulation, self._servos.spec.sonar
-        objects = (
-            thing.own_echo(spec, *map(tuple, simulation.beam_from_object(index)))
-            for index, thing in enumerate(self._things)
-        )
-        others = self._room.surroundings_echo(*map(tuple, simulation.beam()))
-        return self._room.reported(
-            float(min(others, simulation.own_echo(spec.half_angle), *objects))
-        )
+        return sonar_range(self.simulation, self._room, self._servos.spec.sonar, self._things)
 
     def _move_base(self, step: complex, turn: float) -> list[float]:
         room = self._room

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from robocsl.config.feed import FeedLine, Position
-from robocsl.control.supervision.labels import may_name_a_class
-from robocsl.control.supervision.supervisors import Proposal
 from robocsl.decide.labels import match_label
 from robocsl.errors import InputError, describe_unknown
 from robocsl.io.documents import validate
+from robocsl.mission.supervision.labels import may_name_a_class
+from robocsl.mission.supervision.supervisors import Proposal
 from robocsl.ui.cli.streams import ask
 
 _SKIP = "-"

@@ -6,7 +6,6 @@ from operator import itemgetter
 
 import numpy as np
 
-from robocsl.control.training import trained, usable, with_labels
 from robocsl.decide.case import Case
 from robocsl.decide.learners.cs_id3 import CsId3
 from robocsl.decide.learners.ibl import Ibl
@@ -14,6 +13,7 @@ from robocsl.decide.learners.registry import make_robot_learner
 from robocsl.decide.learners.tcsc import Tcsc
 from robocsl.decide.loop import Decision, Learner
 from robocsl.decide.task import Measurement
+from robocsl.mission.supervision.training import trained, usable, with_labels
 from robocsl.storage.history import History
 from robocsl.storage.records import Record
 from robocsl.ui.report.blocks import Block, Cell, Grid, count, show

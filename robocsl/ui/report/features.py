@@ -7,11 +7,11 @@ from itertools import repeat
 
 from robocsl.decide.case import MeasuredPose, Ping, Reading
 from robocsl.errors import RobocslError
-from robocsl.motion.manipulator import Manipulator
+from robocsl.perception.procedures.dry_run import DryRun
+from robocsl.perception.sightings import Sighting
 from robocsl.robot.kinematics.arm import Aim
 from robocsl.robot.kinematics.frames import Pose
-from robocsl.sensing.dry_run import DryRun
-from robocsl.sensing.sightings import Sighting
+from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.storage.history import RecordContext
 from robocsl.storage.records import Record
 

@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from robocsl.config.scene import ASK
-from robocsl.control.results import summarise
+from robocsl.mission.results import summarise
 from robocsl.storage.history import History
 from robocsl.storage.pictures import pictures_of
 from robocsl.storage.records import UNFINISHED, Record

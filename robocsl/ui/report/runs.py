@@ -4,11 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from robocsl.config.robot import RobotSpec, load_robot
-from robocsl.control.training import trained, usable, with_labels
 from robocsl.decide.case import Case, Queue
 from robocsl.decide.learners.registry import make_robot_learner
 from robocsl.decide.loop import Learner
 from robocsl.errors import InputError
+from robocsl.mission.supervision.training import trained, usable, with_labels
 from robocsl.storage.history import FILE, History
 from robocsl.storage.records import Trace
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from robocsl.control.supervision.questions import open_questions
+from robocsl.mission.supervision.questions import open_questions
 from robocsl.storage.history import History
 from robocsl.storage.records import LEFT, UNFINISHED, Record, RunEvent
 from robocsl.ui.report.blocks import Block, Cell, Grid, count

@@ -10,10 +10,10 @@ from robocsl.config.units import DEGREE
 from robocsl.control.calibration import base, timing
 from robocsl.control.calibration.procedure import PoorFitError, SimulatedOperator
 from robocsl.errors import HardwareError, InputError
-from robocsl.motion.manipulator import Manipulator
-from robocsl.motion.navigation import Segment, travel_seconds
 from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.sim.deviations import with_random_deviations
+from robocsl.skills.scene.manipulator import Manipulator
+from robocsl.world.routes import Segment, travel_seconds
 from tools.calibration import TARGETS, Workshop
 
 

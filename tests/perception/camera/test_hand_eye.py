@@ -8,7 +8,7 @@ from robocsl.perception.camera.hand_eye import calibrate
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.chain import base_from_camera
 from robocsl.robot.robot import Calibration
-from robocsl.skills.viewpoints import SIDES, calibration_poses, viewpoint
+from robocsl.skills.camera.viewpoints import SIDES, calibration_poses, viewpoint
 from tests.views import SPEC, blank_frame
 
 START = Calibration.of(SPEC)

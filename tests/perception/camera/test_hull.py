@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from robocsl.perception.camera.hull import carve
-from robocsl.skills.viewpoints import SIDES, viewpoint
+from robocsl.skills.camera.viewpoints import SIDES, viewpoint
 from tests.views import SPEC, blank_frame, box, segmented
 
 NEAR = np.array([0.3, 0.0, 0.0])

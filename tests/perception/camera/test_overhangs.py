@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from robocsl.perception.camera.overhangs import overhangs
-from robocsl.skills.viewpoints import lookout
+from robocsl.skills.camera.viewpoints import lookout
 from tests.views import SPEC, blank_frame, box, segmented
 
 

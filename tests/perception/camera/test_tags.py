@@ -8,7 +8,7 @@ from robocsl.perception.camera.tags import Trust, find_tags, locate
 from robocsl.robot.cameras.tags import SHEET_SIDE, tag_picture
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.kinematics.transforms import apply, transform
-from robocsl.skills.viewpoints import lookout
+from robocsl.skills.camera.viewpoints import lookout
 from tests.views import SPEC, blank_frame
 
 TRUST = Trust(bearing=0.005, range_share=0.01)

@@ -6,11 +6,11 @@ import time
 import pytest
 
 from robocsl.errors import HardwareError
+from robocsl.perception.sightings import ObjectGoneError
 from robocsl.robot.drivers.connection import stopping_on_error
 from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.robot.interfaces import SonarError
 from robocsl.runtime.assembly import emulated_manipulator
-from robocsl.sensing.sightings import ObjectGoneError
 from robocsl.sim.devices.faults import LINK_FAULTS
 from tools.safety.monitored import VIOLATIONS, observe_calls, short_episode
 from tools.safety.soak import at_every_command, under_random_faults
@@ -156,7 +156,7 @@ def test_the_jaw_holds_below_the_overload_threshold_and_through_a_stop():
     rig = Rig("lekiwi")
     rig.robot.travel.go_to_bin = lambda *_: 1 / 0
     with pytest.raises(ZeroDivisionError), stopping_on_error(rig.limiter):
-        rig.robot.grasp(rig.emulator.world.label)
+        rig.robot.grasp(rig.emulator.world.thing.spec.label)
     rig.emulator.clock.sleep(60)
     assert rig.limiter.is_holding()
     assert reg.ServoState.parse(rig.device.jaw.read(reg.TORQUE, reg.STATE_SIZE)).load < 0.8
@@ -231,7 +231,7 @@ def test_an_interrupted_sweep_is_dropped_and_its_time_is_charged():
 @BOTH
 def test_no_echo_is_none_and_an_object_that_has_gone_is_reported(name):
     rig = Rig(name)
-    rig.emulator.world.has_object = False
+    rig.emulator.world.remove_object()
     assert rig.limiter.ping() is None
     with pytest.raises(ObjectGoneError, match="nothing echoes"):
         rig.read()

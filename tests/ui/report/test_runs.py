@@ -11,7 +11,7 @@ import pytest
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.control.results import describe
+from robocsl.mission.results import describe
 from robocsl.storage.history import History
 from robocsl.storage.records import Trace
 from robocsl.ui.cli.main import build_app
@@ -74,7 +74,7 @@ def test_features_are_worked_out_again_from_the_pings(robocsl, runs, tmp_path):
     same = replay(SCENE).json
     assert same["summary"]["mean_cost"] == pytest.approx(same["original"]["mean_cost"])
     (tmp_path / "deaf.py").write_text(
-        "from robocsl.sensing.procedures import Length, Pings, v_sweep\n"
+        "from robocsl.perception.procedures.sweeps import Length, Pings, v_sweep\n"
         "def deaf(view, pings: Pings, tallest: Length):\n"
         "    return {'heard': len(v_sweep(view, pings, tallest))}\n"
     )

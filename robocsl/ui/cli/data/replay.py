@@ -82,7 +82,7 @@ def _with_new_features(
 def _print_comparison(
     history: "History", replayed: "list[ReplayedObject]", dropped: int, as_json: bool
 ) -> None:
-    from robocsl.control.results import describe, summarise
+    from robocsl.mission.results import describe, summarise
     from robocsl.ui.report.blocks import Block, Grid, count, to_text
 
     examples = sum(record.taught is not None for record in history.records)

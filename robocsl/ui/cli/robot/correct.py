@@ -38,8 +38,8 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """List the examples, or give, change or withdraw an object's label."""
-    from robocsl.control.supervision.questions import answer, checked_label
     from robocsl.mission.kinds import set_destination
+    from robocsl.mission.supervision.questions import answer, checked_label
     from robocsl.storage.history import FILE, History
     from robocsl.storage.journal import Journal
 

@@ -16,7 +16,7 @@ def command(
     state: StateOption = None, robot: RobotOption = None, as_json: JsonOption = False
 ) -> None:
     """List the objects that the robot left for you to label with `robocsl correct`."""
-    from robocsl.control.supervision.questions import (
+    from robocsl.mission.supervision.questions import (
         describe_questions,
         look_alikes,
         open_questions,

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from robocsl.config.scene import ASK, DEFAULT_BIN, Scene
-from robocsl.control.results import describe, summarise, summarise_queue
+from robocsl.mission.results import describe, summarise, summarise_queue
 from robocsl.runtime.base_session import BaseSession
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.session import Session

@@ -40,10 +40,10 @@ def command(
     from robocsl.config.settings import Settings
     from robocsl.control.locators import FeedLocator
     from robocsl.control.teleop.actions import Teleop
-    from robocsl.motion.manipulator import Manipulator
+    from robocsl.perception.sightings import Locator
     from robocsl.robot.drivers.connection import stopping_on_error
     from robocsl.runtime import assembly
-    from robocsl.sensing.sightings import Locator
+    from robocsl.skills.scene.manipulator import Manipulator
     from robocsl.storage.journal import Journal
     from robocsl.ui.cli.teleop.keys import KeyLoop
     from robocsl.ui.cli.teleop.terminal import full_screen, require_terminal

@@ -11,7 +11,7 @@ from robocsl.control.teleop.actions import Teleop
 from robocsl.control.teleop.jogging import Jogger
 from robocsl.decide.labels import match_label
 from robocsl.errors import InputError, RobocslError, describe_unknown
-from robocsl.sensing.sightings import Locator
+from robocsl.perception.sightings import Locator
 from robocsl.ui.cli.prompts import parse_position
 from robocsl.ui.cli.teleop.screen import main_screen, menu_panel, reading_panel, sensors_panel
 from robocsl.ui.cli.teleop.terminal import Terminal

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 
 from robocsl.config.scene import ASK
-from robocsl.control.results import describe
+from robocsl.mission.results import describe
 from robocsl.robot.kinematics.frames import Circle, Pose
 from robocsl.storage.recording.schema import Geometry, Scenery
 from robocsl.storage.records import Record, Trace

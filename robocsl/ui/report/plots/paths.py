@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
-from robocsl.motion.navigation import Routes
 from robocsl.robot.kinematics.frames import Circle, Pose
 from robocsl.storage.records import Trace
 from robocsl.ui.report.plots.figures import BLUE, GREEN, GREY, INK, ORANGE, add_legend, new_figure
+from robocsl.world.routes import Routes
 
 RobotAndScene = tuple[RobotSpec, Scene]
 

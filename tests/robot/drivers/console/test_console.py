@@ -18,7 +18,7 @@ from robocsl.robot.interfaces import Joints
 from robocsl.sim.devices.faults import Faults
 from robocsl.sim.devices.wire import InProcessPort, Wire
 from robocsl.sim.emulator import EmulatedRobot
-from robocsl.sim.world import World
+from robocsl.sim.scene.bench import World
 
 SPEC = load_robot()
 SCENE = load_scene(SPEC)

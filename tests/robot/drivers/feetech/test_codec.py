@@ -17,7 +17,7 @@ from robocsl.robot.drivers.feetech.codec import (
 )
 from robocsl.robot.drivers.feetech.omni_wheels import OmniWheels
 from robocsl.sim.emulator import EmulatedRobot
-from robocsl.sim.world import World
+from robocsl.sim.scene.bench import World
 
 SPEC = load_robot("lekiwi")
 SCENE = load_scene(SPEC)

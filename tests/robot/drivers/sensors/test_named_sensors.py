@@ -14,7 +14,7 @@ from robocsl.robot.sensors import ListedSensor
 from robocsl.testing import ScriptedLearner
 from robocsl.ui.report.runs import read_run
 from robocsl.ui.report.sensors import latest_frames, sensor_tables
-from tests.sensing.pantry import Pantry, lekiwi_with, own_procedure
+from tests.perception.procedures.pantry import Pantry, lekiwi_with, own_procedure
 from tools.safety.served import served
 
 ACME = """

@@ -12,8 +12,8 @@ from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.settings import Settings
 from robocsl.errors import HardwareError
-from robocsl.motion.manipulator import Manipulator
 from robocsl.runtime import assembly, connection
+from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.storage.history import History
 from robocsl.ui.cli.prompts import operator_positions
 

@@ -106,7 +106,7 @@ def test_sensing_grasping_and_teaching(robocsl):
         session.expect("an example needs a reading")
         session.type("n")
         session.expect("Now press p")
-        label = robot.emulator.world.label
+        label = robot.emulator.world.thing.spec.label
         session.type("pv sweep\r1\r")
         session.expect("height-deg")
         session.expect("first ping")

@@ -1,1 +1,0 @@
-"""Navigation, grasping, and the robot-level actions that are built from them."""

@@ -1,0 +1,1 @@
+"""Turns pings into outlines, floor, objects and bins."""

@@ -1,1 +1,0 @@
-"""Sensing procedures, and the sonar scanner that they use."""

@@ -1,0 +1,1 @@
+"""Skills of a robot that works by sight."""

@@ -1,0 +1,157 @@
+"""Carries what is held to a bin, which it finds by its tag, and lets go over it."""
+
+import math
+from contextlib import suppress
+from typing import Literal
+
+import numpy as np
+
+from robocsl.config.units import DEGREE
+from robocsl.perception.camera.segmentation import COARSE
+from robocsl.robot.interfaces import Joints, StallError
+from robocsl.robot.kinematics.chain import reach_for
+from robocsl.robot.kinematics.frames import Pose
+from robocsl.robot.robot import Jaw
+from robocsl.skills.camera.pick import Pick
+from robocsl.skills.camera.senses import Senses
+from robocsl.skills.camera.viewpoints import STANDOFF, held_out
+from robocsl.skills.go import Go
+from robocsl.world.costmap import RADIUS, Costmap
+from robocsl.world.grid import placed
+
+Delivery = Literal["binned", "dropped", "no way", "no tag", "stuck in the hand"]
+
+_DOCK, _RIM = 0.54, 0.195  # From the tag to the base's centre: to see all of it, and to let go.
+_DOCK_SLACK, _LINED_UP = 0.25, (0.04, 7 * DEGREE)
+_MAX_DOUBT = 0.03  # The standard deviation of a tag's place, above which it is no evidence.
+_LONG = 0.17  # Anything longer is let go upright, since lying down it might span the rim.
+_UPRIGHT, _LOW = (0.335, 0.26, -15), (0.33, 0.185, -62)
+"""The fingertips' distance ahead and height, and the hand's pitch in degrees."""
+_TRIES, _FALL_SECONDS, _RELEASE_SECONDS = 4, 0.3, 7.0
+
+
+class Place:
+    def __init__(self, senses: Senses, go: Go, pick: Pick) -> None:
+        self._senses, self._robot, self._go, self._pick = senses, senses.robot, go, pick
+
+    def dock(self, tag: int, planned: Costmap) -> Pose | None:
+        """Where to stand to see a bin's tag, if the bin is known and can be reached."""
+        if (bin := self._senses.world.bins.get(tag)) is None:
+            return None
+        return planned.nearest_reachable(bin.ahead(_DOCK).turned(math.pi), _DOCK_SLACK)
+
+    def estimate(self, tag: int, planned: Costmap) -> float:
+        dock = self.dock(tag, planned)
+        return (
+            math.inf
+            if dock is None
+            else self._go.estimate(float(planned.cost_to(dock))) + _RELEASE_SECONDS
+        )
+
+    def run(self, tag: int, length: float) -> Delivery:
+        """`binned` means that the tag was seen, and the hand was full and then empty over it."""
+        go, failure = self._go, "no way"
+        for _ in range(_TRIES):
+            arrived = go.run(
+                lambda now: self.dock(tag, now),
+                self._senses.world.bins[tag].ahead(_DOCK),
+                lambda: not self._pick.is_holding(),
+            )
+            if not self._pick.is_holding():
+                return "dropped"
+            if arrived is None:
+                break
+            go.turn_to(self._senses.pose.facing(self._senses.world.bins[tag]).heading)
+            if (seen := self._line_up(tag)) is None:
+                failure = "no tag"
+                self._look_for(tag)
+            elif self._is_way_clear(seen):
+                return self._release(seen, length)
+            else:
+                self._robot.clock.sleep(2.0)  # it may be someone's foot
+                go.step_back()  # neither camera sees the floor next to the base
+                go.glance_down()
+        return "no tag" if failure == "no tag" else "no way"
+
+    def put_aside(self) -> None:
+        """Put the load down on clear floor, where it will not bar the way to a bin."""
+        planned, pose = self._go.costmap(), self._senses.pose
+        docks = [bin.ahead(_DOCK / 2) for bin in self._senses.world.bins.values()]
+
+        def room(stand: Pose) -> float:
+            spot = stand.ahead(STANDOFF)
+            from_bins = min([_DOCK, *(spot.distance_to(dock) for dock in docks)])
+            return 2 * min(float(planned.clearance[planned.grid.cells(spot)]), RADIUS) + from_bins
+
+        self._go.turn_to(max((pose.turned(n * math.pi / 4) for n in range(8)), key=room).heading)
+        self._pick.put_down()
+
+    def _line_up(self, tag: int) -> Pose | None:
+        """Stand square to the tag, and return its pose as it is seen from there."""
+        for _ in range(_TRIES):
+            found = [each for each in self._senses.look(COARSE).landmarks if each.tag == tag]
+            if not found or math.sqrt(np.trace(found[0].covariance[:2, :2])) > _MAX_DOUBT * 2:
+                return None
+            dock = found[0].pose.ahead(_DOCK).turned(math.pi)
+            if (
+                abs(dock.y) < _LINED_UP[0] * 2
+                and abs(dock.heading) < _LINED_UP[1] * 2
+                and dock.x < 0.15
+            ):
+                return found[0].pose
+            planned = Costmap(self._senses.world, self._senses.pose)
+            way = placed(self._senses.pose, np.linspace([0, 0], dock[:2], 6))
+            if not planned.is_clear[planned.grid.cells(way)].all():
+                return found[0].pose if math.hypot(*dock[:2]) < _DOCK_SLACK else None
+            self._go.steering.shift(dock)
+        return None
+
+    def _look_for(self, tag: int) -> None:
+        """Turn all the way round, or until the tag is seen. The bin may have been moved."""
+        for _ in range(8):
+            self._go.turn_to(self._senses.pose.heading + math.pi / 4)
+            if any(each.tag == tag for each in self._senses.look(COARSE).landmarks):
+                self._senses.look(COARSE)  # a second sighting confirms that it has moved
+                return
+
+    def _is_way_clear(self, tag: Pose) -> bool:
+        world = self._senses.world
+        cells = world.grid.points(np.argwhere(world.obstacles()))
+        origin = Pose(0, 0).seen_from(self._senses.pose.then(tag))
+        out, aside = placed(origin, cells).T
+        return not ((out > 0.11) & (out < _DOCK - RADIUS) & (np.abs(aside) < RADIUS - 0.05)).any()
+
+    def _release(self, tag: Pose, length: float) -> Delivery:
+        robot, steering = self._robot, self._go.steering
+        step = tag.ahead(_RIM).turned(math.pi)
+        self._go.move_arm(held_out(robot.spec))
+        if not self._pick.is_holding():  # it now lies in the base's way
+            return "dropped"
+        steering.shift(step)
+        outcome: Delivery = "stuck in the hand" if self._pick.is_holding() else "dropped"
+        poses = [_LOW if length < _LONG else _UPRIGHT, _LOW]
+        for pose in poses if outcome != "dropped" else []:
+            try:
+                robot.command(self._pose(*pose))
+            except StallError:  # the load has met the rim, or what is in the bin
+                robot.command(held_out(robot.spec))
+                robot.command(self._pose(*_UPRIGHT))
+            with suppress(StallError):  # the finger may meet what is in the bin
+                robot.command(Jaw(robot.spec.gripper.opening))
+            robot.clock.sleep(_FALL_SECONDS)
+            robot.command(Jaw(0.0))
+            if not self._pick.is_holding():
+                outcome = "binned"
+                break
+        robot.command(held_out(robot.spec))
+        self._senses.set_carrying(self._pick.is_holding())
+        with robot.limiter.moving(self._go.arm_pose()):
+            steering.shift(Pose(0, 0).seen_from(step)._replace(heading=0.0))
+        self._go.raise_arm()
+        return outcome
+
+    def _pose(self, ahead: float, up: float, degrees: float) -> Joints:
+        spec = self._robot.spec
+        joints = reach_for(spec.arm, np.array([ahead, 0, up]), spec.gripper.tip, degrees * DEGREE)
+        assert joints is not None, "an SO-101 on a LeKiwi reaches all of these"
+        return joints
