@@ -132,6 +132,8 @@ class ServosSpec(Schema):
     wheels: WheelsSpec | None = None
     homing_offsets: tuple[HomingOffset, ...] | None = Field(None, min_length=6, max_length=6)
     """What the joints' and the jaw's servos held when `centres` was measured."""
+    ranges: tuple[tuple[Ticks, Ticks], ...] | None = Field(None, min_length=6, max_length=6)
+    """The ticks at each end of LeRobot's scale for those servos. Its host needs them."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

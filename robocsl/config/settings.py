@@ -7,6 +7,7 @@ from functools import reduce
 from pathlib import Path
 
 from robocsl.config.calibration import PARTS, CalibrationStore, Part
+from robocsl.config.hosts import HOSTED_ROBOT, host_address
 from robocsl.config.presets import Document, find, merge
 from robocsl.config.robot import RobotSpec, load_robot, normalise_layer, read_robot
 from robocsl.config.site import (
@@ -39,7 +40,8 @@ class Settings:
             raise InputError(
                 f"no site gives a port for {robot or 'a robot'}; run `robocsl init --port PORT`"
             )
-        self.robot = robot if robot is not None else _robot_of(site) if site else DEFAULT_ROBOT
+        default = HOSTED_ROBOT if host_address(port) else DEFAULT_ROBOT
+        self.robot = robot if robot is not None else _robot_of(site) if site else default
         self.port = None if port == SIMULATOR else port
         self.sonar_port = sonar_port
         if site is not None and port in (None, SITE, site.port):

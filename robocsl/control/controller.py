@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from robocsl.control.episode import Context, Episode
-from robocsl.control.operator_channel import OperatorChannel
 from robocsl.decide.loop import Learner, QueueReader
 from robocsl.decide.task import Task
 from robocsl.errors import HardwareError
+from robocsl.mission.channel import Channel
 from robocsl.mission.lifecycle import ControllerState, Lifecycle
 from robocsl.mission.supervision.supervisors import Supervisor
 from robocsl.mission.supervision.training import Training
@@ -35,7 +35,7 @@ class Controller:
     ) -> None:
         self.robot, self.journal = robot, journal
         self.lifecycle = Lifecycle()
-        self.channel = OperatorChannel(robot.limiter, robot.clock, journal, status)
+        self.channel = Channel(robot.limiter, robot.clock, journal, status)
         self.training = Training(new_learner, journal, task_of(robot))
         self._context = Context(robot, self.training, journal, learner_name, self.lifecycle.fire)
         if unknown := self.training.task.labels[len(robot.scene.labels) :]:

@@ -16,12 +16,14 @@ class Agenda:
 
     def due(self) -> list[Track]:
         """The objects that have been seen, and not yet dealt with."""
-        return [track for track in self._skills.senses.world.objects.tracks if not track.is_settled]
+        world = self._skills.senses.world
+        due, is_wanted = (t for t in world.objects.tracks if not t.is_settled), world.in_part()
+        return [track for track in due if is_wanted[world.grid.cells(world.objects.place(track))]]
 
     def next_job(self) -> Track | Pose | None:
         """Whichever is nearer: the next object, or the next place to search from."""
         skills, planned = self._skills, self._skills.go.costmap()
-        view = skills.explore.next_view(planned)
+        view = skills.explore.next_view(planned, within=skills.senses.world.in_part())
         to_view = skills.go.estimate(float(planned.cost_to(view))) if view else math.inf
         times = [(skills.approach.estimate(track, planned), track) for track in self.due()]
         to_object, track = min(times, key=itemgetter(0), default=(math.inf, None))

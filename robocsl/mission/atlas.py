@@ -1,6 +1,7 @@
 """Keeps the home's map between runs, and finds the robot on it."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,22 +25,24 @@ class Atlas:
     """With no state folder it keeps nothing. An owner's `map` takes the place of the kept one."""
 
     def __init__(self, state: Path | None, map: Path | None) -> None:
-        self._state, self._plan = state, None
-        if map is not None:
-            self._plan = Plan(read_map(map))
-        elif state is not None and (kept := home.load_map(state)) is not None:
-            tags = home.load_survey(state).tags
-            self._plan = Plan(kept, {tag: Pose(*place) for tag, place in tags.items()})
+        self._state = state
+        self._plan = _kept_plan(state) if map is None else Plan(read_map(map))
         self._world: World | None = None
         self._origin: Pose | None = None
         """Of the plan, in the world's frame."""
         self._tried_at, self._tries = 0, 0
         self._found: dict[int, tuple[int, Pose]] = {}
 
-    def update(self, skills: SkillSet) -> None:
+    def origin_in(self, world: World) -> Pose | None:
+        """The map's origin in that world's frame, once the robot has found itself on the map."""
+        return self._origin if world is self._world else None
+
+    def update(self, skills: SkillSet, part: Sequence[home.Point] | None = None) -> None:
         """Find the robot on the plan, if that is still to be done, and apply the no-go zones."""
         world = skills.senses.world
         if world is not self._world:
+            if self._origin is not None:  # the map that has just been saved fixes the frame
+                self._plan = _kept_plan(self._state) or self._plan
             self._world, self._origin, self._tried_at, self._tries, self._found = (
                 world,
                 None,
@@ -66,6 +69,12 @@ class Atlas:
                 "the robot is lost: it cannot find itself on its map, so it cannot keep out of the "
                 "no-go zones; set it down facing a bin, or remove them with `robocsl zones --clear`"
             )
+        if part and self._origin is None:
+            raise HardwareError(
+                "the robot cannot find itself on its map, so it cannot tell which part to tidy; "
+                "set it down facing a bin"
+            )
+        world.part = placed(self._origin or world.home, np.array(part)) if part else None
         world.keep_out = [placed(self._origin or world.home, np.array(zone)) for zone in zones]
 
     def note(self, number: int, place: Pose) -> tuple[float, float] | None:
@@ -101,6 +110,12 @@ class Atlas:
             objects={n: _point(place.seen_from(origin)) for n, place in places.items()},
         )
         home.save_survey(state, survey)
+
+
+def _kept_plan(state: Path | None) -> Plan | None:
+    if state is None or (kept := home.load_map(state)) is None:
+        return None
+    return Plan(kept, {tag: Pose(*at) for tag, at in home.load_survey(state).tags.items()})
 
 
 def _point(pose: Pose) -> tuple[float, float]:

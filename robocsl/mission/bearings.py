@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from robocsl.config.cameras import FRONT
+from robocsl.config.cameras import FRONT, is_board_calibrated
 from robocsl.errors import HardwareError, MeasurementError
 from robocsl.mission.skill_set import SkillSet
+from robocsl.perception.camera.knocks import warn_if_knocked
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.skills.camera.look import calibrate_on_floor
 from robocsl.world.costmap import Costmap
@@ -28,30 +29,35 @@ def take_bearings(skills: SkillSet) -> None:
     _let_go_of_any_load(skills)
     skills.explore.scan(senses.pose.heading + _FIRST_LOOKS)
     go.glance_down()
-    if _workspace(go.costmap()) is None:
-        skills.explore.look_around()
-    is_calibrated = False
-    if (stand := _workspace(go.costmap())) is not None and go.to(stand, 0.05):
-        try:
-            is_calibrated = calibrate_on_floor(skills.robot)
-        except MeasurementError as error:
-            raise HardwareError(str(error)) from None
-    if not is_calibrated:
-        _LOG.warning(
-            "Warning: the robot could not calibrate itself here, so it will miss more grasps; "
-            "start it on clear floor with some pattern"
-        )
+    is_calibrated = is_board_calibrated(skills.robot.spec.cameras) or _calibrate_here(skills)
     senses.begin_afresh(is_calibrated=is_calibrated)
     skills.explore.look_around()
     align_front_camera(skills)
     senses.world.home, skills.has_bearings = start, True
 
 
+def _calibrate_here(skills: SkillSet) -> bool:
+    go = skills.go
+    if _workspace(go.costmap()) is None:
+        skills.explore.look_around()
+    if (stand := _workspace(go.costmap())) is not None and go.to(stand, 0.05):
+        try:
+            if calibrate_on_floor(skills.robot):
+                return True
+        except MeasurementError as error:
+            raise HardwareError(str(error)) from None
+    _LOG.warning(
+        "Warning: the robot could not calibrate itself here, so it will miss more grasps; "
+        "calibrate it against the printed board, or start it on clear floor with some pattern"
+    )
+    return False
+
+
 def align_front_camera(skills: SkillSet) -> None:
     """Show both cameras the nearest tag, if there is one and that is still to be done."""
     senses, tags = skills.senses, skills.senses.world.graph.tags
     if FRONT in senses.perceiver.aligned_cameras or not tags:
-        return
+        return warn_if_knocked(skills.robot, is_aligned=True)
     tag = min(tags, key=lambda tag: senses.pose.distance_to(tags[tag]))
     for reach in (1.7, _PAIR_DISTANCE):
         if senses.pose.distance_to(place := senses.world.graph.tags[tag]) > reach or reach < 1.7:
@@ -61,7 +67,8 @@ def align_front_camera(skills: SkillSet) -> None:
             senses.observe(None)
             senses.finish()
             if FRONT in senses.perceiver.aligned_cameras:
-                return
+                return warn_if_knocked(skills.robot, is_aligned=True)
+    return warn_if_knocked(skills.robot, is_aligned=False)
 
 
 def find_bin(skills: SkillSet, tag: int, is_late: Callable[[], bool]) -> bool:

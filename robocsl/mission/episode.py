@@ -47,6 +47,8 @@ class Context:
     is_late: Callable[[], bool]
     waits: bool = False
     """Whether to stay ready for the owner's answers, once all else is done."""
+    say: Callable[[str], None] = lambda activity: None
+    part: tuple[tuple[float, float], ...] | None = None
 
 
 class Episode:
@@ -60,6 +62,7 @@ class Episode:
         self, consult: Callable[[Proposal, Known], Directive], is_taught: bool
     ) -> Record | None:
         """None if the object was not really there. `is_taught` if the owner is sure to be asked."""
+        self._context.say("Looking at something")
         decision = self._decide()
         decided_after = len(self._case.readings)
         if (
@@ -105,6 +108,7 @@ class Episode:
             )
             return self._journal(replace(record, question=question))
         record = self._journal(record)  # a lesson is on the disk before anything else is done
+        context.say(f"Taking the {kind} to the bin {bin}")
         if problem := self._get_ready(bin):
             return self._journal(replace(record, question=problem, corrected=False))
 

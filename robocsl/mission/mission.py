@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from robocsl.config.world import LEAVE
-from robocsl.control.operator_channel import OperatorChannel
 from robocsl.decide.costs import CostBreakdown
 from robocsl.mission.agenda import Agenda
 from robocsl.mission.bearings import take_bearings
+from robocsl.mission.channel import Channel, Command, Event
 from robocsl.mission.episode import Context, Episode
 from robocsl.mission.owner import Known
 from robocsl.mission.supervision.supervisors import Directive, Proposal
@@ -25,15 +25,22 @@ _LOG = logging.getLogger(__name__)
 
 
 class Mission:
-    def __init__(self, context: Context, channel: OperatorChannel) -> None:
+    def __init__(self, context: Context, channel: Channel) -> None:
         self._context, self._channel, self._skills = context, channel, context.skills
         self.agenda = Agenda(context.skills)
         self._answered: set[int] = set()
         self._retried: set[int] = set()
 
+    def submit(self, command: Command) -> None:
+        self._channel.submit(command)
+
+    def events(self, after: int = 0) -> list[Event]:
+        return self._channel.events(after)
+
     def handle_next(self, consult: Consult, is_taught: bool) -> Record | None:
         """Deal with one object. None once there are no more, or the time is up."""
         if not self._skills.has_bearings:
+            self._context.say("Looking round")
             take_bearings(self._skills)
         context, began = self._context, self._channel.now()
         handle = self._handle_shown if context.owner.shows_objects() else self._handle_found
@@ -50,10 +57,12 @@ class Mission:
         if self._skills.has_bearings and not self.go_home():
             _LOG.warning("Warning: the way back is blocked, so the robot has stopped where it is")
         self._context.atlas.save(self._skills, is_final=True)
-        return "the time is up" if self._context.is_late() else None
+        is_late = self._context.is_late() and not self._channel.is_recalled
+        return "the time is up" if is_late else None
 
     def go_home(self) -> bool:
         skills = self._skills
+        self._context.say("Going home")
         skills.approach.back_away()
         return skills.go.to(skills.senses.world.home, 0.5)
 
@@ -86,6 +95,7 @@ class Mission:
                 return record
             job = self.agenda.next_job()
             if isinstance(job, Pose):
+                self._context.say("Searching the floor")
                 self.agenda.search(job)
             elif job is None:
                 if record := self._try_again():
@@ -135,7 +145,7 @@ class Mission:
     def _checkpoint(self) -> None:
         self._channel.checkpoint()
         self._context.training.catch_up()
-        self._context.atlas.update(self._skills)
+        self._context.atlas.update(self._skills, self._context.part)
 
     def _skipped(self, reason: str) -> Record:
         context, cost = self._context, CostBreakdown(0.0, 0.0, 0.0)

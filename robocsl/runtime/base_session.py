@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from robocsl.config.robot import RobotSpec
-from robocsl.control.operator_channel import OperatorChannel
 from robocsl.decide.learners.registry import make_robot_learner
 from robocsl.decide.loop import Learner
 from robocsl.errors import HardwareError, InputError, require_count
+from robocsl.mission.channel import Channel
 from robocsl.robot.interfaces import Hardware
 from robocsl.robot.limiter import SafetyLimiter
 from robocsl.runtime.connection import ReopenableConnection
@@ -38,7 +38,7 @@ class BaseSession(ABC):
     """With no port, the robot is simulated. `learner` is a name, or a function that makes one."""
 
     limiter: SafetyLimiter
-    channel: OperatorChannel
+    channel: Channel
     journal: Journal
     emulator: Devices | None
     _stack: ExitStack
@@ -85,6 +85,8 @@ class BaseSession(ABC):
 
     def _finish_run(self, is_all: bool) -> str:
         """Do whatever follows the last object, and say why the run has ended."""
+        if self.channel.is_recalled:
+            return "it was sent home"
         return "there are no more objects" if is_all else "all objects are done"
 
     def _open_state(self, stack: ExitStack, state: Path | None) -> StatusFile | None:
@@ -106,8 +108,20 @@ class BaseSession(ABC):
             self._connection.require_calibrated_jaw()  # now, and not after the first measurements
         step = self._begin_run(options)
         self._end_run()
+        self.channel.is_recalled = False
         self._run = self._records(objects, options, step)
         return self._run
+
+    def perform(self, work: Callable[[], T]) -> T:
+        """Move the robot outside a run, as in calibrating. `stop` ends that as it ends a run."""
+        self._require_open()
+        self.limiter.require_running()
+
+        def stopping_on_error() -> T:
+            with self.limiter.stopping_on_error():
+                return work()
+
+        return self._guarded(stopping_on_error)
 
     def stop(self, reason: str = f"{_BY_REQUEST}the program") -> None:
         """Halt the robot until `reset`. Any thread may call this."""

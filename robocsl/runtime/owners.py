@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from robocsl.config.feed import Feed, FeedLine
-from robocsl.control.operator_channel import OperatorChannel
 from robocsl.errors import InputError
+from robocsl.mission.channel import Channel
 from robocsl.mission.owner import Absent, FeedOwner, Known, Owner
 from robocsl.robot.cameras.emulated import EmulatorLink
 from robocsl.robot.kinematics.frames import Pose
@@ -19,7 +19,7 @@ Lines = Callable[[], FeedLine | None]
 
 def owner_for(
     options: RunOptions,
-    channel: OperatorChannel,
+    channel: Channel,
     emulator: "HomeEmulator | None",
     link: EmulatorLink | None,
 ) -> Owner:
@@ -38,7 +38,7 @@ def owner_for(
     return FeedOwner(lines) if link is None else _EmulatedFeed(link, lines)
 
 
-def _lines(options: RunOptions, channel: OperatorChannel) -> Lines | None:
+def _lines(options: RunOptions, channel: Channel) -> Lines | None:
     """One line announces each object. A teacher's feed says more than a locator's."""
     for feed in (options.teacher, options.locator):
         if isinstance(feed, Feed):

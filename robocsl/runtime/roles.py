@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from robocsl.config.feed import Feed, FeedLine
 from robocsl.control.controller import Controller
 from robocsl.control.locators import FeedLocator, LabellingLocator, LineLabels, Lines
-from robocsl.control.operator_channel import OperatorChannel
 from robocsl.errors import InputError, describe_unknown, require_count, require_non_negative
+from robocsl.mission.channel import Channel
+from robocsl.mission.owner import Owner
 from robocsl.mission.supervision.labels import LabelReader
 from robocsl.mission.supervision.supervisors import (
     AskTeacher,
@@ -57,6 +58,10 @@ class RunOptions:
     """No object is begun after this much of the robot's time."""
     ask_destination: Callable[[str], str | None] | None = None
     """Asks where a new kind goes."""
+    owner: Owner | None = None
+    """For a robot that works by sight, this takes the place of the locator and the teacher."""
+    part: tuple[tuple[float, float], ...] | None = None
+    """A polygon on the home's map. Only the floor inside it is tidied."""
 
     def __post_init__(self) -> None:
         require_count("teach", self.teach)
@@ -204,7 +209,7 @@ class _LabelledByRoom:
 @dataclass(frozen=True)
 class _RepeatedSearch:
     search: Locator
-    channel: OperatorChannel
+    channel: Channel
 
     def locate(self) -> Sighting:
         while (sighting := self.search.locate()) is None:

@@ -106,7 +106,7 @@ class Session(BaseSession):
         began = self.channel.now()
 
         def step() -> Record | None:
-            if options.is_late(self.channel.now() - began):
+            if self.channel.is_recalled or options.is_late(self.channel.now() - began):
                 return None
             record = queue.handle_next(roles.locator, roles.supervisor)
             if record is not None:

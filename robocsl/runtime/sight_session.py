@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from robocsl.config.cameras import LensSpec
+from robocsl.config.cameras import LensSpec, is_board_calibrated
 from robocsl.config.robot import RobotSpec
 from robocsl.config.world import load_world
-from robocsl.control.operator_channel import OperatorChannel
 from robocsl.decide.loop import Learner
 from robocsl.errors import InputError
 from robocsl.mission.atlas import Atlas
+from robocsl.mission.channel import Channel
 from robocsl.mission.episode import Context
 from robocsl.mission.kinds import kind_named
 from robocsl.mission.mission import Mission
@@ -66,7 +66,7 @@ class SightSession(BaseSession):
             from robocsl.sim.home.opengl import require_opengl
 
             require_opengl()
-        self._atlas, self._state = Atlas(state, None if map is None else Path(map)), state
+        self.atlas, self._state = Atlas(state, None if map is None else Path(map)), state
         load_encoder()  # a missing model is found before any file is made
         with ExitStack() as stack:
             if self._connection is not None:
@@ -81,7 +81,7 @@ class SightSession(BaseSession):
                 )
                 self._simulate(stack.enter_context(closing(self.emulator)))
             stack.callback(self.robot.close)
-            self.channel = OperatorChannel(self.limiter, self.robot.clock, self.journal, status)
+            self.channel = Channel(self.limiter, self.robot.clock, self.journal, status)
             self.skills, self._pictures = SkillSet(self.robot), PictureStore(state)
             task = view_task(self.skills, deadline)
             for record in reencoded(self.journal.records, self._pictures):
@@ -132,12 +132,14 @@ class SightSession(BaseSession):
             self.training,
             self.journal,
             self._pictures,
-            self._atlas,
+            self.atlas,
             self._learner_name,
-            owner_for(options, self.channel, self.emulator, self._link),
+            options.owner or owner_for(options, self.channel, self.emulator, self._link),
             options.ask_destination or (lambda kind: None),
-            lambda: options.is_late(self.channel.now() - began),
+            lambda: self.channel.is_recalled or options.is_late(self.channel.now() - began),
             options.wait,
+            self.channel.say,
+            options.part,
         )
         mission = self.mission = Mission(context, self.channel)
 
@@ -175,4 +177,6 @@ def _with_lenses(spec: RobotSpec, lenses: Mapping[str, LensSpec]) -> RobotSpec:
         name: camera.model_copy(update={"lens": lenses.get(name, camera.lens)})
         for name, camera in spec.cameras.items()
     }
+    if is_board_calibrated(spec.cameras):
+        return spec
     return spec.model_copy(update={"cameras": cameras})

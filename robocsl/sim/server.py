@@ -23,6 +23,7 @@ from robocsl.robot.clock import SharedClock
 from robocsl.robot.ports.port_owner import controller_of
 from robocsl.sim.assistant import CalibrationAssistant
 from robocsl.sim.assistant_channel import AssistantChannel
+from robocsl.sim.devices.baud import is_set_to
 from robocsl.sim.devices.camera_socket import CameraSocket
 from robocsl.sim.devices.servo_mechanics import MechanicsFactory
 from robocsl.sim.devices.wire import Wire
@@ -174,8 +175,7 @@ class _Pty:
     def __init__(self, link: Path, wire: Wire, baud: int) -> None:
         self.wire = wire
         self.master: int | None = None
-        self._link = link
-        self._speed = getattr(termios, f"B{baud}", None)
+        self._link, self._baud = link, baud
         self._plug_in()
 
     def read(self) -> bytes:
@@ -183,7 +183,7 @@ class _Pty:
         assert self.master is not None
         with suppress(BlockingIOError):
             data = os.read(self.master, 4096)
-            if self._speed in (None, termios.tcgetattr(self._slave)[5]):
+            if is_set_to(self._slave, self._baud):
                 return data
         return b""
 
@@ -212,9 +212,9 @@ class _Pty:
         self.master, self._slave = pty.openpty()
         os.set_blocking(self.master, False)
         tty.setraw(self._slave)
-        if self._speed is not None:
+        if (speed := getattr(termios, f"B{self._baud}", None)) is not None:
             settings = termios.tcgetattr(self._slave)
-            settings[4:6] = self._speed, self._speed
+            settings[4:6] = speed, speed
             termios.tcsetattr(self._slave, termios.TCSANOW, settings)
         self._link.symlink_to(os.ttyname(self._slave))
 

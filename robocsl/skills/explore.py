@@ -1,6 +1,7 @@
 """Searches the floor, by going to the next best view (González-Baños and Latombe 2002)."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 from scipy import ndimage
@@ -57,9 +58,12 @@ class Explore:
         self._go.raise_arm()
         senses.finish()
 
-    def next_view(self, planned: Costmap, toward: Pose | None = None) -> Pose | None:
+    def next_view(
+        self, planned: Costmap, toward: Pose | None = None, within: Mask | bool = True
+    ) -> Pose | None:
         """Where to look from next, preferably near `toward`. None if no view is worth taking."""
-        return self._senses.robot.computer.run(lambda: self._best_view(planned, toward), _SECONDS)
+        best = partial(self._best_view, planned, toward, self._wanted(planned) & within)
+        return self._senses.robot.computer.run(best, _SECONDS)
 
     def run(self, view: Pose, interrupt: Callable[[], bool] = lambda: False) -> None:
         senses = self._senses
@@ -80,8 +84,7 @@ class Explore:
         # Whatever this view should have shown is not tried for again, so the search must end.
         senses.world.count_as_searched(points[gains > 0])
 
-    def _best_view(self, planned: Costmap, toward: Pose | None) -> Pose | None:
-        wanted = self._wanted(planned)
+    def _best_view(self, planned: Costmap, toward: Pose | None, wanted: Mask) -> Pose | None:
         is_place = np.isfinite(planned.costs) & (planned.clearance > RADIUS + CELL / 2)
         cells = np.argwhere(is_place[::_SPACING, ::_SPACING]) * _SPACING
         cells = np.vstack([cells, planned.grid.cells(planned.pose)])

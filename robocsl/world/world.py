@@ -38,6 +38,8 @@ class World:
         """Whether the latest step was one in which the wheels turned in vain."""
         self.keep_out: list[Floats] = []
         """Polygons that the robot may not enter."""
+        self.part: Floats | None = None
+        """The polygon that is to be tidied, if not the whole home."""
         self.expected_tags: dict[int, Pose] = {}
         """Where an earlier map has them."""
         self._expected = _NOTHING, _NOTHING
@@ -119,10 +121,20 @@ class World:
         """The cells that the base's centre may not enter."""
         mask = np.zeros(self.grid.log_odds.shape, np.uint8)
         for zone in self.keep_out:
-            corners = np.round((zone / CELL - 0.5 - self.grid.corner)[:, ::-1]).astype(np.int32)
+            corners = self._corner_cells(zone)
             cv2.fillPoly(mask, [corners], 1)
             cv2.polylines(mask, [corners], True, 1, 2 * round(_ZONE_MARGIN / CELL) + 1)
         return mask > 0
+
+    def in_part(self) -> Mask:
+        """The cells that are to be tidied."""
+        mask = np.full(self.grid.log_odds.shape, self.part is None, np.uint8)
+        if self.part is not None:
+            cv2.fillPoly(mask, [self._corner_cells(self.part)], 1)
+        return mask > 0
+
+    def _corner_cells(self, polygon: Floats) -> NDArray[np.int32]:
+        return np.round((polygon / CELL - 0.5 - self.grid.corner)[:, ::-1]).astype(np.int32)
 
     def obstacles(self, without: Track | None = None, doubted: Mask | bool = False) -> Mask:
         """The cells that the robot must keep off, the bins and the objects included."""

@@ -22,7 +22,7 @@ SeedOption = Annotated[int, Option(min=0, metavar="N", help="The seed for all ra
 JsonOption = Annotated[bool, Option("--json", help="Print the result as one JSON document.")]
 
 _ROBOT = "A preset's name or a robot file."
-_PORT = "The robot's serial port"
+_PORT = "The robot's serial port, or lekiwi://HOST"
 _FROM_SITE = "By default, the one saved by `robocsl init`"
 
 PresetOption = Annotated[str, Option(metavar="NAME|FILE", help=_ROBOT)]

@@ -146,7 +146,7 @@ def test_the_search_finds_an_object_and_then_finds_none(name):
     robot, world = robot_and_world(name, noise=1)
     world.locate()
     if robot.spec.base:
-        robot.limiter.turn(2.5)
+        robot.travel.follow([Segment(2.5, 0)])
     found = SonarSearch(robot).locate().target
     assert math.dist(found[:2], Pose(0, 0).seen_from(world.base)[:2]) < 0.06
     world.remove_object()
