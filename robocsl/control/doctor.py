@@ -1,14 +1,17 @@
 """Checks a robot without moving it. Each warning or failure says how to fix it."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
+from itertools import pairwise
 from statistics import median_low
 from typing import Literal, NamedTuple
 
 from robocsl.config.calibration import PARTS
 from robocsl.config.cameras import CameraSpec
 from robocsl.config.hand import CAMERA, SONAR
+from robocsl.config.hosts import host_address
 from robocsl.config.robot import RobotSpec
 from robocsl.config.settings import Settings
 from robocsl.config.units import DEGREE
@@ -20,10 +23,12 @@ from robocsl.perception.procedures.summaries import in_words
 from robocsl.perception.sonar.scanner import hand_range
 from robocsl.robot.cameras.choice import open_camera
 from robocsl.robot.cameras.emulated import EmulatorLink
-from robocsl.robot.cameras.frames import Camera
-from robocsl.robot.clock import clock_for
+from robocsl.robot.cameras.frames import Camera, FrameSource
+from robocsl.robot.clock import Clock, clock_for
 from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.robot.drivers.feetech.servos import Servos
+from robocsl.robot.drivers.host.driver import HostHardware
+from robocsl.robot.drivers.host.link import CALIBRATE, STALE_SECONDS
 from robocsl.robot.drivers.registry import find_backend
 from robocsl.robot.drivers.sensors.camera import is_device
 from robocsl.robot.interfaces import Joints
@@ -32,6 +37,17 @@ _LIMIT_TOLERANCE = 5 * DEGREE
 """How far past its limit a joint may read before the check fails."""
 _PINGS = 3
 _EXPOSURE_SECONDS = 1.0  # A webcam's first frames come late, and may be dark.
+_LISTENING_SECONDS = 1.0
+_NOT_ON_THE_HOST = {
+    "health": "the host sends no voltage, temperature or alarms, so a flat battery or a hot servo "
+    "gives no warning; the robot's serial port does",
+    "load": "the host sends no load and limits no torque, so a grip is judged by where the jaw "
+    "stops, and the jaw closes slowly",
+    "odometry": "the host sends no wheel positions or time stamps, so distances come from the "
+    "wheels' speeds, and frames are timed by their arrival",
+    "access": "the host has no password, so anyone on its network can drive the robot and watch "
+    "its cameras",
+}
 
 
 class Finding(NamedTuple):
@@ -75,7 +91,7 @@ def _run_checks(
         with connections.connect(uncalibrated, False):
             pass
     except HardwareError as error:
-        cannot_open = str(error).startswith("cannot open")
+        cannot_open = str(error).startswith("cannot open") or host_address(settings.port)
         if not cannot_open:
             yield Finding("port", "ok", f"{settings.port} can be read and written")
         yield Finding("port" if cannot_open else "link", "failed", str(error))
@@ -85,15 +101,18 @@ def _run_checks(
     spec, calibration = _check_calibration(settings, connections, uncalibrated)
     try:
         with connections.connect(spec, False) as connection:
-            findings = list(_check_joints(connection))
-            notices = dict.fromkeys(each for servos in connected for each in servos.notices)
-            findings += _check_servos(connection, [*notices])
+            if isinstance(connection.hardware, HostHardware):
+                findings = list(_check_host(connection, connection.hardware))
+            else:
+                notices = dict.fromkeys(each for servos in connected for each in servos.notices)
+                findings = [*_check_joints(connection), *_check_servos(connection, [*notices])]
         yield from findings
     except HardwareError as error:
         yield Finding("joints", "failed", str(error))
     yield _check_sonar(settings, connections, spec)
-    yield from _check_sensors(connections, spec)
-    yield from (_check_camera(settings.port, name, each) for name, each in spec.cameras.items())
+    if host_address(settings.port) is None:
+        yield from _check_sensors(connections, spec)
+        yield from (_check_device(settings.port, name, each) for name, each in spec.cameras.items())
     yield calibration
 
 
@@ -117,13 +136,42 @@ def _check_calibration(
     return spec, Finding("calibration", "ok", str(settings.calibration_store.path))
 
 
-def _check_camera(port: str | None, name: str, spec: CameraSpec) -> Finding:
-    check = f"{name} camera"
+def _check_host(connection: Connection, hardware: HostHardware) -> Iterator[Finding]:
+    link, clock = hardware.link, connection.clock
+    times = [link.fresh().time]
+    while times[-1] - times[0] < _LISTENING_SECONDS:
+        times.append(link.fresh(times[-1]).time)
+    gap = max(later - earlier for earlier, later in pairwise(times))
+    detail = f"the longest gap between observations was {gap * 1000:.0f} ms"
+    if gap > STALE_SECONDS:
+        yield Finding("network", "warning", f"{detail}, so the robot will keep pausing; use 5 GHz")
+    else:
+        yield Finding("network", "ok", detail)
+    if link.scale is None:
+        yield Finding("units", "warning", f"unknown, so nothing will move; {CALIBRATE}")
+    else:
+        yield Finding("units", "ok", f"the arm's values are in {link.scale.units}")
+        yield from _check_joints(connection)
+    yield from (Finding(check, "warning", text) for check, text in _NOT_ON_THE_HOST.items())
+    for name, source in hardware.cameras.items():
+        yield _check_camera(name, connection.spec.cameras[name], lambda: source, clock)  # noqa: B023
+
+
+def _check_device(port: str | None, name: str, spec: CameraSpec) -> Finding:
     if port is None:
-        return Finding(check, "skipped", "it is simulated only in a world")
+        return Finding(f"{name} camera", "skipped", "it is simulated only in a world")
     clock = clock_for(port)
+    return _check_camera(
+        name, spec, partial(open_camera, name, spec, EmulatorLink.beside(port), clock), clock
+    )
+
+
+def _check_camera(
+    name: str, spec: CameraSpec, open_source: Callable[[], FrameSource], clock: Clock
+) -> Finding:
+    check = f"{name} camera"
     try:
-        with closing(open_camera(name, spec, EmulatorLink.beside(port), clock)) as source:
+        with closing(open_source()) as source:
             camera = Camera(name, spec, source)
             clock.sleep(_EXPOSURE_SECONDS)
             for _ in range(2):  # the second shows whether it is frozen

@@ -61,10 +61,11 @@ class _CorrectedBase:
     def wait(self) -> None:
         cast(NonBlockingBase, self.raw).wait()
 
-    def set_twist(self, twist: Twist) -> None:
+    @property
+    def set_twist(self) -> Callable[[Twist], None]:
+        send = cast(VelocityBase, self.raw).set_twist
         drive, turn = self.deviations.drive_scale, self.deviations.turn_scale
-        raw = Twist(twist.ahead / drive, twist.left / drive, twist.turn / turn)
-        cast(VelocityBase, self.raw).set_twist(raw)
+        return lambda twist: send(Twist(twist.ahead / drive, twist.left / drive, twist.turn / turn))
 
     def take_odometry(self) -> tuple[float, float, float]:
         ahead, left, turn = cast(VelocityBase, self.raw).take_odometry()

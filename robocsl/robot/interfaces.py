@@ -115,6 +115,13 @@ class Gripper(Protocol):
         """Return whether the fingers are pressing on something."""
 
 
+class NonBlockingGripper(Gripper, Protocol):
+    """A jaw that can follow a leader arm's."""
+
+    def start_jaw(self, opening: float) -> None:
+        """Set off, and go on pressing safely on whatever the fingers meet."""
+
+
 class Sonar(Protocol):
     """A range finder that is mounted on the arm's hand."""
 

@@ -17,6 +17,7 @@ from robocsl.robot.interfaces import (
     Joints,
     NonBlockingArm,
     NonBlockingBase,
+    NonBlockingGripper,
     Twist,
     VelocityBase,
 )
@@ -110,10 +111,14 @@ class SafetyLimiter:
         self._hardware = corrected(self._uncorrected, deviations)
 
     @property
+    def can_start_moves(self) -> bool:
+        return hasattr(self._hardware.arm, "start_move")
+
+    @property
     def can_overlap(self) -> bool:
         """Whether the arm, and the base if there is one, can move while other things are done."""
-        base, arm = self._hardware.base, self._hardware.arm
-        return hasattr(arm, "start_move") and (base is None or hasattr(base, "start_drive"))
+        base = self._hardware.base
+        return self.can_start_moves and (base is None or hasattr(base, "start_drive"))
 
     @contextmanager
     def driving(self, ahead: float, left: float = 0.0) -> Iterator[Callable[[], float]]:
@@ -155,7 +160,7 @@ class SafetyLimiter:
         """Move the arm during the `with` block, or before it if it cannot or must make a detour."""
         self._check_ranges(joints)
         self.require_running()
-        if not self.can_overlap or len(self._route_to(joints)) > 1:
+        if not self.can_start_moves or len(self._route_to(joints)) > 1:
             self.move(joints)
             yield
             return
@@ -188,6 +193,11 @@ class SafetyLimiter:
     def set_jaw(self, opening: float) -> None:
         self.check_jaw(opening)
         self._begin_motion("jaw", opening).gripper.set_jaw(opening)
+        self.on_event("done", None)
+
+    def start_jaw(self, opening: float) -> None:
+        self.check_jaw(opening)
+        cast(NonBlockingGripper, self._begin_motion("jaw", opening).gripper).start_jaw(opening)
         self.on_event("done", None)
 
     def home(self) -> None:

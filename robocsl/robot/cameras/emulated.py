@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from robocsl.config.hosts import emulator_port
 from robocsl.config.site import is_pseudo_terminal
 from robocsl.robot.cameras.frames import Capture
 from robocsl.robot.clock import Clock
@@ -26,6 +27,7 @@ class EmulatorLink:
 
     @classmethod
     def beside(cls, port: str) -> "EmulatorLink | None":
+        port = emulator_port(port)
         path = socket_beside(Path(port))
         return cls(path) if is_pseudo_terminal(port) and path.is_socket() else None
 

@@ -78,6 +78,12 @@ class Camera:
         self.name, self.spec, self.source = name, spec, source
         self._last = b""
 
+    @property
+    def latest(self) -> bytes:
+        """The newest JPEG, for a person to watch. Any thread may ask, and it never waits."""
+        streamed: Capture | None = getattr(self.source, "latest", None)
+        return streamed.jpeg if streamed else self._last
+
     def read(self, not_before: float) -> tuple[Picture, float]:
         """Return an upright picture, and the time of its exposure."""
         capture = self.source.capture(not_before)

@@ -18,7 +18,7 @@ class Webcam:
 
     def __init__(self, name: str, spec: CameraSpec, clock: Clock) -> None:
         self._spec, self._clock = spec, clock
-        self._latest: Capture | None = None
+        self.latest: Capture | None = None
         self._arrival, self._closing = threading.Condition(), threading.Event()
         with suppress(AttributeError):  # its own messages would repeat ours, less clearly
             cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -32,11 +32,11 @@ class Webcam:
 
     def capture(self, not_before: float) -> Capture | None:
         def is_fresh() -> bool:
-            return self._latest is not None and self._latest.time >= not_before
+            return self.latest is not None and self.latest.time >= not_before
 
         with self._arrival:
             self._arrival.wait_for(is_fresh, self._spec.delay + _PATIENCE)
-            return self._latest
+            return self.latest
 
     def close(self) -> None:
         self._closing.set()
@@ -68,7 +68,7 @@ class Webcam:
             is_decoded = frame.ndim == 3 and frame.shape[2] == 3
             jpeg = (cv2.imencode(".jpg", frame)[1] if is_decoded else frame).tobytes()
             with self._arrival:
-                self._latest = Capture(jpeg, exposed)
+                self.latest = Capture(jpeg, exposed)
                 self._arrival.notify_all()
         if device is not None:
             device.release()

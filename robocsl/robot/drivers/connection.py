@@ -8,10 +8,12 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
+from robocsl.config.hosts import HOSTED_ROBOT, host_address
 from robocsl.config.robot import RobotSpec
 from robocsl.errors import HardwareError, InputError
 from robocsl.robot import signals
 from robocsl.robot.clock import Clock, InterruptibleClock, clock_for
+from robocsl.robot.drivers.host.connection import hosted, stop_hosted
 from robocsl.robot.drivers.registry import ServoHardware, find_backend
 from robocsl.robot.drivers.sensors.registry import close_sensors, served_camera, with_listed_sensors
 from robocsl.robot.interfaces import Hardware
@@ -37,6 +39,12 @@ def connected(
 
     Setting `interrupt`, from any thread, ends the motion in progress with a HardwareError.
     """
+    if address := host_address(url):
+        if sonar_url is not None or (needs_sonar and spec.has_sonar):
+            raise InputError(f"LeRobot's host carries no sonar; use --robot {HOSTED_ROBOT}")
+        with hosted(spec, address, interrupt) as connection:
+            yield connection
+        return
     backend, clock = find_backend(spec), clock_for(url)
     if sonar_url is not None and backend.sonar_baud is None:
         raise InputError(f"{spec.name} has no sonar with a port of its own; leave out --sonar-port")
@@ -82,6 +90,8 @@ def stopping_on_error(limiter: SafetyLimiter) -> Iterator[None]:
 
 def stop_robot(spec: RobotSpec, url: str) -> bool:
     """Stop the wheels and hold the arm. Return whether a controller was using the port."""
+    if address := host_address(url):
+        return stop_hosted(spec, address)
     backend = find_backend(spec)
     with closing(SerialPort(url, backend.baud, exclusive=False)) as port:
         from robocsl.robot.ports.port_owner import controller_of

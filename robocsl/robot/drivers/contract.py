@@ -5,18 +5,31 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
-from typing import cast
+from typing import NoReturn, cast
 
-from robocsl.config.robot import load_robot
+from robocsl.config.settings import Settings
 from robocsl.robot.clock import Clock
 from robocsl.robot.drivers.connection import connected, stopping_on_error
-from robocsl.robot.interfaces import Hardware, Joints, NonBlockingArm, NonBlockingBase
+from robocsl.robot.interfaces import (
+    Hardware,
+    Joints,
+    NonBlockingArm,
+    NonBlockingBase,
+    Twist,
+    VelocityBase,
+)
 from robocsl.robot.kinematics import timing
 from robocsl.robot.limiter import SafetyLimiter
 
 _STEP = math.radians(12)  # How far a test moves a joint.
 _TOLERANCE = math.radians(3.6)  # The error that a joint is allowed.
 _DRIVE = 0.1  # How far a test drives the base, in metres.
+
+
+def _skip(reason: str) -> NoReturn:
+    import pytest  # which only someone who runs the tests has
+
+    pytest.skip(reason)
 
 
 class Contract:
@@ -31,7 +44,7 @@ class Contract:
     sonar_port: str | None = None
 
     def setup_method(self) -> None:
-        self._spec, self._stack = load_robot(self.robot), ExitStack()
+        self._spec, self._stack = Settings(str(self.robot), self.port).spec(), ExitStack()
         self._hardware, self._clock = self._stack.enter_context(self._connected())
         self._arm = self._hardware.arm
 
@@ -75,14 +88,15 @@ class Contract:
 
     def test_the_sonar_gives_metres(self) -> None:
         assert (self._hardware.sonar is not None) == self._spec.has_sonar
-        if self._spec.has_sonar:
-            assert self._spec.sonar.min_range <= self._range() <= self._spec.sonar.max_range
+        if not self._spec.has_sonar:
+            _skip("this robot has no sonar")
+        assert self._spec.sonar.min_range <= self._range() <= self._spec.sonar.max_range
 
     def test_the_base_drives_in_metres_and_turns_anticlockwise(self) -> None:
         base = self._hardware.base
         assert (base is None) == (self._spec.base is None)
-        if base is None or not self._spec.has_sonar:  # only the sonar can tell how far it went
-            return
+        if base is None or not self._spec.has_sonar:
+            _skip("it takes a base, and a sonar to tell how far that went")
         start, near = self._arm.joints(), self._range()
         base.drive(-_DRIVE)
         assert abs(self._range() - near - _DRIVE) < _DRIVE / 3
@@ -96,8 +110,8 @@ class Contract:
         base.turn(-3 * _STEP)
 
     def test_a_started_drive_runs_by_itself_until_a_halt(self) -> None:
-        if not hasattr(self._hardware.base, "start_drive"):  # it is an optional ability
-            return
+        if not hasattr(self._hardware.base, "start_drive"):
+            _skip("the base has no `start_drive`, which is optional")
         assert self._spec.base is not None
         base = cast(NonBlockingBase, self._hardware.base)
         base.start_drive(-_DRIVE, 0.0)
@@ -111,9 +125,23 @@ class Contract:
         assert base.distance_left() == 0
         base.drive(_DRIVE)
 
+    def test_a_twist_shows_in_the_odometry_and_lapses_unless_it_is_renewed(self) -> None:
+        if not hasattr(self._hardware.base, "set_twist"):
+            _skip("the base has no `set_twist`, which is optional")
+        base = cast(VelocityBase, self._hardware.base)
+        base.take_odometry()
+        base.set_twist(Twist(-_DRIVE / 2))
+        steps = []
+        for _ in range(30):
+            self._clock.sleep(0.05)
+            steps.append(base.take_odometry()[0])
+        assert -_DRIVE / 2 < sum(steps) < -_DRIVE / 8
+        assert not any(steps[-3:])
+        base.drive(-sum(steps))
+
     def test_a_started_move_runs_by_itself(self) -> None:
-        if not hasattr(self._arm, "start_move"):  # it is an optional ability
-            return
+        if not hasattr(self._arm, "start_move"):
+            _skip("the arm has no `start_move`, which is optional")
         start = self._arm.joints()
         goal = start._replace(torso=start.torso + 3 * _STEP)
         cast(NonBlockingArm, self._arm).start_move(goal)

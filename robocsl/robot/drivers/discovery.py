@@ -3,6 +3,7 @@
 from contextlib import closing, suppress
 from pathlib import Path
 
+from robocsl.config.hosts import HOSTED_ROBOT, host_address
 from robocsl.config.robot import load_robot
 from robocsl.errors import HardwareError, require_unix
 from robocsl.robot.clock import clock_for
@@ -25,6 +26,8 @@ def list_ports() -> dict[str, str]:
 
 def identify(url: str) -> str | None:
     """Return the name of the preset that answers, `SONAR`, or None. Nothing moves."""
+    if host_address(url):
+        return HOSTED_ROBOT
     clock = clock_for(url)
     for name in ("lekiwi", "so101", "hero2000"):  # a LeKiwi would also pass for an SO-101
         backend = find_backend(load_robot(name))

@@ -7,9 +7,12 @@ import pytest
 from robocsl.config.scene import load_scene
 from robocsl.extend import Contract
 from robocsl.runtime.assembly import emulated_robot
+from tests.network import hosted_lekiwi
 
 
 class Emulated(Contract):
+    port = "sim"
+
     def _connected(self):
         emulator = emulated_robot(self._spec, load_scene(self._spec), noise=0)
         return nullcontext((emulator.connect(), emulator.clock))
@@ -31,6 +34,14 @@ class TestLekiwi(Emulated):
 
 class TestSo101(Emulated):
     robot = "so101"
+
+
+class TestLekiwiThroughItsHost(Emulated):
+    robot = "lekiwi-stock"
+
+    def _connected(self):
+        network, _, spec = hosted_lekiwi()
+        return nullcontext((network.connect(spec), network))
 
 
 @pytest.fixture(scope="class")

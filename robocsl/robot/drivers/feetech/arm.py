@@ -24,8 +24,16 @@ _STALL_SECONDS = 0.6  # A move has stalled after this long with no progress.
 _MIN_POLL_SECONDS, _MAX_POLL_SECONDS = 0.01, 0.25  # The interval between reads during a move.
 
 
+def tick_speeds(spec: RobotSpec) -> list[float]:
+    """The top speeds of the joints and then the jaw, in ticks a second."""
+    assert spec.servos is not None
+    shut, wide = JawScale(spec.gripper, spec.servos).ends
+    jaw = abs(wide - shut) * spec.gripper.speed / spec.gripper.opening
+    return [*(joint.speed / TICK for joint in spec.arm.joints), jaw]
+
+
 class ServoArm:
-    """Implements the `NonBlockingArm` and `Gripper` interfaces."""
+    """Implements the `NonBlockingArm` and `NonBlockingGripper` interfaces."""
 
     def __init__(
         self, servos: Servos, servo_spec: ServosSpec, spec: RobotSpec, clock: Clock
@@ -33,10 +41,7 @@ class ServoArm:
         self._servos, self._servo_spec, self._spec, self._clock = servos, servo_spec, spec, clock
         self._ids = (*servo_spec.arm, servo_spec.jaw)
         self._jaw = JawScale(spec.gripper, servo_spec)
-        speeds = [joint.speed / TICK for joint in spec.arm.joints]
-        jaw_travel = abs(self._jaw.ticks(spec.gripper.opening) - servo_spec.jaw_closed)
-        speeds.append(jaw_travel * spec.gripper.speed / spec.gripper.opening)
-        self._speeds = dict(zip(self._ids, speeds, strict=True))
+        self._speeds = dict(zip(self._ids, tick_speeds(spec), strict=True))
         self._states: dict[int, ServoState] | None = None
         self._moving_ids: list[int] = []
         self._pace = 1.0
@@ -78,6 +83,11 @@ class ServoArm:
         squeeze = GRIP_TICKS + self._servo_spec.jaw_follow
         grip = max(-squeeze, min(goal - position, squeeze))
         self._servos.bus.write(reg.GOAL, {jaw: self._resting_at(jaw, position + grip)})
+
+    def start_jaw(self, opening: float) -> None:
+        self._servos.require_calibrated_jaw()
+        self._send_goals({self._servo_spec.jaw: round(self._jaw.ticks(opening))})
+        self._states = None
 
     def is_holding(self) -> bool:
         state = self._servos.poll([self._servo_spec.jaw])[self._servo_spec.jaw]
@@ -128,7 +138,7 @@ class ServoArm:
             id: word(goal) + word(0) + word(min(speeds[id], _MAX_SPEED))
             for id, goal in goals.items()
         }
-        self._moving_ids = list(goals)
+        self._moving_ids = [*{*self._moving_ids, *goals}]
         servos.bus.write(reg.GOAL, commands)
         return commands, seconds
 
@@ -154,7 +164,7 @@ class ServoArm:
                     return stalled
                 break
             clock.sleep(min(max(began + seconds - now, _MIN_POLL_SECONDS), _MAX_POLL_SECONDS))
-        self._moving_ids = []
+        self._moving_ids = [id for id in self._moving_ids if id not in goals]
         self._lift_speed_limits(goals)
         clock.sleep(self._spec.settle_time)
         return []

@@ -11,7 +11,7 @@ from robocsl.robot.clock import Clock
 from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.robot.drivers.feetech.bus import TRIES
 from robocsl.robot.drivers.feetech.codec import TICKS_A_TURN, sync_write, word
-from robocsl.robot.drivers.feetech.omni_wheels import OmniWheels
+from robocsl.robot.drivers.feetech.omni_wheels import OmniWheels, StallWatch
 from robocsl.robot.drivers.feetech.servos import Servos
 from robocsl.robot.interfaces import Twist
 
@@ -19,12 +19,9 @@ _PERIOD_SECONDS = 0.05  # The control loop's period.
 _GAIN = 8.0  # The commanded speed per unit of remaining error, in 1/s.
 _XY_TOLERANCE = 0.002  # A move ends within this many metres of its goal.
 _TURN_TOLERANCE = math.radians(0.4)  # And within this angle.
-_STALL_SECONDS = 0.6  # A driven wheel has stalled once it has lagged for this long.
-_STALL_SHARE = 0.2  # A wheel lags if it makes less than this share of its commanded speed.
-_MIN_DRIVEN_SPEED = 100  # Ticks per second. A slower wheel is not checked for a stall.
 _MAX_POLL_GAP_SECONDS = 1.0  # After a longer gap, a wheel's encoder may have wrapped unnoticed.
 _TIMEOUT_FACTOR = 3  # A move fails after this many times its nominal duration plus 1 s.
-_TWIST_SECONDS = 0.5  # A twist that is not renewed lasts this long.
+TWIST_SECONDS = 0.5  # A twist that is not renewed lasts this long.
 _STILL = (0.0, 0.0, 0.0)
 
 
@@ -53,7 +50,7 @@ class ServoBase:
     def set_twist(self, twist: Twist) -> None:
         self._twist = twist
         if self.is_moving:
-            self._deadline = self._clock.now() + _TWIST_SECONDS
+            self._deadline = self._clock.now() + TWIST_SECONDS
             self.update(0.0)
         elif any(twist):
             self._start(0.0)
@@ -118,8 +115,8 @@ class ServoBase:
         self._servos.enable()
         self._ticks = [state.position for state in self._servos.poll(self._ids).values()]
         self._polled_at = self._clock.now()
-        self._lag_seconds = [0.0, 0.0, 0.0]
-        allowed = _TIMEOUT_FACTOR * (seconds + 1) if self._twist is None else _TWIST_SECONDS
+        self._stalls = StallWatch()
+        allowed = _TIMEOUT_FACTOR * (seconds + 1) if self._twist is None else TWIST_SECONDS
         self._deadline = self._polled_at + allowed
         with self._halting_on_error():
             self.is_moving = True
@@ -168,11 +165,10 @@ class ServoBase:
             expected = speed * gap  # tells how often the encoder has wrapped
             residual = math.remainder(state.position - self._ticks[i] - expected, TICKS_A_TURN)
             turned.append(expected + residual)
-            lags = abs(speed) > _MIN_DRIVEN_SPEED and abs(turned[i]) < _STALL_SHARE * abs(expected)
-            self._lag_seconds[i] = self._lag_seconds[i] + gap if lags else 0.0
-            if self._lag_seconds[i] > _STALL_SECONDS:
-                name = self._servos.name(self._ids[i])
-                raise HardwareError(f"{name} has stalled; clear what is in its way")
+        found = [ticks / gap for ticks in turned] if gap else [0.0] * len(turned)
+        if (stalled := self._stalls.update(self._speeds, found, gap)) is not None:
+            name = self._servos.name(self._ids[stalled])
+            raise HardwareError(f"{name} has stalled; clear what is in its way")
         self._ticks = [state.position for state in states]
         ahead, left, turn = self._omni.displacement(turned)
         self._travelled_xy += complex(ahead, left) * cmath.rect(1, self._travelled_heading)

@@ -12,6 +12,22 @@ import numpy as np
 from robocsl.config.robot import WheelsSpec
 from robocsl.robot.drivers.feetech.codec import TICKS_A_TURN
 
+_STALL_SECONDS = 0.6  # A driven wheel has stalled once it has lagged for this long.
+_STALL_SHARE = 0.2  # A wheel lags if it makes less than this share of its commanded speed.
+_MIN_DRIVEN_SPEED = 100  # Ticks per second. A slower wheel is not checked for a stall.
+
+
+class StallWatch:
+    def __init__(self) -> None:
+        self._lag_seconds = [0.0, 0.0, 0.0]
+
+    def update(self, wanted: Sequence[float], found: Sequence[float], seconds: float) -> int | None:
+        """Take the wheels' speeds over some seconds. Return the index of one that has stalled."""
+        for i, (driven, turning) in enumerate(zip(wanted, found, strict=True)):
+            lags = abs(driven) > _MIN_DRIVEN_SPEED and abs(turning) < _STALL_SHARE * abs(driven)
+            self._lag_seconds[i] = self._lag_seconds[i] + seconds if lags else 0.0
+        return next((i for i, lag in enumerate(self._lag_seconds) if lag > _STALL_SECONDS), None)
+
 
 class OmniWheels:
     """Converts between the base's motion, as (ahead, left, anticlockwise), and wheel ticks."""

@@ -9,6 +9,7 @@ def command(
     port: PortOption = None, robot: RobotOption = None, as_json: JsonOption = False
 ) -> None:
     """Stop the wheels and hold the arm, ending any run on this port. Not an emergency stop."""
+    from robocsl.config.hosts import HOSTED_ROBOT, host_address
     from robocsl.config.robot import load_robot
     from robocsl.config.settings import DEFAULT_ROBOT, Settings
     from robocsl.robot.drivers.connection import stop_robot
@@ -19,7 +20,8 @@ def command(
     except InputError:
         if port is None:
             raise
-        spec, url = load_robot(robot or DEFAULT_ROBOT), port  # a broken site must not block a stop
+        default = HOSTED_ROBOT if host_address(port) else DEFAULT_ROBOT
+        spec, url = load_robot(robot or default), port  # a broken site must not block a stop
     ended_a_run = stop_robot(spec, url)
     if as_json:
         print_json({"stopped": True, "ended_a_run": ended_a_run})

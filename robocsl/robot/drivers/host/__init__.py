@@ -1,0 +1,1 @@
+"""The driver for a LeKiwi that is reached over the network, through LeRobot's own host."""
