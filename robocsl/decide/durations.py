@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from statistics import NormalDist
 from typing import Literal
@@ -24,6 +25,17 @@ def whole_steps(seconds: Floats | float, step: float, rounding: Rounding) -> Int
     """Times as numbers of steps. The 1e-9 keeps 0.3 / 0.1 from being rounded down to 2."""
     steps: Ints = np.floor(seconds / step + _SHIFT[rounding] + 1e-9).astype(int)
     return steps
+
+
+def common_step(seconds: Iterable[float]) -> float:
+    """The longest step that divides all these times, each taken as a fraction of few digits.
+
+    >>> common_step([0.75, 2])
+    0.25
+    """
+    fractions = [Fraction(each).limit_denominator(1000) for each in seconds]
+    unit = math.lcm(*(fraction.denominator for fraction in fractions))
+    return math.gcd(*(int(fraction * unit) for fraction in fractions)) / unit
 
 
 @dataclass(frozen=True)

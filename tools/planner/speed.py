@@ -1,7 +1,6 @@
 """How fast the planner is, beside other solvers in the same run."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -23,28 +22,32 @@ from tools.problems import public_problem
 REPEATS = 3
 
 
-def _run(*arguments):
-    """A program's JSON output and its peak memory in MB."""
-    child = subprocess.Popen([sys.executable, "-B", *arguments], stdout=subprocess.PIPE)
-    output = json.load(child.stdout)
-    return output, os.wait4(child.pid, 0)[2].ru_maxrss / 1024
-
-
-def against_exhaustive_search():
+def against_exhaustive_search(runs=9):
+    """Each run is a new process, with `solve_seconds` counted in processor time."""
+    in_processor_time = "import runpy, time; time.perf_counter = time.process_time; "
     rows = []
     for name in ("pima_fine", "breast_fine"):
         path = shared_folder() / f"problems/{name}.yaml"
-        exact, ours = [], []
-        for _ in range(REPEATS):
-            exact.append(_run(shared_folder() / "reference/exact.py", path)[0])
-            ours.append(_run("-m", "robocsl", "plan", path, "--json"))
-        slow = median(run["solve_seconds"] for run in exact)
-        quick = median(run["solve_seconds"] for run, _ in ours)
-        (plan, _), memory = ours[0], max(memory for _, memory in ours)
-        difference = abs(plan["expected_cost"] - exact[0]["expected_cost"])
-        figures = f"{slow:.2f}", f"{quick:.2f}", f"{slow / quick:.1f}", f"{memory:.0f}"
-        rows.append((name, plan["optimal"], f"{difference:.0e}", *figures))
-    print_table(["problem", "proved", "difference", "exhaustive s", "AO* s", "ratio", "MB"], rows)
+        solver = (
+            f"runpy.run_path({str(shared_folder() / 'reference/exact.py')!r}, None, '__main__')"
+        )
+        planner = "runpy.run_module('robocsl', None, '__main__')"
+        commands = [solver, path], [planner, "plan", path, "--json"]
+        pairs = [
+            [_json_of(in_processor_time + c, *rest) for c, *rest in commands] for _ in range(runs)
+        ]
+        slow, quick = np.array([[run["solve_seconds"] for run in pair] for pair in pairs]).T
+        (exact, plan), ratios = pairs[0], slow / quick
+        difference = abs(plan["expected_cost"] - exact["expected_cost"])
+        spread = f"{median(ratios):.1f} ({ratios.min():.1f} to {ratios.max():.1f})"
+        seconds = (f"{median(each):.2f}" for each in (slow, quick))
+        rows.append((name, plan["optimal"], f"{difference:.0e}", *seconds, spread))
+    print_table(["problem", "proved", "difference", "exhaustive s", "AO* s", "ratio"], rows)
+
+
+def _json_of(program, *arguments):
+    command = [sys.executable, "-B", "-c", program, *arguments]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 def against_streed():

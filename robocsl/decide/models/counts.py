@@ -14,6 +14,7 @@ from robocsl.arrays import Floats, Ints
 from robocsl.decide.case import Reading
 from robocsl.decide.models.discretisation import Discretiser, discretise
 from robocsl.decide.models.interface import Branches
+from robocsl.decide.models.risk_bounds import RiskBound
 from robocsl.decide.table import Table
 from robocsl.decide.task import Task
 
@@ -24,6 +25,8 @@ class RowSets:
 
     rows: Ints
     sizes: Ints
+    taken: int = 0
+    """How many measurements have led to each."""
 
 
 class CountModel:
@@ -37,7 +40,10 @@ class CountModel:
         self._measurement_of = np.repeat(np.arange(len(outcomes)), outcomes)
         self._codes = codes + np.cumsum(outcomes) - outcomes
         self._labels = labels
-        self._unavoidable = None if smoothing else _unavoidable_losses(codes, labels, loss)
+        if smoothing:
+            self._bound = RiskBound(loss, smoothing, outcomes)
+        else:
+            self._unavoidable = _unavoidable_losses(codes, labels, loss)
 
     def start(self) -> tuple[RowSets, Floats]:
         counts = np.bincount(self._labels, minlength=len(self._loss)) + self._smoothing
@@ -58,8 +64,8 @@ class CountModel:
         smoothing = self._smoothing
         total = np.maximum(rows + smoothing * labels, 1e-300)
         risks = self._loss.T @ (counts + smoothing) / total
-        if self._unavoidable is None:
-            bound = self._smoothed_lower_bound(counts)
+        if smoothing:
+            bound = self._bound(counts, len(self.outcomes) - beliefs.taken - 1)
         else:
             losses = self._unavoidable[beliefs.rows].repeat(len(self.outcomes))
             bound = (
@@ -80,25 +86,8 @@ class CountModel:
         rows = beliefs.rows.take(np.arange(sizes.sum()) + shift.repeat(sizes))
         entries = rows * len(self.outcomes) + self._measurement_of[outcomes].repeat(sizes)
         matches = np.flatnonzero(self._codes.take(entries) == outcomes.repeat(sizes))
-        return RowSets(
-            rows.take(matches), np.diff(matches.searchsorted(starts), append=len(matches))
-        )
-
-    def _smoothed_lower_bound(self, counts: Floats) -> Floats:
-        """A lower bound on the risk of any subset of the rows.
-
-        Smoothed frequencies belong to no joint distribution, so perfect information is no bound.
-        But a decision's risk is a weighted mean over the smoothing, the rows of its best label and
-        other rows. So it cannot be below all of these: no rows, all the best rows, one other row.
-        """
-        bound = np.full(counts.shape[1], np.inf)
-        for losses in self._loss.T:
-            best, *others = np.argsort(losses)
-            pure = (counts[best] * losses[best] + self._smoothing * losses.sum()) / (
-                counts[best] + self._smoothing * len(losses)
-            )
-            bound = np.minimum(bound, np.minimum(pure, min([losses.mean(), *losses[others]])))
-        return bound
+        sizes = np.diff(matches.searchsorted(starts), append=len(matches))
+        return RowSets(rows.take(matches), sizes, beliefs.taken + 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,26 +15,24 @@ from robocsl.decide.models.folds import FOLDS, folds
 from robocsl.decide.models.interface import Model, ProbabilityModel
 from robocsl.decide.planning import validation
 from robocsl.decide.planning.aostar.anytime import SearchLimits
-from robocsl.decide.planning.aostar.graph import PolicyGraph
-from robocsl.decide.planning.background import solve as background
 from robocsl.decide.planning.background.online import OnlineBackgroundPolicy, with_shared_time
 from robocsl.decide.planning.background.policy import BackgroundPolicy
+from robocsl.decide.planning.background.schedule import steps_to_try
 from robocsl.decide.planning.discrete_models import (
     fit_counts,
     fit_smooth,
     has_few_outcomes,
     is_small,
 )
-from robocsl.decide.planning.evaluation import evaluate, standard_error
+from robocsl.decide.planning.evaluation import standard_error
 from robocsl.decide.planning.online.pictures import train_with_pictures
 from robocsl.decide.planning.online.policy import OnlinePolicy
 from robocsl.decide.planning.online.training import train
 from robocsl.decide.planning.policy import AnyPolicy, GraphPolicy, online_policy
 from robocsl.decide.planning.queueing.planner import Opportunity, QueuePlanner, QueueResolution
-from robocsl.decide.planning.solve import solve
+from robocsl.decide.planning.solve import solve_graph, solve_with_overlap
 from robocsl.decide.planning.time.action_durations import ActionDurations
 from robocsl.decide.planning.time.grids import grids_to_try, is_time_independent
-from robocsl.decide.planning.time.transitions import TimeGrid
 from robocsl.decide.planning.validation import Fold, HeldOut
 from robocsl.decide.table import PlanSettings, Problem, Table
 from robocsl.decide.task import Task
@@ -44,8 +42,6 @@ _LOG = logging.getLogger(__name__)
 
 LowerBound = Literal["tight", "paper"]
 
-_TRIAL_CASES = 20_000  # grids are compared on the training rows, repeated with fresh durations
-_BACKGROUND_TRIAL_CASES = 2000  # fewer, since such a policy runs on one row at a time
 _ONE_AT_A_TIME_SHARE, _ONE_AT_A_TIME_EFFORT = 0.25, 2e8  # of the time; in case no overlap is proved
 _SMOOTH_EFFORT = 2.5e7  # a smooth model prunes little, and more effort gains little
 _FOLD_EFFORT = {"auto": 4e6, "counts": 3e7}  # for each search during validation
@@ -107,9 +103,7 @@ def _plan_counts(problem: Problem, limits: SearchLimits, heuristic: LowerBound =
     if not task.has_background:
         return _plan_graph(problem, *fitted, counted, limits, heuristic)
     share = replace(limits, seconds=limits.seconds - _ONE_AT_A_TIME_SHARE * min(limits.left, 1e9))
-    solved = background.solve(
-        task, counted, settings, share, partial(_simulated_cost, table, _BACKGROUND_TRIAL_CASES)
-    )
+    solved = solve_with_overlap(problem, counted, share)
     if not solved.optimal:
         # The search without overlap gets much further in a large problem, and may do better.
         limits.effort = min(limits.effort, _ONE_AT_A_TIME_EFFORT)
@@ -119,11 +113,6 @@ def _plan_counts(problem: Problem, limits: SearchLimits, heuristic: LowerBound =
             return replace(plan, lower_bound=bound, optimal=False)
     bounds = solved.expected_cost, solved.lower_bound, solved.optimal
     return Plan(solved.policy, None, *bounds, limits.elapsed)
-
-
-def _simulated_cost(table: Table, cases: int, policy: AnyPolicy) -> float:
-    rows = np.resize(np.random.default_rng(0).permutation(len(table)), cases)
-    return float(evaluate(policy, table.take(rows)).total.mean())
 
 
 def _plan_auto(problem: Problem, limits: SearchLimits, heuristic: LowerBound) -> Plan:
@@ -199,13 +188,9 @@ def _plan_graph(
     limits: SearchLimits,
     heuristic: LowerBound = "tight",
 ) -> Plan:
-    task, table = problem.task, problem.table
-
-    def simulated_cost(graph: PolicyGraph, grid: TimeGrid) -> float:
-        return _simulated_cost(table, _TRIAL_CASES, GraphPolicy(task, discretisers, grid, graph))
-
-    solved = solve(task, model, problem.settings, limits, simulated_cost, heuristic == "tight")
-    policy = GraphPolicy(task, discretisers, solved.grid, solved.result.graph, beliefs)
+    solved = solve_graph(problem, discretisers, model, limits, heuristic == "tight")
+    assert isinstance(solved.policy, GraphPolicy)
+    policy = replace(solved.policy, model=beliefs)
     bounds = solved.expected_cost, solved.lower_bound, solved.optimal
     return Plan(policy, model, *bounds, limits.elapsed)
 
@@ -247,7 +232,7 @@ class _GraphFold:
 
 def _on_one_grid(task: Task, settings: PlanSettings) -> PlanSettings:
     if task.has_background:
-        return replace(settings, time_step=next(background.steps_to_try(task, settings)))
+        return replace(settings, time_step=next(steps_to_try(task, settings)))
     durations = ActionDurations(task)
     if settings.time_step is not None or is_time_independent(task, durations):
         return settings

@@ -5,9 +5,13 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import PositiveFloat
 
-from robocsl.decide.planning.background.policy import NOT_BEGUN, RUNNING, BackgroundPolicy
-from robocsl.decide.planning.background.schedule import WAITING
-from robocsl.decide.planning.background.search import DECIDING
+from robocsl.decide.planning.background.policy import (
+    DECIDING,
+    NOT_BEGUN,
+    RUNNING,
+    WAITING,
+    BackgroundPolicy,
+)
 from robocsl.decide.task import Task
 from robocsl.io.documents import Schema
 from robocsl.storage.policy_parts.graphs import StoredOutcomes

@@ -1,9 +1,11 @@
 """The table of lower and upper bounds for the states that the search has expanded."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from robocsl.arrays import Floats, Ints
-from robocsl.decide.planning.aostar.mdp import StateKeys
+
+StateKeys = NDArray[np.uint64]
 
 LOWER, UPPER = 0, 1
 UNKNOWN = -1

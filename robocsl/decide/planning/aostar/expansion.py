@@ -1,68 +1,64 @@
-"""Expands a batch of states, and computes the Bellman backup of their bounds."""
+"""One step of the AND/OR graph below a batch of states, and the Bellman backup of their bounds."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from robocsl.arrays import Floats, Ints
-from robocsl.decide.planning.aostar.bounds import LOWER, UNKNOWN, UPPER, Bounds
-from robocsl.decide.planning.aostar.mdp import DecisionProcess, States
+from robocsl.decide.planning.aostar.bounds import LOWER, UNKNOWN, UPPER, Bounds, StateKeys
 from robocsl.decide.planning.time.transitions import SampledTransitions
 
 DECIDE = -1
-_MAX_DENSE_PRODUCT = (
-    5e5  # multiplications; up to here, a dense product is quicker than a sparse one
-)
+
+# Up to this many multiplications, a dense product is quicker than a sparse one.
+_MAX_DENSE_PRODUCT = 5e5
 
 
-class Expansion:
-    """The AND/OR graph one step below a batch of states.
+@dataclass(frozen=True)
+class Arcs:
+    """The actions of each state. Axes: arc, state. A state with fewer is padded with DECIDE."""
 
-    An arc is a measurement that may pay in a state. Arrays of arcs have the axes (arc, state), and
-    a state with fewer arcs is padded with DECIDE. An edge is one outcome of an arc: `parent`,
-    `outcome`, `arc` (a flat index), `probability`, `key`, `lower` and `upper` list the edges.
+    action: Ints
+    duration_id: Ints
+    cost: Floats
+    """The expected cost of taking the action and then deciding, without its duration's cost."""
 
-    Until a child is expanded, its upper bound is the risk of deciding there. Its lower bound is the
-    paper's equation 2: decide, or pay for the cheapest measurement. `tight_bound` adds to that
-    price the risk that no measuring can remove. A child whose bounds are equal needs no edge.
-    """
 
-    def __init__(
-        self, process: DecisionProcess, states: States, tolerance: float, tight_bound: bool
-    ) -> None:
-        self._process, self.states, self._tolerance = process, states, tolerance
-        self.branches = branches = process.model.branch(states.beliefs)
-        self.risk: Floats = states.risks.min(axis=0)
-        actions = process.actions(states)
-        upper = branches.risks.min(axis=0)
-        lower = actions.cheapest_next[:, process.measurement_of]
-        lower = np.minimum(lower + branches.risk_lower_bound if tight_bound else lower, upper)
-        arc_lower = process.sum_outcomes(branches.probability * lower) + actions.price
-        arc_upper = process.sum_outcomes(branches.probability * upper) + actions.price
-        arc_lower += process.min_time_cost[actions.duration_id]
-        may_pay = arc_lower < self.risk[:, None] - tolerance
-        useful = actions.allowed & may_pay & ~process.uninformative(branches)
+@dataclass(frozen=True)
+class Edges:
+    """The outcomes of the arcs. One after which no action could pay may be left out."""
 
-        state, measurement = np.nonzero(useful)
-        position = np.cumsum(useful, axis=1) - 1
-        shape = (position.max(initial=0) + 1, len(states))
-        arcs = position[useful], state
-        self.measurement: Ints = np.full(shape, DECIDE)
-        self.measurement[arcs] = measurement
-        self.duration_id: Ints = np.zeros(shape, int)
-        self.duration_id[arcs] = actions.duration_id[useful]
-        self._price = actions.price
-        self._unexpanded: Floats = np.tile(self.risk, (shape[0], 1))
-        self._unexpanded[arcs] = arc_upper[useful]
+    arc: Ints
+    """A flat index into the arcs."""
+    probability: Floats
+    key: StateKeys
+    """The state that it leads to."""
+    lower: Floats
+    upper: Floats
+    """Its bounds until it is expanded. The upper one is the risk of deciding there."""
+    effort: Floats
+    """The work of expanding that state."""
 
-        is_open = useful[:, process.measurement_of] & (branches.probability > 0) & (lower < upper)
-        self.parent, self.outcome = np.nonzero(is_open)
-        edge_position = position[self.parent, process.measurement_of[self.outcome]]
-        self.arc: Ints = edge_position * len(states) + self.parent
-        self.probability: Floats = branches.probability[is_open]
-        self.key = process.keys_after(states, self.parent, self.outcome)
-        self.lower: Floats = lower[is_open]
-        self.upper: Floats = upper[is_open]
-        self._gaps = self.probability * (self.upper - self.lower)
+
+@dataclass(eq=False)
+class Expansion(ABC):
+    """A decision process fills this in. The search needs to know nothing else of its states."""
+
+    keys: StateKeys
+    risk: Floats
+    arcs: Arcs
+    edges: Edges
+    tolerance: float
+
+    @abstractmethod
+    def follow(self, edges: Ints) -> "Expansion":
+        """Expand the states that these edges lead to."""
+
+    @abstractmethod
+    def promise(self) -> Floats:
+        """A score for each arc, which steers the search to actions that pay only with others."""
 
     def arc_bounds(self, known: Bounds, sampled: SampledTransitions) -> Floats:
         """Bound each arc's cost, given the next layer's bounds. Axes: arc, state, bound, cell.
@@ -70,15 +66,20 @@ class Expansion:
         These arrays are the largest of the search, so they are written only once: by one sparse
         product that adds up the constant part, the time cost and the expanded children.
         """
-        if not len(known):
-            return self._initial_arc_bounds(sampled)
-        slots = known.find(self.key)
-        edges = np.flatnonzero(slots != UNKNOWN)
-        arcs, probability, size = self.arc[edges], self.probability[edges], self.duration_id.size
-        gap = np.bincount(self.arc, self._gaps * (slots == UNKNOWN), size)
-        replaced = np.bincount(arcs, probability * self.upper[edges], size)
-        duration_ids = self.duration_id.ravel()
-        pairs, pair = np.unique(duration_ids[arcs] * len(known) + slots[edges], return_inverse=True)
+        edges, shape, size = self.edges, self.arcs.action.shape, self.arcs.action.size
+        slots, duration_ids = known.find(edges.key), self.arcs.duration_id.ravel()
+        gaps = edges.probability * (edges.upper - edges.lower)
+        gap = np.bincount(edges.arc, gaps * (slots == UNKNOWN), size)
+        expanded, acting = np.flatnonzero(slots != UNKNOWN), self.arcs.action != DECIDE
+        if not len(expanded):  # the same, in far fewer operations
+            time_cost = sampled.cost[self.arcs.duration_id] * acting[:, :, None]
+            upper = self.arcs.cost[:, :, None] + time_cost
+            return np.stack([upper - gap.reshape(*shape, 1), upper], axis=2)
+        arcs, probability = edges.arc[expanded], edges.probability[expanded]
+        replaced = np.bincount(arcs, probability * edges.upper[expanded], size)
+        pairs, pair = np.unique(
+            duration_ids[arcs] * len(known) + slots[expanded], return_inverse=True
+        )
         pair_duration, pair_slot = np.divmod(pairs, len(known))
 
         # The rows: one for both bounds, one for the lower alone, the time costs, and the children.
@@ -87,46 +88,28 @@ class Expansion:
         terms[0], terms[1, LOWER], terms[1, UPPER] = 1, -1, 0
         terms[2:first_pair] = sampled.cost[:, None]
         sampled.expect(known.values, pair_slot, pair_duration, out=terms[first_pair:])
-        measuring, with_gap = np.flatnonzero(self.measurement != DECIDE), np.flatnonzero(gap)
+        timed, with_gap = np.flatnonzero(acting), np.flatnonzero(gap)
         parts = [
-            (self._unexpanded.ravel() - replaced, np.zeros(size, int), np.arange(size)),
+            (self.arcs.cost.ravel() - replaced, np.zeros(size, int), np.arange(size)),
             (gap[with_gap], np.ones(len(with_gap), int), with_gap),
-            (np.ones(len(measuring)), 2 + duration_ids[measuring], measuring),
+            (np.ones(len(timed)), 2 + duration_ids[timed], timed),
             (probability, first_pair + pair, arcs),
         ]
         weights, term, total = map(np.concatenate, zip(*parts, strict=True))
         costs = weighted_sums(terms.reshape(len(terms), -1), weights, term, total, size)
-        return costs.reshape(*self.duration_id.shape, 2, sampled.count)
-
-    def _initial_arc_bounds(self, sampled: SampledTransitions) -> Floats:
-        """The same when no child has been expanded, which takes far fewer operations."""
-        gap = np.bincount(self.arc, self._gaps, self.duration_id.size)
-        costs = np.empty((*self.duration_id.shape, 2, sampled.count))
-        measuring = self.measurement != DECIDE
-        costs[:, :, UPPER] = self._unexpanded[:, :, None]
-        costs[measuring, UPPER] += sampled.cost[self.duration_id[measuring]]
-        costs[:, :, LOWER] = costs[:, :, UPPER] - gap.reshape(*self.duration_id.shape, 1)
-        return costs
+        return costs.reshape(*shape, 2, sampled.count)
 
     def state_bounds(self, costs: Floats) -> Floats:
         """Take the least of each state's arc bounds and its risk. Axes: state, bound, cell."""
         best: Floats = costs.min(axis=0)
         return np.minimum(best, self.risk[:, None, None], out=best)
 
-    def best_actions(self, costs: Floats, best: Floats) -> Ints:
+    def best_actions(self, costs: Floats) -> Ints:
         """Find the action that gives each upper bound. Ties go to deciding, then to the first."""
-        enough = best[:, UPPER] + self._tolerance
+        enough = costs[:, :, UPPER].min(axis=0) + self.tolerance
         arc = (costs[:, :, UPPER] <= enough).argmax(axis=0)
-        actions = np.take_along_axis(self.measurement.T, arc, axis=1)
+        actions = np.take_along_axis(self.arcs.action.T, arc, axis=1)
         return np.where(self.risk[:, None] <= enough, DECIDE, actions)
-
-    def gain_per_cost(self) -> Floats:
-        """Score each arc by its fall in impurity per cost, which needs no decision to change."""
-        process, at = self._process, (np.arange(len(self.risk)), self.measurement)
-        after = process.sum_outcomes(self.branches.probability * _impurity(self.branches.risks))
-        gain = _impurity(self.states.risks) - after[at]
-        cost = self._price[at] + process.min_time_cost[self.duration_id] + self._tolerance
-        return np.where(self.measurement == DECIDE, -np.inf, gain / cost)
 
 
 def weighted_sums(terms: Floats, weights: Floats, term: Ints, total: Ints, totals: int) -> Floats:
@@ -141,9 +124,3 @@ def weighted_sums(terms: Floats, weights: Floats, term: Ints, total: Ints, total
         matrix = sparse.csr_array((weights[order], term[order], starts.cumsum()), shape)
     sums: Floats = matrix @ terms
     return sums
-
-
-def _impurity(risks: Floats) -> Floats:
-    """A smooth approximation of the least risk. For two labels it is the Gini index."""
-    impurity: Floats = 1 / (1 / (risks + 1e-300)).sum(axis=0)
-    return impurity

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from robocsl.arrays import Bools, Floats, Ints
-from robocsl.decide.planning.aostar.bounds import UNKNOWN, UPPER, Bounds
-from robocsl.decide.planning.aostar.expansion import DECIDE, Expansion
-from robocsl.decide.planning.aostar.heuristics import arc_keys
-from robocsl.decide.planning.aostar.mdp import StateKeys, States
+from robocsl.decide.planning.aostar.bounds import UNKNOWN, UPPER, Bounds, StateKeys
+from robocsl.decide.planning.aostar.descent import arc_keys
+from robocsl.decide.planning.aostar.expansion import DECIDE
+from robocsl.decide.planning.aostar.mdp import DecisionProcess, MeasurementExpansion
 from robocsl.decide.planning.aostar.search import AOStarSearch
 
 _PARENT_WEIGHT = 1e-7  # how much the parent's risks count in a decision, to break ties
@@ -41,10 +41,11 @@ class SearchResult:
     arc_keys: StateKeys
 
 
-def extract_policy(search: AOStarSearch) -> SearchResult:
+def extract_policy(search: AOStarSearch[DecisionProcess]) -> SearchResult:
     """Build the best complete policy that the search has found."""
-    builder = _GraphBuilder(search)
-    cost = builder.add(search.start, search.start.risks, depth=0).values[0, UPPER]
+    start = search.process.start()
+    builder = _GraphBuilder(search, len(start.states.risks))
+    cost = builder.add(start, start.states.risks, depth=0).values[0, UPPER]
     measurement, sizes, children, keys = map(np.concatenate, zip(*builder.layer_arcs, strict=True))
     graph = PolicyGraph(
         np.concatenate(builder.decisions),
@@ -52,27 +53,26 @@ def extract_policy(search: AOStarSearch) -> SearchResult:
         measurement,
         np.cumsum(sizes) - sizes,
         children,
-        start=len(search.start.risks),
+        start=len(start.states.risks),
     )
     return SearchResult(graph, cost, keys)
 
 
 class _GraphBuilder:
-    def __init__(self, search: AOStarSearch) -> None:
+    def __init__(self, search: AOStarSearch[DecisionProcess], leaves: int) -> None:
         self._search, self._process = search, search.process
-        leaves = len(search.start.risks)
+        self._tolerance = search.start.tolerance
         self.decisions: list[Ints] = [np.arange(leaves)]
         self.node_arcs: list[Ints] = [
             np.full((leaves, search.process.transitions.cells), DECIDE, np.int32)
         ]
         self.layer_arcs: list[tuple[Ints, Ints, Ints, StateKeys]] = []
 
-    def add(self, states: States, preference: Floats, depth: int) -> Bounds:
+    def add(self, expansion: MeasurementExpansion, preference: Floats, depth: int) -> Bounds:
         """Add a layer of nodes and all below it. Return the policy's cost from each."""
         search, process = self._search, self._process
-        expansion, below = search.expand(states), search.layers[depth + 1]
-        costs = expansion.arc_bounds(below, search.all_cells)
-        actions = expansion.best_actions(costs, expansion.state_bounds(costs))
+        states, below = expansion.states, search.bounds(depth + 1)
+        actions = expansion.best_actions(expansion.arc_bounds(below, search.all_cells))
         parents, measurements = self._add_nodes(actions, self._decide(preference))
 
         sizes = process.model.outcomes[measurements] + 1
@@ -94,9 +94,11 @@ class _GraphBuilder:
         followed = Bounds(process.transitions.cells)
         if len(inner):
             new = inner[first]
-            next_states = process.follow(states, expansion.branches, parent[new], outcome[new])
-            followed = self.add(next_states, preference[:, new], depth + 1)
-        taken = expansion.measurement[:, :, None] == actions
+            followed = self.add(
+                expansion.after(parent[new], outcome[new]), preference[:, new], depth + 1
+            )
+
+        taken = expansion.arcs.action[:, :, None] == actions
         costs = expansion.arc_bounds(followed, search.all_cells)
         cost = np.where(taken, costs[:, :, UPPER], np.inf).min(axis=0)
         cost = np.where(actions == DECIDE, expansion.risk[:, None], cost)
@@ -106,7 +108,7 @@ class _GraphBuilder:
 
     def _decide(self, risks: Floats) -> Ints:
         """Choose the decision of least risk, and the first among equals despite rounding errors."""
-        return np.asarray((risks <= risks.min(axis=0) + self._search.tolerance).argmax(axis=0))
+        return np.asarray((risks <= risks.min(axis=0) + self._tolerance).argmax(axis=0))
 
     def _add_nodes(self, actions: Ints, decisions: Ints) -> tuple[Ints, Ints]:
         """Add a node for each state. Return the state and measurement of each arc that is used."""
@@ -123,7 +125,7 @@ class _GraphBuilder:
         parents, measurements = np.nonzero(used)
         return parents, measurements
 
-    def _outcomes(self, expansion: Expansion, parents: Ints, measurements: Ints) -> Ints:
+    def _outcomes(self, expansion: MeasurementExpansion, parents: Ints, measurements: Ints) -> Ints:
         """List the outcome that each child of each arc stands for. The last child, and any outcome
         of zero probability, is treated as the outcome that changes the risks least.
         """
@@ -134,7 +136,7 @@ class _GraphBuilder:
         at, branches = (parents[arc], outcome), expansion.branches
         possible = branches.probability[at] > 0
         change = np.abs(branches.risks[:, *at] - expansion.states.risks[:, at[0]]).sum(axis=0)
-        change = np.round(change / (1e3 * self._search.tolerance)) if len(arc) else change
+        change = np.round(change / (1e3 * self._tolerance)) if len(arc) else change
         neutral = outcome[np.lexsort((change, ~possible, arc))[starts]]
         return np.insert(np.where(possible, outcome, neutral[arc]), starts + counts, neutral)
 
@@ -143,5 +145,5 @@ class _GraphBuilder:
         slots = below.find(keys)
         known: Bools = slots != UNKNOWN
         upper = below.values[slots[known], UPPER].min(axis=1)
-        known[known] = upper < risks[:, known].min(axis=0) - self._search.tolerance
+        known[known] = upper < risks[:, known].min(axis=0) - self._tolerance
         return known

@@ -10,8 +10,10 @@ from robocsl.decide.background import WAIT, Start
 from robocsl.decide.case import Case
 from robocsl.decide.loop import Action
 from robocsl.decide.models.latent_class import LatentClassModel
-from robocsl.decide.planning.background.schedule import WAITING, Schedule, Stage, Steps
-from robocsl.decide.planning.background.search import DECIDING, BackgroundSearch
+from robocsl.decide.planning.aostar.descent import thorough
+from robocsl.decide.planning.aostar.search import AOStarSearch
+from robocsl.decide.planning.background.mdp import OverlapProcess
+from robocsl.decide.planning.background.schedule import Schedule, Stage, Steps
 from robocsl.decide.planning.queueing.delay import delay_cost
 from robocsl.decide.task import Measurement
 
@@ -21,7 +23,7 @@ MAX_APART = 2
 _STEPS = 1000  # in the longest duration
 _QUANTILES = np.array([0.5, 0.85])
 """Unless the time cost is linear, a random duration is its mean between each two of these."""
-_WIDTH = 30
+_WIDTH = 6e5  # the effort on each layer
 _TIE = 1e-6  # the share of the risk that an action must save over one that commits to less
 
 
@@ -39,12 +41,13 @@ def savings(
         weights, np.hstack(tables), np.array([t.shape[1] for t in tables]), loss
     )
     running = tuple((index, 0) for index, m in enumerate(measurements) if m.name in case.running)
-    search = BackgroundSearch(model, _schedule(case, measurements), Stage(0, running, 0))
-    search.sweep(_WIDTH)
-    costs = search.first_steps()
-    risk, saved = costs.pop(DECIDING), dict[Action, float]()
-    for index, cost in costs.items():
-        if index == WAITING:
+    search = AOStarSearch(
+        OverlapProcess(model, _schedule(case, measurements), Stage(0, running, 0))
+    )
+    search.sweep(thorough, _WIDTH)
+    risk, saved = float(search.start.risk[0]), dict[Action, float]()
+    for index, cost in search.first_steps().items():
+        if index == len(measurements):
             saved[WAIT] = risk - cost
         elif (m := measurements[index]).background:
             saved[Start(m)] = risk - cost - 2 * _TIE * risk
@@ -62,15 +65,6 @@ def remaining(case: Case, measurement: Measurement) -> tuple[Floats, Floats]:
     if not is_later.any():
         return np.zeros(1), np.ones(1)
     return seconds[is_later] - age, chances[is_later] / chances[is_later].sum()
-
-
-def time_cost(case: Case, seconds: Floats) -> Floats:
-    """What each delay would cost this case and those that wait."""
-    task = case.task
-    own = task.weights.time * (
-        task.time_cost(case.elapsed + seconds) - task.time_cost(case.elapsed)
-    )
-    return own + delay_cost(case, seconds) if task.arrival_rate else own
 
 
 def _schedule(case: Case, measurements: list[Measurement]) -> Schedule:

@@ -22,6 +22,7 @@ from robocsl.decide.planning.background.sampling import SampledResults
 from robocsl.decide.planning.online import information
 from robocsl.decide.planning.online.policy import OnlinePolicy
 from robocsl.decide.planning.online.step import CLEAR_RATIO, OPTIMISM, SHARERS
+from robocsl.decide.planning.queueing.delay import time_cost
 from robocsl.decide.task import Measurement, Task
 
 _OUTCOMES, _DECISIONS = 4, 24
@@ -166,7 +167,7 @@ class _Step:
         results, price, seconds = self._results, 0.0, self._seconds[self._running].max(initial=0)
         for index in series[:_MAX_SERIES]:
             price, seconds = price + self._prices[index], max(seconds, self._seconds[index])
-            cost = price + lookahead.time_cost(self._case, np.array([seconds]))[0]
+            cost = price + time_cost(self._case, np.array([seconds]))[0]
             if cost >= self._risk:
                 break
             results = results.with_result(index)
@@ -178,9 +179,7 @@ class _Step:
     def _costs(self) -> Floats:
         """One that is started costs only the time by which it outlasts those that are running."""
         overlap = self._seconds[self._running].max(initial=0)
-        return self._prices + lookahead.time_cost(
-            self._case, np.maximum(self._seconds - overlap, 0)
-        )
+        return self._prices + time_cost(self._case, np.maximum(self._seconds - overlap, 0))
 
     @cached_property
     def _shared_costs(self) -> Floats:

@@ -1,5 +1,6 @@
 """A policy under `model: counts` that overlaps measurements: a table of states and actions."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,17 +13,22 @@ from robocsl.decide.case import Case
 from robocsl.decide.durations import Rounding, whole_steps
 from robocsl.decide.loop import Action, Decision
 from robocsl.decide.models.counts import CountedRows, CountModel
-from robocsl.decide.planning.aostar.anytime import SearchLimits
-from robocsl.decide.planning.background.schedule import WAITING, Schedule, Stage, Steps, last_cell
-from robocsl.decide.planning.background.search import DECIDING, BackgroundSearch
+from robocsl.decide.planning.aostar import anytime
+from robocsl.decide.planning.aostar.bounds import UNKNOWN, StateKeys
+from robocsl.decide.planning.aostar.expansion import DECIDE
+from robocsl.decide.planning.aostar.search import AOStarSearch
+from robocsl.decide.planning.background.mdp import OverlapProcess
+from robocsl.decide.planning.background.schedule import Schedule, Stage, Steps, last_cell
 from robocsl.decide.planning.queueing.delay import delay_cost
 from robocsl.decide.task import Task
 
 State = tuple[int, ...]
 """The time cell, then each measurement's outcome, NOT_BEGUN, FAILED, or RUNNING less its age."""
 NOT_BEGUN, FAILED, RUNNING = -1, -2, -3
+WAITING, DECIDING = -1, -2
+Search = AOStarSearch[OverlapProcess]
 
-_REPLAN_EFFORT, _REPLAN_WIDTH = 1e7, 8
+_REPLAN_EFFORT = 1e7
 _MAX_REMEMBERED = 200_000
 _RATE_RATIO = 2.0  # the cost of delaying other cases is rounded to a power of this
 
@@ -54,7 +60,7 @@ class BackgroundPolicy:
         """The probability of each of the task's labels."""
         return self.model.probabilities(case.readings)
 
-    def search_from(self, state: State, delay_rate: float = 0.0) -> BackgroundSearch | None:
+    def search_from(self, state: State, delay_rate: float = 0.0) -> Search | None:
         """None if no training row has the state's outcomes. An unknown outcome tells nothing."""
         cell, *statuses = state
         model, rows = self.model, np.ones(len(self.model.labels), bool)
@@ -75,7 +81,7 @@ class BackgroundPolicy:
                 self.task, self._durations, self.step, 0.0, delay_rate
             )
         start = Stage(ended | failed, running, cell)
-        return BackgroundSearch(counted, self._schedules[delay_rate], start, failed)
+        return AOStarSearch(OverlapProcess(counted, self._schedules[delay_rate], start, failed))
 
     def _state(self, case: Case) -> State:
         statuses = []
@@ -103,11 +109,11 @@ class BackgroundPolicy:
             return self._remembered[rate, state]
         if (search := self.search_from(state, rate)) is None:
             return DECIDING - int((self.probabilities(case) @ self.task.decision_loss).argmin())
-        search.run(SearchLimits(effort=_REPLAN_EFFORT), _REPLAN_WIDTH)
+        anytime.run(search, anytime.SearchLimits(effort=_REPLAN_EFFORT))
         if len(self._remembered) > _MAX_REMEMBERED:
             self._remembered.clear()
         # Only in a queue may a case use another's search, since its answer depends on them anyway.
-        for each, action in actions_of(search, state, only_start=not rate).items():
+        for each, action in best_policy(search, state, math.inf if rate else 1)[0].items():
             self._remembered.setdefault((rate, each), action)
         return self._remembered[rate, state]
 
@@ -124,23 +130,42 @@ class BackgroundPolicy:
         return {}
 
 
-def actions_of(
-    search: BackgroundSearch, start: State, only_start: bool = False
+def best_policy(
+    search: Search, start: State, depth: float = math.inf
+) -> tuple[dict[State, int], float]:
+    """The best action found for each state that is reached from `start`, and the cost to go."""
+    process, bounds, actions = search.process, search.bounds(0), dict[State, int]()
+    keys, visits, cost = search.start.keys, np.ones(1), float(search.start.risk[0])
+    while len(keys) and depth:
+        chosen, inner = np.full(len(keys), DECIDE), bounds.find(keys) != UNKNOWN
+        if not inner.any():
+            return actions | _table(process, start, keys, chosen), cost
+        expansion = process.expand(keys[inner])
+        chosen[inner] = expansion.best_actions(expansion.arc_bounds(bounds, search.all_cells))[:, 0]
+        actions |= _table(process, start, keys, chosen)
+        arcs, edges = expansion.arcs, expansion.edges
+        arc_visits = (arcs.action == chosen[inner]) * visits[inner]
+        cost += float((arc_visits * (arcs.cost - expansion.risk)).sum())
+        followed = arc_visits.ravel()[edges.arc] * edges.probability
+        keys, child = np.unique(edges.key[followed > 0], return_inverse=True)
+        visits, depth = np.bincount(child, followed[followed > 0]).astype(float), depth - 1
+    return actions, cost
+
+
+def _table(
+    process: OverlapProcess, start: State, keys: StateKeys, chosen: Ints
 ) -> dict[State, int]:
-    """The best policy that a search from `start` has found, for each state that it reaches."""
-    actions: dict[State, int] = {}
-    for stage, reached, chosen in search.policy():
-        beliefs, new = search.beliefs[stage.ended], stage.ended ^ search.start.ended
-        states: Ints = np.tile((stage.cell, *start[1:]), (len(reached), 1))
-        for index in range(len(start) - 1):
+    """The search's states and actions, in the form that a policy stores."""
+    table, count = dict[State, int](), len(start) - 1
+    for stage, indices, own in process.by_stage(keys):
+        beliefs, new = process.beliefs[stage.ended], stage.ended ^ process.first.ended
+        states = np.tile((stage.cell, *start[1:]), (len(own), 1))
+        for index in range(count):
             if new >> index & 1:
-                states[:, 1 + index] = beliefs.outcomes[reached, index]
+                states[:, 1 + index] = beliefs.outcomes[own, index]
         for index, age in stage.running:
             states[:, 1 + index] = RUNNING - age
-        risks = beliefs.risks[:, reached]
-        labels = (risks <= risks.min(axis=0) * (1 + 1e-11)).argmax(axis=0)
-        coded = np.where(chosen == DECIDING, DECIDING - labels, chosen)
-        actions.update(zip(map(tuple, states.tolist()), coded.tolist(), strict=True))
-        if only_start:
-            break
-    return actions
+        actions = np.where(chosen[indices] == count, WAITING, chosen[indices])
+        actions = np.where(chosen[indices] == DECIDE, DECIDING - beliefs.decision[own], actions)
+        table.update(zip(map(tuple, states.tolist()), actions.tolist(), strict=True))
+    return table

@@ -6,15 +6,22 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from robocsl.decide.durations import Discrete, common_step
+from robocsl.decide.table import PlanSettings
 from robocsl.decide.task import Task
+from robocsl.errors import InputError
 
-WAITING = -1
-"""The action of waiting. Any other is a measurement's index: start it, or else take it."""
+_MAX_EXACT_VALUES = 8  # of a duration; one with more is rounded to a grid
+_MAX_STEPS = 10**8  # in all the durations together
+_MAX_SPREAD_STEPS = 20_000  # between the ends of a normal duration
+_FIRST_SPREAD_STEPS, _MAX_GRIDS = 4, 3
 
 Steps = Mapping[int, float]
 """A duration, as the probability of each number of time steps."""
 Running = tuple[tuple[int, int], ...]
 """Each running measurement's index and its age in steps, in the order of the indices."""
+Endings = Iterator[tuple[float, int, int, Running]]
+"""How an action may end: the chance, the steps taken, the results, and what still runs."""
 
 
 class Stage(NamedTuple):
@@ -25,17 +32,13 @@ class Stage(NamedTuple):
     running: Running
     cell: int
 
-    @property
-    def rank(self) -> int:
-        """Every action raises it."""
-        return 2 * self.ended.bit_count() + len(self.running)
-
 
 @dataclass(frozen=True)
 class Move:
     """An action, its expected cost in price and time, and the chance of each stage after it."""
 
     action: int
+    """The index of the measurement to start or to take. One past the last stands for waiting."""
     cost: float
     stages: dict[Stage, float]
 
@@ -55,17 +58,9 @@ class Schedule:
         delay_rate: float = 0.0,
     ) -> None:
         self._task, self._durations = task, durations
-        self.last_cell = last_cell(task, step, origin)
+        self._last_cell = last_cell(task, step, origin)
         bits = {name: 1 << index for index, name in enumerate(task.by_name)}
         self._requires = [sum(bits[name] for name in set(m.requires)) for m in task.measurements]
-        self._group = [
-            sum(
-                bits[other.name]
-                for other in task.measurements
-                if m.group and other.group == m.group
-            )
-            for m in task.measurements
-        ]
 
         @cache
         def time_cost(cell: int) -> float:
@@ -78,45 +73,37 @@ class Schedule:
     def moves(self, stage: Stage, failed: int = 0) -> Iterator[Move]:
         """`failed` has the bits of the measurements that ended with no result."""
         if stage.running:
-            yield self._move(WAITING, 0.0, stage, self._waiting(stage))
+            yield self._move(len(self._durations), 0.0, stage, self._waiting(stage))
         begun = stage.ended | sum(1 << index for index, _ in stage.running)
+        tried = [m for index, m in enumerate(self._task.measurements) if begun >> index & 1]
         for index, m in enumerate(self._task.measurements):
             if not begun >> index & 1 and not self._requires[index] & ~(stage.ended & ~failed):
-                price = self._task.weights.price * m.price_after(
-                    [m] if begun & self._group[index] else []
-                )
+                price = self._task.weights.price * m.price_after(tried)
                 ends = self._starting(stage, index) if m.background else self._taking(stage, index)
                 yield self._move(index, price, stage, ends)
 
-    def _move(
-        self,
-        action: int,
-        price: float,
-        stage: Stage,
-        ends: Iterator[tuple[float, int, int, Running]],
-    ) -> Move:
-        """Each of `ends` has its chance, the steps taken, the results, and what still runs."""
+    def _move(self, action: int, price: float, stage: Stage, ends: Endings) -> Move:
         stages: dict[Stage, float] = {}
         cost, before = price, self._time_cost(stage.cell)
         for chance, steps, come, running in ends:
             if chance > 0:
                 cost += chance * (self._time_cost(stage.cell + steps) - before)
-                after = Stage(stage.ended | come, running, min(stage.cell + steps, self.last_cell))
+                after = Stage(stage.ended | come, running, min(stage.cell + steps, self._last_cell))
                 stages[after] = stages.get(after, 0.0) + chance
         return Move(action, cost, stages)
 
-    def _starting(self, stage: Stage, index: int) -> Iterator[tuple[float, int, int, Running]]:
+    def _starting(self, stage: Stage, index: int) -> Endings:
         at_once = self._durations[index].get(0, 0.0)
         yield at_once, 0, 1 << index, stage.running
         if any(self._durations[index]):
             yield 1 - at_once, 0, 0, tuple(sorted((*stage.running, (index, 0))))
 
-    def _taking(self, stage: Stage, index: int) -> Iterator[tuple[float, int, int, Running]]:
+    def _taking(self, stage: Stage, index: int) -> Endings:
         for steps, chance in self._durations[index].items():
             for share, come, running in self._arrivals(stage.running, 0, steps):
                 yield chance * share, steps, come | 1 << index, running
 
-    def _waiting(self, stage: Stage) -> Iterator[tuple[float, int, int, Running]]:
+    def _waiting(self, stage: Stage) -> Endings:
         remaining = [self._remaining(*each) for each in stage.running]
         latest = min(map(max, remaining))
         for steps in sorted({n for each in remaining for n in each if n <= latest}):
@@ -155,3 +142,31 @@ def last_cell(task: Task, step: float, origin: float = 0.0) -> int:
         return 2**31 - 1
     last = max(cost.deadline if cost.penalty else 0.0, cost.points[-1][0] if cost.points else 0.0)
     return min(max(math.floor((last - origin) / step + 1e-9) + 2, 0), 2**31 - 1)
+
+
+def steps_to_try(task: Task, settings: PlanSettings) -> Iterator[float]:
+    """A fine step adds no states if the durations have few values, so an exact one is used."""
+    durations = [m.duration for m in task.measurements]
+    values = [duration.outcomes[0] for duration in durations]
+    total = sum(float(seconds.max()) for seconds in values)
+    spreads = [
+        float(seconds.max() - seconds.min())
+        for duration, seconds in zip(durations, values, strict=True)
+        if not isinstance(duration, Discrete) or len(seconds) > _MAX_EXACT_VALUES
+    ]
+    finest = max(total / _MAX_STEPS, max(spreads, default=0) / _MAX_SPREAD_STEPS)
+    if settings.time_step is not None:
+        if settings.time_step < finest:
+            raise InputError(
+                f"time_step: use at least {1.01 * finest:.3g} s for these durations, or auto"
+            )
+        yield settings.time_step
+    elif any(spreads):
+        first = 2.0 ** math.floor(
+            math.log2(max(max(spreads) / _FIRST_SPREAD_STEPS, 2**_MAX_GRIDS * finest))
+        )
+        yield from (first / 2**halvings for halvings in range(_MAX_GRIDS))
+    else:
+        # With the deadline among them, a case that starts late is on the right side of it.
+        seconds = [task.time_cost.deadline, *(s for each in values for s in each.tolist())]
+        yield max(common_step(seconds), finest) or 1.0

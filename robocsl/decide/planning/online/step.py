@@ -17,8 +17,8 @@ from robocsl.arrays import Floats, Ints
 from robocsl.decide.case import Case
 from robocsl.decide.models.interface import Belief, Forecast
 from robocsl.decide.models.latent_class import LatentClassModel
-from robocsl.decide.planning.lookahead import Lookahead
 from robocsl.decide.planning.online import information
+from robocsl.decide.planning.online.lookahead import first_steps
 from robocsl.decide.task import Measurement
 
 CLEAR_RATIO = 2.0
@@ -116,7 +116,7 @@ def _search_ahead(case: Case, chosen: Ints, forecast: Forecast, loss: Floats) ->
     )
     measurements = tuple(_as_of_now(case.task.measurements[index], case) for index in chosen)
     task = replace(case.task, measurements=measurements)
-    return Lookahead(replace(case, task=task, readings=()), model).first_steps()
+    return first_steps(replace(case, task=task, readings=()), model)
 
 
 def _shared_costs(case: Case, measurements: list[Measurement], costs: Floats) -> Floats:

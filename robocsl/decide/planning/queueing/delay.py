@@ -25,6 +25,12 @@ def arrivals_cost(task: Task, delays: Floats) -> Floats:
     return np.asarray(task.arrival_rate * delays * each)
 
 
+def time_cost(case: Case, delays: Floats) -> Floats:
+    """What each delay would cost this case and, if there is a queue, the others."""
+    own = queue_cost(case.task, 1, case.elapsed, delays)
+    return own + delay_cost(case, delays) if case.task.arrival_rate else own
+
+
 def delay_cost(case: Case, delays: Floats) -> Floats:
     """Estimate each delay's opportunity cost, for a decider that plans one case at a time.
 

@@ -12,7 +12,7 @@ from robocsl.arrays import Floats, Ints
 from robocsl.decide.durations import whole_steps
 from robocsl.decide.models.interface import ProbabilityModel
 from robocsl.decide.planning.aostar import anytime
-from robocsl.decide.planning.aostar.graph import SearchResult
+from robocsl.decide.planning.aostar.graph import SearchResult, extract_policy
 from robocsl.decide.planning.aostar.mdp import DecisionProcess
 from robocsl.decide.planning.aostar.search import AOStarSearch
 from robocsl.decide.planning.evaluation import evaluate
@@ -132,8 +132,12 @@ class QueuePlanner:
         transitions, cells = dynamics.transitions(opportunity)
         process = DecisionProcess(dynamics.task, self._model, dynamics.durations, transitions)
         search = AOStarSearch(process, dynamics.start_weights(cells))
-        limits = replace(self._limits, effort=effort)
-        return _QueueSolution(cells, anytime.run(search, limits, warm_start))
+        anytime.run(
+            search,
+            replace(self._limits, effort=effort),
+            warm_start.arc_keys if warm_start else None,
+        )
+        return _QueueSolution(cells, extract_policy(search))
 
     def _relative_value_iteration(self) -> _QueueSolution:
         """Solve the whole stream (`auto`), with one search as each backup.

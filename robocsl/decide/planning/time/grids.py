@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 
 import numpy as np
 
 from robocsl.arrays import Floats
-from robocsl.decide.durations import Discrete, Rounding
+from robocsl.decide.durations import Discrete, Rounding, common_step
 from robocsl.decide.planning.time.action_durations import ActionDurations
 from robocsl.decide.planning.time.transitions import (
     SINGLE_CELL,
@@ -128,11 +127,8 @@ def _exact_step(task: Task, durations: ActionDurations) -> float | None:
     if not all(isinstance(duration, Discrete) for duration in durations.measuring):
         return None
     seconds = np.concatenate([duration.outcomes[0] for duration in durations.measuring])
-    fractions = [Fraction(s).limit_denominator(1000) for s in seconds.tolist()]
-    unit = math.lcm(*(fraction.denominator for fraction in fractions))
-    step = math.gcd(*(int(fraction * unit) for fraction in fractions)) / unit
-    span = _span(task, durations)
-    exact = np.allclose(np.array(fractions, float), seconds, rtol=1e-12, atol=0)
+    step, span = common_step(seconds.tolist()), _span(task, durations)
+    exact = step and np.allclose((seconds / step).round() * step, seconds, rtol=1e-12, atol=0)
     if not exact or span / step > _FINEST_CELLS or seconds.max() / step > _MAX_CELLS:
         return None
     # Finer cells still serve a case that starts between two steps.

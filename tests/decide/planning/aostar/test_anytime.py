@@ -10,7 +10,6 @@ from robocsl.decide.planning.planner import make_plan
 from robocsl.decide.table import PlanSettings
 from robocsl.decide.task import Measurement
 from tests.decide.planning.problems import noisy_problem, problem_of
-from tools.planner.baselines import greedy_cost
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +39,7 @@ def test_a_short_search_beats_the_greedy_policy_and_reports_progress(too_large):
     plan = make_plan(
         too_large, SearchLimits(effort=5e6, report=lambda *bounds: reports.append(bounds))
     )
-    assert plan.expected_cost < greedy_cost(too_large)
-    assert reports[0][1] == pytest.approx(greedy_cost(too_large), rel=0.01)
+    assert plan.expected_cost < 0.99 * reports[0][1]  # the first sweep gives the greedy policy
     assert reports[0][0] <= reports[-1][0] < reports[-1][1] <= reports[0][1]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from robocsl.decide.case import Case
-from robocsl.decide.planning.aostar import heuristics
+from robocsl.decide.planning.aostar import descent
 from robocsl.decide.planning.aostar.anytime import SearchLimits
 from robocsl.decide.planning.aostar.graph import extract_policy
 from robocsl.decide.planning.aostar.mdp import DecisionProcess
@@ -31,7 +31,7 @@ def search_of(problem, cells=120):
         lambda t: task.weights.time * task.time_cost(t),
     )
     _, model = fit_counts(task, problem.table, settings)
-    return AOStarSearch(DecisionProcess(task, model, durations, transitions), np.eye(cells)[0])
+    return AOStarSearch(DecisionProcess(task, model, durations, transitions))
 
 
 @pytest.mark.parametrize("seed", range(200))
@@ -59,7 +59,7 @@ def test_bounds_hold_and_tighten_at_every_sweep(seed):
     optimum = least_cost(problem) - task.weights.time * task.time_cost(0)
     for _ in range(500):
         lower, upper = search.lower[0], search.upper[0]
-        search.sweep(heuristics.thorough, width=1)
+        search.sweep(descent.thorough, width=1)
         assert lower - 1e-9 <= search.lower[0] <= optimum + 1e-7
         assert (
             optimum - 1e-7
@@ -75,9 +75,9 @@ def test_bounds_hold_and_tighten_at_every_sweep(seed):
 def test_nothing_is_expanded_below_a_pruned_action():
     search = search_of(with_settings(noisy_problem(100, 6), time_step=1.0), cells=1)
     while not search.proved[0]:
-        search.sweep(heuristics.thorough, width=3e3)
+        search.sweep(descent.thorough, width=3e3)
     expanded = sum(map(len, search.layers.values()))
-    search.sweep(heuristics.thorough, width=1e9)
+    search.sweep(descent.thorough, width=1e9)
     assert sum(map(len, search.layers.values())) == expanded
 
 
@@ -89,7 +89,7 @@ def test_the_place_is_part_of_the_state(seed):
     travel = {route: float(rng.integers(4)) for route in routes if rng.random() < 0.8}
     problem = replace(problem, task=replace(problem.task, measurements=(*placed,), travel=travel))
     search, task = search_of(problem), problem.task
-    search.sweep(heuristics.thorough, width=1e9)
+    search.sweep(descent.thorough, width=1e9)
     cost = search.upper[0] + task.weights.time * task.time_cost(0)
     assert cost == pytest.approx(least_cost(problem), abs=1e-7)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from robocsl.decide.models.risk_bounds import RiskBound
 from robocsl.decide.planning.aostar.anytime import SearchLimits
 from robocsl.decide.planning.planner import make_plan
 from tests.decide.planning.problems import noisy_problem
@@ -35,3 +36,11 @@ def test_the_command_line_selects_the_bound(robocsl, tmp_path):
     # Only the start is expanded, so equation 2 counts one measurement and the cheapest other.
     assert first_bound("--heuristic", "paper") == pytest.approx(1 + 2)
     assert first_bound() == first_bound("--heuristic", "tight") > 1 + 2 + 1
+
+
+def test_a_few_rows_are_bounded_by_their_best_splits():
+    """One row of each label risks 1/2. Parted, each risks 1/3; an empty third outcome risks 1/2."""
+    two, three = (RiskBound(1 - np.eye(2), 1.0, np.array([count] * 2)) for count in (2, 3))
+    counts = np.array([[1.0], [1.0]])
+    bounds = two(counts, left=0), two(counts, left=1), three(counts, left=1)
+    assert np.ravel(bounds) == pytest.approx([1 / 2, 1 / 3, 4 / 5 / 3 + 1 / 5 / 2])
