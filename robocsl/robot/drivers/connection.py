@@ -63,7 +63,7 @@ def connected(
         stack.callback(close_sensors, hardware)
         descriptor = port.descriptor()
         if backend.stop and not (
-            descriptor is not None and stack.enter_context(watchdog(descriptor, backend.stop))
+            descriptor is not None and stack.enter_context(watchdog(descriptor, url, backend.stop))
         ):
             _LOG.warning(_NO_WATCHDOG, url)
         if descriptor is not None:

@@ -1,6 +1,7 @@
 """The byte-stream interface that drivers use, and its implementation with pyserial."""
 
 import errno
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Protocol
@@ -10,6 +11,7 @@ from robocsl.robot.ports.port_users import other_user
 
 _POLL_SECONDS = 0.02  # How long a read waits when nothing has arrived.
 _WRITE_TIMEOUT_SECONDS = 2.0
+_WATCHDOG_SECONDS = 0.2  # An earlier run's watchdog has the port briefly, once it is plugged in.
 _BUSY = "another program has it; end that one, or run `robocsl stop`"
 _ADVICE_BY_ERRNO = {
     errno.ENOENT: "there is no such port; check that the robot is plugged in",
@@ -100,7 +102,9 @@ class SerialPort:
 
 def open_unshared(url: str, baud: int) -> SerialPort:
     """Open the port unless another program has it, with or without a lock."""
-    if other := other_user(url):  # asked first, as opening would change that program's baud rate
+    if other_user(url):  # asked first, as opening would change that program's baud rate
+        time.sleep(_WATCHDOG_SECONDS)
+    if other := other_user(url):
         raise HardwareError(
             f"cannot open {url}: another program has it, {other}; end that one, or run "
             "`robocsl stop` if it is robocsl"

@@ -85,18 +85,17 @@ def test_stop_ends_a_run_that_a_second_controller_cannot_join(name, robocsl):
         assert not robot.is_driving()
 
 
-def test_a_pulled_cable_ends_the_run_and_stop_is_needed_once_it_is_back(robocsl):
+def test_a_pulled_cable_ends_the_run_and_the_wheels_stop_once_it_is_back(robocsl):
     with served("lekiwi") as robot, robot.run() as child:
         robot.catch_driving()
         robot.emulator.faults.add("unplug")
         status, _, err = robot.ended(child)
         assert (status, "check the cable" in err) == (3, True)
         assert '"label"' in (robot.folder / "state/journal.jsonl").read_text()
+        assert robot.is_driving()  # nothing can tell it
         (robot.folder / "faults").write_text("clear\n")
-        wait_until((robot.folder / "port").exists)
-        assert robot.is_driving()  # nothing could tell it
-        assert robocsl("stop", "--robot", "lekiwi", "--port", robot.port).status == 0
-        assert not robot.is_driving()
+        wait_until(lambda: not robot.is_driving(), seconds=3)
+        assert robocsl("home", "--robot", "lekiwi", "--port", robot.port).status == 0
 
 
 @BOTH

@@ -4,7 +4,14 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle
 
 from robocsl.robot.clock import Clock
-from robocsl.robot.drivers.feetech.codec import Decoder, Packet, sync_read, sync_write
+from robocsl.robot.drivers.feetech.codec import (
+    BROADCAST,
+    Decoder,
+    Instruction,
+    Packet,
+    sync_read,
+    sync_write,
+)
 from robocsl.robot.ports.port import Port
 
 TRIES = 3  # Attempts at a read, or at a verified write.
@@ -43,6 +50,18 @@ class Bus:
             self._may_be_stale = len(fresh) < len(missing)
             replies |= fresh
         return replies
+
+    def scan(self) -> set[int]:
+        """Return the IDs that answer a broadcast ping. A late answer has no data to be misread."""
+        self._port.discard_input()
+        self._port.write(Packet(BROADCAST, Instruction.PING).encode())
+        decoder, ids = Decoder(), set[int]()
+        deadline = self._clock.now() + _TIMEOUT_SECONDS
+        while True:
+            is_overdue = self._clock.now() > deadline
+            ids |= {packet.id for packet in decoder.feed(self._port.read())}
+            if is_overdue:
+                return ids - {BROADCAST}
 
     def _request(
         self, address: int, size: int, ids: Sequence[int], enough: int

@@ -21,7 +21,8 @@ class ServoGroup:
         self.ids = (*self.arm, *wheels)
 
     def name(self, id: int) -> str:
-        return f"servo {id} ({_PARTS[self.ids.index(id)]})"
+        part = _PARTS[self.ids.index(id)] if id in self.ids else "not in the robot file"
+        return f"servo {id} ({part})"
 
     def states(self, ids: Sequence[int]) -> dict[int, ServoState]:
         found = self.read(reg.TORQUE, reg.STATE_SIZE, ids)

@@ -8,6 +8,7 @@ from robocsl.robot.drivers.feetech.codec import TICKS_A_TURN, word
 from robocsl.robot.drivers.feetech.registers import Memory
 
 WHOLE_TURN = 0, TICKS_A_TURN - 1
+MAX_THRESHOLD = 95
 _ROUNDING_TICKS = 3  # An imported range may pass the limits that it came from by this much.
 _NEEDED_PROTECTIONS = reg.OVERHEATING | reg.OVERCURRENT | reg.OVERLOAD
 _MODES = dict(enumerate(("position", "speed", "PWM", "step")))
@@ -24,6 +25,8 @@ class Role(NamedTuple):
     """The lowest and highest positions. None if they are unknown, which keeps its limits."""
     is_reversed: bool = False
     """Whether its calibration has it counting the other way from the drawings."""
+    least_threshold: int = 80
+    """The lowest overload threshold, in hundredths of full torque, that it can work under."""
 
 
 class Correction(NamedTuple):
@@ -52,7 +55,6 @@ _EVERY_SERVO = (
     _Setting(reg.RESOLUTION, "angle resolution", 1, 1, 1),
     _Setting(reg.OVERLOAD_TORQUE, "torque after an overload", 10, 50, 20),
     _Setting(reg.OVERLOAD_TIME, "overload time", 100, 254, 200),
-    _Setting(reg.OVERLOAD_THRESHOLD, "overload threshold", 80, 95, 80),
     _Setting(reg.OVERCURRENT_TIME, "overcurrent time", 100, 254, 200),
 )
 _BY_MODE = {
@@ -89,11 +91,12 @@ def corrections(memory: Memory, role: Role) -> Iterator[Correction]:
     if 0 < (acceleration := memory[reg.ACCELERATION]) < _MIN_ACCELERATION:
         text = f"acceleration limit {acceleration} (register 41), now none"
         yield Correction(reg.ACCELERATION, b"\x00", text)
-    torque = role.torque_limit
+    torque, threshold = role.torque_limit, role.least_threshold
     current = min(torque * reg.STALL_CURRENT // 1000, _MAX_NEEDED_CURRENT)
     for address, name, low, high, usual, size in (
         *_EVERY_SERVO,
         *_BY_MODE[role.mode],
+        _Setting(reg.OVERLOAD_THRESHOLD, "overload threshold", threshold, MAX_THRESHOLD, threshold),
         _Setting(reg.MAX_TORQUE, "maximum torque", torque, 1000, 1000, size=2),
         _Setting(reg.TORQUE_LIMIT, "torque limit", torque, 1000, torque, size=2),
         _Setting(reg.MAX_CURRENT, "protection current", current, 511, 500, size=2),

@@ -9,11 +9,12 @@ from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.robot.drivers.feetech.codec import TICKS_A_TURN
 from robocsl.robot.drivers.feetech.group import ServoGroup
 from robocsl.robot.drivers.feetech.jaw import JawScale
-from robocsl.robot.drivers.feetech.leftovers import Role
+from robocsl.robot.drivers.feetech.leftovers import MAX_THRESHOLD, Role
 from robocsl.robot.drivers.feetech.registers import Memory
 
 _NEARLY_FULL_TORQUE = 999
 """In thousandths. A restart sets the torque limit to a round figure, which is how it is noticed."""
+_LEROBOTS_THRESHOLD = 25
 _CALIBRATE = "run `robocsl calibrate joints`, with `--lerobot FILE` if LeRobot has calibrated it"
 
 
@@ -46,7 +47,7 @@ def find_uncalibrated(
 
 
 def assign_roles(
-    group: ServoGroup, robot: RobotSpec, uncalibrated: Mapping[int, str]
+    group: ServoGroup, robot: RobotSpec, uncalibrated: Mapping[int, str], jaw: Memory
 ) -> dict[int, Role]:
     spec, deviations, joints = group.spec, robot.deviations, robot.arm.joints
     lows = deviations.readings(joint.min for joint in joints)
@@ -58,8 +59,12 @@ def assign_roles(
         low, high = sorted(centre + round(end / math.tau * TICKS_A_TURN) for end in ends)
         roles[id] = Role(reg.POSITION_MODE, _NEARLY_FULL_TORQUE, (low, high), is_flipped)
     low, high = sorted(JawScale(robot.gripper, spec).ends)
-    torque = round(1000 * spec.jaw_torque) - 1
-    roles[spec.jaw] = Role(reg.POSITION_MODE, torque, (low, high), spec.jaw_closed == high)
+    # The jaw keeps its overload threshold, which LeRobot lowers, and grips below it.
+    found = jaw[reg.OVERLOAD_THRESHOLD]
+    threshold = found if _LEROBOTS_THRESHOLD <= found <= MAX_THRESHOLD else _LEROBOTS_THRESHOLD
+    torque = min(round(1000 * spec.jaw_torque), 10 * threshold) - 1
+    is_reversed = spec.jaw_closed == high
+    roles[spec.jaw] = Role(reg.POSITION_MODE, torque, (low, high), is_reversed, _LEROBOTS_THRESHOLD)
     wheel = Role(reg.WHEEL_MODE, _NEARLY_FULL_TORQUE, leftovers.WHOLE_TURN)
     roles |= {id: roles[id]._replace(travel=None) for id in uncalibrated}
     return roles | dict.fromkeys(group.wheels, wheel)

@@ -38,6 +38,8 @@ class Servos(ServoGroup):
         self.nominal_volts = spec.volts
         self.notices: list[tuple[str, str]] = []
         """What was found and dealt with, each as the name of a check and a message."""
+        self._strangers = [] if self.wheels else sorted(bus.scan() - {*self.ids})
+        """An arm may stand on wheels that its robot file leaves out."""
         self.take_over()
 
     def take_over(self) -> None:
@@ -45,6 +47,10 @@ class Servos(ServoGroup):
         replies = self.bus.read(0, reg.MEMORY_SIZE, self.ids)
         memories = {id: Memory(reply.data) for id, reply in replies.items()}
         known = {id: each for id, each in memories.items() if each.word(reg.MODEL) == reg.STS3215}
+        for id, reply in self.bus.read(0, reg.MEMORY_SIZE, self._strangers).items():
+            memory = Memory(reply.data)
+            if memory.word(reg.MODEL) == reg.STS3215 and memory[reg.MODE] != reg.POSITION_MODE:
+                known[id] = memory
         if driven := takeover.stop_wheels(self, known):  # before anything else can fail
             names = ", ".join(map(self.name, driven))
             self._notice("wheels", f"the wheels were already turning, and are stopped: {names}")
@@ -54,7 +60,7 @@ class Servos(ServoGroup):
         """The goal speeds that put no limit on the joints and the jaw."""
         self.uncalibrated = find_uncalibrated(self, self._robot, memories, self._may_be_emulated)
         """Why each of these servos must not move until the joints are calibrated."""
-        self._roles = assign_roles(self, self._robot, self.uncalibrated)
+        self._roles = assign_roles(self, self._robot, self.uncalibrated, memories[self.jaw])
         for id, changes in takeover.correct(self, memories, self._roles).items():
             self._notice("settings", f"{self.name(id)} had {'; '.join(changes)}")
         takeover.await_still_wheels(self, driven, self._clock)

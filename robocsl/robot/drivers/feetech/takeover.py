@@ -23,8 +23,8 @@ _STOP_POLLS, _STOP_POLL_SECONDS = 20, 0.05
 
 
 def stop_wheels(group: ServoGroup, memories: Mapping[int, Memory]) -> list[int]:
-    """Stop those of these servos that are wheels, in any mode. Return any that were driven."""
-    wheels = {id: memories[id] for id in group.wheels if id in memories}
+    """Stop each of these servos that is not the arm's, in any mode. Return any that were driven."""
+    wheels = {id: memory for id, memory in memories.items() if id not in group.arm}
     driven = [id for id, memory in wheels.items() if _is_driven(memory)]
     speeds = {
         id: bytes(4) if memory[reg.MODE] == reg.WHEEL_MODE else _CRAWL

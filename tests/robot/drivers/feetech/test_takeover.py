@@ -158,14 +158,35 @@ def test_sound_servos_are_only_read(caplog):
 def test_corrections_last_until_a_restart_and_are_then_made_again():
     rig = Rig()
     rig.leave(JAW, reg.LOCK, b"\x00")
-    for address, data in {16: word(500), 28: word(250), 36: b"\x19"}.items():
-        rig.leave(JAW, address, data)
+    rig.leave(JAW, reg.P_GAIN, b"\x02")
     hardware = rig.take_over_without_moving()
+    assert rig.servo[JAW].memory[reg.P_GAIN] == 32
     rig.servo[JAW].restart()
-    assert rig.servo[JAW].memory[reg.OVERLOAD_THRESHOLD] == 25
+    assert rig.servo[JAW].memory[reg.P_GAIN] == 2
     with pytest.raises(HardwareError, match=r"servo 6 \(jaw\) has restarted"):
         hardware.gripper.is_holding()
     rig.check_that_it_works(hardware)
+
+
+@pytest.mark.parametrize(("left", "kept"), [(25, 25), (40, 40), (80, 80), (3, 25), (200, 25)])
+def test_the_jaw_keeps_its_overload_threshold_and_grips_below_it(left, kept):
+    rig = Rig()
+    for address, data in {16: word(500), 28: word(250), 36: bytes([left])}.items():
+        rig.leave(JAW, address, data)
+    rig.check_that_it_works(rig.take_over_without_moving())
+    jaw = rig.servo[JAW]
+    assert (jaw.memory[reg.OVERLOAD_THRESHOLD], jaw.memory[reg.STATUS]) == (kept, 0)
+    assert 0 < jaw.strain < 10 * kept
+
+
+def test_a_lekiwi_that_is_taken_for_an_so101_has_its_wheels_stopped(caplog):
+    rig = Rig()
+    for wheel in rig.device.wheels:
+        rig.leave(wheel.id, reg.GOAL_SPEED, word(500))
+    assert rig.device.is_moving
+    rig.emulator.connect(load_robot("so101"))
+    assert not rig.device.is_moving
+    assert "already turning, and are stopped: servo 7 (not in the robot file)" in caplog.text
 
 
 def test_a_grip_that_another_program_left_is_eased_and_kept():

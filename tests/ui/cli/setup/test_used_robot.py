@@ -74,12 +74,12 @@ def test_no_command_leaves_the_wheels_turning(robocsl, robot, command):
 
 
 def test_the_doctor_reports_what_it_corrects_and_fails_what_it_cannot(robocsl, robot, caplog):
-    leave(robot, reg.OVERLOAD_THRESHOLD, {6: b"\x19"})
+    leave(robot, reg.OVERLOAD_THRESHOLD, {5: b"\x19"})
     leave(robot, reg.GOAL_SPEED, {7: word(500)})
     result = robocsl("doctor", *robot.options, "--json")
     assert (result.status, caplog.text) == (0, "")
     assert findings(result, "settings") == [
-        "warning: servo 6 (jaw) had overload threshold 25 (register 36), now 80"
+        "warning: servo 5 (roll) had overload threshold 25 (register 36), now 80"
     ]
     assert "already turning" in findings(result, "wheels")[0]
     leave(robot, reg.PHASE, {2: b"\x0d"})
