@@ -1,5 +1,6 @@
 """A camera's frame with its time and pose, and the checks that it must pass to be evidence."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -77,6 +78,7 @@ class Camera:
     def __init__(self, name: str, spec: CameraSpec, source: FrameSource) -> None:
         self.name, self.spec, self.source = name, spec, source
         self._last = b""
+        self.on_picture: Callable[[Picture, float], None] = lambda picture, time: None
 
     @property
     def latest(self) -> bytes:
@@ -100,7 +102,9 @@ class Camera:
             raise self._failure("sees only black; uncover it, or put a light on")
         if np.mean(sample.min(axis=2) > _BRIGHT) > _BRIGHT_SHARE:
             raise self._failure("is burnt out; shade it from direct light")
-        return np.ascontiguousarray(np.rot90(picture, -self.spec.quarter_turns)), capture.time
+        upright = np.ascontiguousarray(np.rot90(picture, -self.spec.quarter_turns))
+        self.on_picture(upright, capture.time)
+        return upright, capture.time
 
     def _decoded(self, jpeg: bytes) -> Picture:
         if len(jpeg) > _MAX_BYTES:

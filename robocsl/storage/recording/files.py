@@ -14,7 +14,7 @@ from typing import IO
 
 from pydantic import ValidationError
 
-from robocsl.io.documents import validate
+from robocsl.io.documents import Schema, validate
 from robocsl.io.json_lines import encode, read_lines
 from robocsl.io.versioned import from_json, to_json
 from robocsl.storage.recording.schema import ENTRY, Entry, Header
@@ -35,7 +35,7 @@ class RecordingWriter:
     def __init__(self, state: Path) -> None:
         self.folder = state / FOLDER
         self._file: IO[bytes] | None = None
-        self._size = 0
+        self.number = self._size = 0
 
     @property
     def is_open(self) -> bool:
@@ -55,7 +55,7 @@ class RecordingWriter:
             total += path.stat().st_size
             if total > MAX_BYTES or count > _MAX_FILES:
                 path.unlink()
-        number = int(paths[-1].stem) + 1 if paths else 1
+        self.number = number = int(paths[-1].stem) + 1 if paths else 1
         self._file, self._size = (self.folder / f"{number:06}.jsonl").open("xb", buffering=0), 0
         self._write(to_json(_KIND, VERSION, header.model_dump()).encode())
 
@@ -118,6 +118,8 @@ def _numbered_files(folder: Path) -> list[Path]:
 
 def _rounded(value: object) -> object:
     """To 0.1 mm or 0.006 degrees, which is finer than any of the robots can measure."""
+    if isinstance(value, Schema):
+        return value.model_dump(mode="json")
     if isinstance(value, tuple):
-        return [round(number, 4) for number in value]
+        return [_rounded(each) for each in value]
     return round(value, 4) if isinstance(value, float) else value

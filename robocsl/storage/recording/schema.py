@@ -1,9 +1,15 @@
 """The lines of a recording's files. Units are metres, radians and seconds."""
 
+import zlib
+from base64 import b64decode, b64encode
+from contextlib import suppress
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, FiniteFloat, TypeAdapter
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, FiniteFloat, TypeAdapter, model_validator
 
+from robocsl.config.cameras import CameraMount
 from robocsl.config.robot import RobotSpec
 from robocsl.io.documents import Schema
 
@@ -11,6 +17,46 @@ _Pair = tuple[FiniteFloat, FiniteFloat]
 _Triple = tuple[FiniteFloat, FiniteFloat, FiniteFloat]
 _Angles = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 _Seconds = Annotated[float, Field(ge=0, lt=1 << 31)]
+_MOST_CELLS = 4000
+
+
+class Shot(Schema):
+    """A camera's frame, with its calibration at the time. Sizes are those of the kept picture."""
+
+    camera: Literal["front", "wrist"]
+    image: str = Field(pattern=r"^\d+-\d+$")
+    size: tuple[int, int]
+    focal_length: FiniteFloat
+    centre: _Pair
+    distortion: _Pair
+    mount: CameraMount
+
+
+class Occupancy(Schema):
+    """A grid in ROS's order and values: rows along x, of 0 free, 100 occupied and -1 unknown."""
+
+    origin: _Pair
+    resolution: float = Field(gt=0, le=1)
+    width: int = Field(gt=0, le=_MOST_CELLS)
+    height: int = Field(gt=0, le=_MOST_CELLS)
+    packed: str
+    """A signed byte for each cell, through zlib and then base64."""
+
+    @classmethod
+    def of(cls, cells: NDArray[np.int8], origin: tuple[float, float], resolution: float) -> Self:
+        (height, width), packed = cells.shape, b64encode(zlib.compress(cells.tobytes())).decode()
+        return cls(origin=origin, resolution=resolution, width=width, height=height, packed=packed)
+
+    def cells(self) -> bytes:
+        return zlib.decompressobj().decompress(b64decode(self.packed), self.width * self.height)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        with suppress(zlib.error):
+            if len(self.cells()) == self.width * self.height:
+                return self
+        raise ValueError("the cells are damaged")
+
 
 Entry = (
     tuple[_Seconds, Literal["ping"], FiniteFloat | None]
@@ -18,9 +64,12 @@ Entry = (
     | tuple[_Seconds, Literal["done", "stop", "home"], None]
     | tuple[_Seconds, Literal["turn", "drive", "jaw"], FiniteFloat]
     | tuple[_Seconds, Literal["slide"], _Pair]
-    | tuple[_Seconds, Literal["pose"], _Triple]
+    | tuple[_Seconds, Literal["pose", "odometry"], _Triple]
     | tuple[_Seconds, Literal["state"], str]
     | tuple[_Seconds, Literal["journalled", "finished"], int]
+    | tuple[_Seconds, Literal["frame"], Shot]
+    | tuple[_Seconds, Literal["grid"], Occupancy]
+    | tuple[_Seconds, Literal["marks"], tuple[tuple[FiniteFloat, FiniteFloat, str], ...]]
 )
 """A line after the header: the seconds since `Header.began`, a name and a value."""
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(union_mode="left_to_right")])

@@ -28,6 +28,12 @@ def command(
             metavar="FILE", help="Write a .csv, .parquet or .mcap file, instead of printing CSV."
         ),
     ] = None,
+    ros: Annotated[
+        Literal["humble", "jazzy"],
+        typer.Option(
+            help="For .mcap: whose sensor_msgs/Range to write. Iron and later have Jazzy's."
+        ),
+    ] = "humble",
     state: FolderOption = None,
     robot: RunRobotOption = None,
 ) -> None:
@@ -45,7 +51,7 @@ def command(
     if out is not None and kind == "mcap":
         if rows is not None:
             raise InputError("--rows is for a table; leave it out, or name a .csv or .parquet file")
-        _export_messages(folder, robot, out)
+        _export_messages(folder, robot, out, ros)
         return
     history = read_run(folder)
     table = TABLES[rows or "objects"](history)
@@ -61,7 +67,9 @@ def command(
     write_text(out, to_csv(*table))
 
 
-def _export_messages(folder: Path, robot: str | None, out: Path) -> None:
+def _export_messages(
+    folder: Path, robot: str | None, out: Path, ros: Literal["humble", "jazzy"]
+) -> None:
     from robocsl.io.text import require_writable, write_bytes
     from robocsl.ui.report.export.mcap import to_mcap
     from robocsl.ui.report.export.playback import Playback
@@ -73,7 +81,7 @@ def _export_messages(folder: Path, robot: str | None, out: Path) -> None:
         playback = Playback(history, robot_of(history, robot))
         if playback.is_empty:
             raise InputError(f"{folder} holds no objects or motions yet; run the robot first")
-        write_bytes(out, to_mcap(playback))
+        write_bytes(out, to_mcap(playback, ros))
     if not playback.knows_robot:
         print(
             "Warning: the robot's size and sonar limits are unknown; give its file as --robot",

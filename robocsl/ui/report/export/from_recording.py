@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.storage.recording.files import RecordingFile
+from robocsl.storage.recording.images import read_frame
 from robocsl.storage.records import Record, Trace
+from robocsl.ui.report.export.markers import ShownObject
 from robocsl.ui.report.export.stream import MessageStream, placed
 
 _AT_AN_OBJECT = ("sensing", "learning", "grasping")
@@ -26,15 +28,18 @@ class RecordedRun:
     """The constructor reads the files once, to find where each object begins and ends."""
 
     def __init__(self, files: Sequence[RecordingFile]) -> None:
-        self.header, self._files = files[0].header, files
+        self.header, self._files, self._state = files[0].header, files, files[0].path.parents[1]
         self.sightings: dict[int, _Sighting] = {}
         self.finishes: dict[int, int] = {}
         """The index of each object's last `finished`. A robot may come back for an object."""
         self.first_seconds: float | None = None
+        self._has_marks = False
+        """Whether it says for itself where the objects are."""
         pose, sighting = Pose(0, 0), None
         for index, (seconds, name, value) in enumerate(self._entries(warn=True)):
             if self.first_seconds is None:
                 self.first_seconds = seconds
+            self._has_marks |= name == "marks"
             if name == "pose":
                 pose = Pose(*value)
             elif name == "state" and value in _AT_AN_OBJECT:
@@ -62,7 +67,7 @@ class RecordedRun:
             if name == "done" and motion is not None:
                 _complete(stream, *motion, zero + seconds)
             stream.advance_to(zero + seconds)
-            if number := met.get(index):
+            if (number := met.get(index)) and not self._has_marks:
                 stream.show_object(number, objects[number][1], self.sightings[number].base)
             if name in (*_MOTIONS, "done", "stop"):
                 motion = (name, value) if name in _MOTIONS else None
@@ -73,6 +78,14 @@ class RecordedRun:
                     stream.joints = value
                 case "pose":
                     stream.locate_base(Pose(*value))
+                case "odometry":
+                    stream.odometry = Pose(*value)
+                case "frame":
+                    stream.show_frame(value, read_frame(self._state, value.image))
+                case "grid":
+                    stream.show_grid(value)
+                case "marks":
+                    stream.objects = {-n: ShownObject(*mark) for n, mark in enumerate(value, 1)}
                 case "state" | "stop":
                     stream.announce_state(value or "stopped")
                 case "journalled" if value in objects:

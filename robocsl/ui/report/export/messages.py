@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from robocsl.errors import InputError
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.frames import Pose
-from robocsl.storage.recording.schema import Geometry
+from robocsl.storage.recording.schema import Geometry, Occupancy, Shot
 
 Content = dict[str, Any]
 Position = tuple[float, float, float]
@@ -56,6 +56,42 @@ def arm_frames(body: Geometry, joints: Sequence[float]) -> list[Frame]:
     ]
 
 
+def camera_frames(shot: Shot) -> list[Frame]:
+    """The optical frame has x right, y down and z forward."""
+    mount, link = shot.mount, f"{shot.camera}_camera_link"
+    place = mount.ahead, mount.left, mount.up
+    return [
+        Frame(f"{mount.link}_link", link, place, mount.yaw, mount.pitch, mount.roll),
+        Frame(link, _optical_frame(shot), yaw=-math.pi / 2, roll=-math.pi / 2),
+    ]
+
+
+def camera_messages(now: int, shot: Shot, jpeg: bytes) -> list[Message]:
+    stamped, topic = {"header": header(now, _optical_frame(shot))}, f"/{shot.camera}_camera"
+    f, (x, y), (width, height) = shot.focal_length, shot.centre, shot.size
+    calibration = {
+        "width": width,
+        "height": height,
+        "distortion_model": "plumb_bob",
+        "d": [*shot.distortion, 0.0, 0.0, 0.0],
+        "k": [f, 0.0, x, 0.0, f, y, 0.0, 0.0, 1.0],
+        "r": [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
+        "p": [f, 0.0, x, 0.0, 0.0, f, y, 0.0, 0.0, 0.0, 1.0, 0.0],
+    }
+    image = {"format": "jpeg", "data": jpeg}
+    return [
+        Message(now, f"{topic}/camera_info", stamped | calibration),
+        Message(now, f"{topic}/image_raw/compressed", stamped | image),
+    ]
+
+
+def occupancy_grid(now: int, grid: Occupancy) -> Message:
+    origin = {"position": xyz((*grid.origin, 0)), "orientation": {"w": 1.0}}
+    info = {"resolution": grid.resolution, "width": grid.width, "height": grid.height}
+    content = {"header": header(now, "map"), "info": info | {"origin": origin}}
+    return Message(now, "/map", content | {"data": grid.cells()})
+
+
 def transforms(now: int, frames: Iterable[Frame]) -> Message:
     stamped = [
         {
@@ -96,6 +132,10 @@ def header(now: int, frame: str) -> Content:
 
 def xyz(position: Position) -> Content:
     return {"x": float(position[0]), "y": float(position[1]), "z": float(position[2])}
+
+
+def _optical_frame(shot: Shot) -> str:
+    return f"{shot.camera}_camera_optical_frame"
 
 
 def _quaternion(frame: Frame) -> Content:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from robocsl.config.scene import ASK
 from robocsl.mission.results import describe
 from robocsl.robot.kinematics.frames import Circle, Pose
-from robocsl.storage.recording.schema import Geometry, Scenery
+from robocsl.storage.recording.schema import Geometry, Occupancy, Scenery, Shot
 from robocsl.storage.records import Record, Trace
 from robocsl.ui.report.export import markers, messages
 from robocsl.ui.report.export.markers import ShownObject
@@ -62,6 +62,14 @@ class MessageStream:
     def ping(self, distance: float | None) -> None:
         self._send(messages.sonar_range(self.now, self.body, distance))
 
+    def show_frame(self, shot: Shot, jpeg: bytes | None) -> None:
+        self._cameras[shot.camera] = messages.camera_frames(shot)
+        for message in messages.camera_messages(self.now, shot, jpeg) if jpeg else ():
+            self._send(message)
+
+    def show_grid(self, grid: Occupancy) -> None:
+        self._send(messages.occupancy_grid(self.now, grid))
+
     def announce_state(self, state: str) -> None:
         self._send(Message(self.now, "/state", {"data": state}))
 
@@ -93,6 +101,7 @@ class MessageStream:
         """Where the sonar is, if the joints are unknown."""
         self.objects = {}
         self.path: Sequence[tuple[float, float]] = ()
+        self._cameras: dict[str, list[Frame]] = {}
         self._drawn: object = None
 
     def _send_state(self) -> None:
@@ -101,6 +110,7 @@ class MessageStream:
             messages.on_floor("map", "odom", self._odom_in_map),
             messages.on_floor("odom", "base_link", self.odometry),
         ]
+        frames += [frame for each in self._cameras.values() for frame in each]
         if self.joints is not None:
             self._send(messages.joint_state(now, self.joints, self.jaw))
         arm = messages.arm_frames(body, self.joints) if body and self.joints else []

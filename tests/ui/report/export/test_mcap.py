@@ -24,7 +24,7 @@ from robocsl.ui.report.export.ros_types import TOPICS, definition
 from tests.paths import RELEASE_1
 from tests.ui.report.rooms import ROOM
 
-ROS = get_typestore(Stores.ROS2_JAZZY)
+STORES = {"humble": get_typestore(Stores.ROS2_HUMBLE), "jazzy": get_typestore(Stores.ROS2_JAZZY)}
 
 
 def run(robot, folder, measure=(), record=True):
@@ -41,11 +41,12 @@ def export(robocsl, tmp_path):
     def read(folder, *options):
         result = robocsl("export", folder, "--out", tmp_path / "run.mcap", *options)
         assert result.status == 0, result.err
-        topics = defaultdict(list)
+        topics, ros = defaultdict(list), STORES["jazzy" if "jazzy" in options else "humble"]
         with Reader(tmp_path / "run.mcap") as reader:
+            assert all(len(each.ext.offered_qos_profiles) == 1 for each in reader.connections)
             for connection, time, data in reader.messages():
                 topics[connection.topic].append(
-                    (time, ROS.deserialize_cdr(data, connection.msgtype))
+                    (time, ros.deserialize_cdr(data, connection.msgtype))
                 )
         assert all(a < b for (a, _), (b, _) in pairwise(topics["/tf"]))
         return topics
@@ -85,11 +86,12 @@ def median_miss(topics):
     return np.median(misses)
 
 
-@pytest.mark.parametrize("name", sorted(set(TOPICS.values())))
-def test_the_definitions_are_those_of_ros(name):
+@pytest.mark.parametrize("distro", STORES)
+def test_the_definitions_are_those_of_ros(distro):
     ours = get_typestore(Stores.EMPTY)
-    ours.register(get_types_from_msg(definition(name), name))
-    assert ours.hash_rihs01(name) == ROS.hash_rihs01(name)
+    for name in set(TOPICS.values()):
+        ours.register(get_types_from_msg(definition(name, distro), name))
+        assert ours.hash_rihs01(name) == STORES[distro].hash_rihs01(name)
 
 
 @pytest.mark.parametrize("robot", ["hero2000", "lekiwi", "so101"])
@@ -119,6 +121,7 @@ def test_the_echoes_fall_on_the_object_with_or_without_a_recording(export, tmp_p
 
 
 def test_a_journal_from_release_1_gives_what_it_has(export):
+    assert export(RELEASE_1, "--ros", "jazzy")["/sonar"][0][1].variance == 0
     topics = export(RELEASE_1)
     pings = [p for c in History(RELEASE_1, details=True).details for r in c.trace.pings for p in r]
     ranges = [ping.range for _, ping in topics["/sonar"]]
