@@ -26,6 +26,8 @@ class Network(VirtualClock):
         self.cut = set()
         """Any of `commands`, `observations` and `host`."""
         self.sent = []
+        self.watch = lambda: None
+        """Called every few milliseconds."""
         self.jpegs = lambda arrival: {}
         """Gives the pictures of the observation that arrives then, or of a lost one for None."""
         self._up, self._down, self._host, self._update = deque(), deque(), None, lambda parts: None
@@ -55,6 +57,7 @@ class Network(VirtualClock):
     def sleep(self, seconds):
         for _ in range(slices := math.ceil(seconds / _SLICE)):
             super().sleep(seconds / slices)
+            self.watch()
             if self._host and "host" not in self.cut and self.now() >= self._step_at:
                 self._step_host()
             for parts in [*self._arrived(self._down), None]:

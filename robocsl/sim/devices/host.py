@@ -100,7 +100,7 @@ class HostEmulator:
 
     def _configure(self) -> None:
         arm = [motor["id"] for motor in self._arm.values()]
-        self._write(reg.GOAL, {id: word(self._servos[id].memory.get(reg.POSITION)) for id in arm})
+        self._device.start_at_rest()
         self._write(reg.P_GAIN, dict.fromkeys(arm, b"\x10"))
         self._write(reg.TORQUE, dict.fromkeys(self._servos, bytes([1, 254])))  # and acceleration
         self._is_configured = True

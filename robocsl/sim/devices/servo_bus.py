@@ -61,6 +61,11 @@ class ServoBusEmulator:
         self._advance_to_now()
         return any(servo.is_moving for servo in self.servos)
 
+    def start_at_rest(self) -> None:
+        """Feetech's table gives a first goal of 0, but LeRobot enables torque without a goal."""
+        for servo in (*self.arm, self.jaw):
+            servo.memory.put(reg.GOAL, servo.memory.get(reg.POSITION))
+
     def receive(self, data: bytes) -> bytes:
         self._advance_to_now()
         return b"".join(self._handle(packet) for packet in self._decoder.feed(data))

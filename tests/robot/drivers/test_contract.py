@@ -5,9 +5,12 @@ from contextlib import nullcontext
 import pytest
 
 from robocsl.config.scene import load_scene
+from robocsl.config.site import config_folder
 from robocsl.extend import Contract
 from robocsl.runtime.assembly import emulated_robot
 from tests.network import hosted_lekiwi
+
+OWNERS_CONFIG = config_folder()  # as it is before any fixture hides it
 
 
 class Emulated(Contract):
@@ -50,6 +53,9 @@ def _attached(request):
         pytest.skip("no robot is attached; give --robot and --port")
     for option in ("robot", "port", "sonar_port"):
         setattr(request.cls, option, request.config.getoption(option))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROBOCSL_CONFIG", str(OWNERS_CONFIG))
+        yield
 
 
 @pytest.mark.usefixtures("_attached")

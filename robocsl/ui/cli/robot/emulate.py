@@ -69,6 +69,7 @@ def command(
     from robocsl.robot.drivers.host.driver import require_lekiwi
     from robocsl.sim.deviations import with_random_deviations
     from robocsl.sim.devices.host import lerobot_calibration
+    from robocsl.sim.devices.servo_bus import ServoBusEmulator
     from robocsl.sim.physics_choice import PhysicsChoice
     from robocsl.sim.server import EmulatorServer
 
@@ -112,7 +113,8 @@ def command(
                 server.emulator.faults.add(name)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda number, _: signals_received.append(number))
-        if spec.servos is not None:
+        if isinstance(device := server.emulator.wire.device, ServoBusEmulator):
+            device.start_at_rest()
             Path(folder, "lerobot.json").write_text(json.dumps(lerobot_calibration(spec)), "ascii")
         played = stack.enter_context(closing(_host(server, spec, lerobot))) if host else None
         paths = server.paths | ({"host": str(played.address)} if played else {})

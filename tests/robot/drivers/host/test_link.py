@@ -114,7 +114,7 @@ def test_a_cut_link_stops_the_wheels_and_says_why(cut, message):
     rig = Rig().connect()
     rig.drive(1.0)
     rig.network.cut, began, turning = cut, rig.network.now(), []
-    rig.network.jpegs = lambda _: turning.append((rig.network.now(), rig.is_driving())) or {}
+    rig.network.watch = lambda: turning.append((rig.network.now(), rig.is_driving()))
     with pytest.raises(HardwareError, match=message):
         rig.drive(5.0)
     assert max(at for at, is_turning in turning if is_turning) - began < 0.7
@@ -188,7 +188,7 @@ def test_wheels_that_another_program_drives_are_stopped_or_refused(caplog):
     assert "already turning" in caplog.text
     rig.drive(0.3)
     rival = rig.network.sent[-1]
-    rig.network.jpegs = lambda _: rig.network.send(rival) or {}
+    rig.network.watch = lambda: rig.network.send(rival)
     with pytest.raises(HardwareError, match="another program is driving"):
         rig.connect()
 

@@ -1,0 +1,1 @@
+"""Checks robocsl against LeRobot's own LeKiwi host and client."""
