@@ -1,10 +1,13 @@
 """Reads the journal of a state folder. It takes no lock, so a run may be writing meanwhile."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from robocsl.config.scene import IGNORE
+from robocsl.config.world import LEAVE
 from robocsl.decide.case import with_definitions
 from robocsl.decide.learners.registry import DEFAULT_LEARNER
 from robocsl.decide.task import Task
@@ -20,6 +23,7 @@ FILE = "journal.jsonl"
 FORMAT = "robocsl-journal"
 VERSION = 2
 """Version 2 added kinds, with their rules and bins. In version 1, every label is a grasp."""
+DELETED = "the owner deleted the picture"
 
 _OPENING = f'{{"format":"{FORMAT}"'.encode()
 
@@ -63,6 +67,7 @@ class History:
         """The size of the file, without any half-written last line."""
         self._wants_details = details
         self._numbered: dict[int, int] = {}
+        self._forgotten: set[int] = set()
         self._lines = 0
         self._is_stored = folder is not None
         self.catch_up()
@@ -79,6 +84,20 @@ class History:
     @property
     def handled(self) -> list[Record]:
         return [record for record in self.records if record.is_handled]
+
+    @property
+    def due(self) -> list[Record]:
+        """The objects that are still to be put away: answered for, or cut short."""
+
+        def is_due(record: Record) -> bool:
+            goes_in = self.destinations.get(record.taught or "", LEAVE)
+            has_bin = (
+                goes_in != LEAVE if self.labels_are_kinds else record.taught not in (None, IGNORE)
+            )
+            is_answered = record.corrected and record.question is not None and record.grasp == LEFT
+            return (is_answered and has_bin) or record.grasp in (UNFINISHED, "interrupted")
+
+        return [r for r in self.records if not (r.bin or r.unconfirmed) and is_due(r)]
 
     def record(self, number: int) -> Record:
         if number not in self._numbered:
@@ -135,12 +154,17 @@ class History:
                 self._finish(entry)
             case "correction":
                 label = entry["label"]
-                self._change(entry["number"], taught=label and str(label), corrected=True)
+                taught = label and str(label)
+                self._change(entry["number"], taught=taught, corrected=True, is_asked_again=False)
                 self.corrections += 1
             case "bin":
                 self.bin_tags[str(entry["name"])] = int(entry["tag"])
             case "rule":
                 self._note_rule(str(entry["kind"]), str(entry["goes_in"]))
+            case "rename":
+                self._rename(str(entry["kind"]), entry["to"] and str(entry["to"]))
+            case "forget":
+                self._forget([int(number) for number in entry["numbers"]])
             case "start" | "pause" | "resume" | "warning" | "stop":
                 self.events.append(StoredEvent.model_validate(entry).build())
 
@@ -149,6 +173,43 @@ class History:
         for record in self.records:
             if record.question == no_rule_for(kind):
                 self._change(record.number, question=None)
+
+    def _rename(self, old: str, new: str | None) -> None:
+        """A new name that is taken merges the two kinds. With none, the kind is deleted."""
+
+        def renamed(kind: str | None) -> str | None:
+            return new if kind == old else kind
+
+        for index, record in enumerate(self.records):
+            if old in (record.taught, record.decision, record.label, *dict(record.likeliest)):
+                is_unruled = record.question == no_rule_for(old)
+                self.records[index] = replace(
+                    record,
+                    taught=renamed(record.taught),
+                    decision=renamed(record.decision) or record.decision,
+                    label=renamed(record.label) or record.label,
+                    likeliest=tuple((k, p) for kind, p in record.likeliest if (k := renamed(kind))),
+                    question=new and no_rule_for(new) if is_unruled else record.question,
+                )
+        goes_in = self.destinations.pop(old, None)
+        if new is not None and (goes_in := self.destinations.get(new, goes_in)):
+            self._note_rule(new, goes_in)
+        self.corrections += 1
+
+    def _forget(self, numbers: list[int]) -> None:
+        self._forgotten.update(numbers)
+        for index in (self._numbered[number] for number in numbers if number in self._numbered):
+            self.records[index] = self._without_forgotten(self.records[index])
+        self.corrections += 1
+
+    def _without_forgotten(self, record: Record) -> Record:
+        """An object whose pictures were deleted teaches nothing, and asks nothing."""
+        if record.number not in self._forgotten:
+            return record
+        readings = (replace(r, values={}, failure=DELETED) for r in record.readings)
+        return replace(
+            record, readings=tuple(readings), taught=None, corrected=True, is_asked_again=False
+        )
 
     def _add(self, record: Record) -> None:
         if record.number <= self.last_number:
@@ -163,7 +224,7 @@ class History:
         if (index := self._numbered.get(record.number)) is not None:
             if (old := self.records[index]).corrected:
                 record = replace(record, taught=old.taught, corrected=True)
-            self.records[index] = record
+            self.records[index] = self._without_forgotten(record)
         return index
 
     def _finish(self, entry: dict[str, Any]) -> None:
@@ -175,8 +236,14 @@ class History:
         inferred = record.action == LEFT and outcome not in (LEFT, "gone")
         action = (record.taught or record.held or LEFT) if inferred else record.action
         spent = record.sensing_seconds + record.trial_seconds + seconds
+        question = entry.get("question", record.question)
+        unconfirmed, is_new = entry.get("unconfirmed"), question != record.question
         self._change(
             record.number,
+            tries=tuple((str(grasp), str(end)) for grasp, end in entry.get("tries", record.tries)),
+            question=question and str(question),
+            is_asked_again=record.is_asked_again or (record.corrected and is_new),
+            unconfirmed=unconfirmed and str(unconfirmed),
             action=str(entry.get("action", action)),
             grasp=outcome,
             grasp_seconds=seconds,
@@ -200,6 +267,14 @@ class History:
             handling_seconds=trace.handling_seconds,
         )
         return RecordContext(self.learners[-1] if self.learners else DEFAULT_LEARNER, task, trace)
+
+
+def owner_of(folder: Path) -> tuple[str, bool] | None:
+    """The robot whose journal is here, and whether it is simulated. It reads only the header."""
+    with suppress(InputError, ValueError, KeyError, TypeError, RecursionError):
+        header = json.loads(next(read_lines(folder / FILE), b""))
+        return str(header["robot"]), bool(header["simulated"])
+    return None
 
 
 def _from_release_1(record: Record) -> Record:

@@ -1,7 +1,9 @@
 """Writes the journal of a state folder: one JSON line for each event, only ever appended."""
 
+import os
+import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from datetime import datetime
@@ -10,11 +12,14 @@ from typing import Any
 
 from robocsl.decide.task import Task
 from robocsl.errors import InputError
-from robocsl.io.json_lines import Appender
+from robocsl.io.json_lines import Appender, read_lines
 from robocsl.storage.history import FILE, FORMAT, VERSION, History, travel_rows
 from robocsl.storage.journal_schema import StoredRecord, StoredTrace
 from robocsl.storage.records import Record, Trace
 from robocsl.storage.tasks import StoredTask
+
+_NUMBERED = re.compile(rb'{"event":"(?:object|retry)","number":(\d+)')
+_VECTOR = re.compile(rb'(?<={"f[28]":")[A-Za-z0-9+/]+')
 
 
 class Journal(History):
@@ -70,6 +75,7 @@ class Journal(History):
                 entries.append({"event": "terms", "learner": learner, "task": document})
             event = "retry" if record.number else "object"
             record = replace(record, number=record.number or self.last_number + 1, time=_now())
+            record = self._without_forgotten(record)
             if self._file is not None:
                 stored = StoredRecord.of(record), StoredTrace.of(_relative(trace, task, written))
                 keys, details = (part.model_dump(exclude_defaults=True) for part in stored)
@@ -92,6 +98,9 @@ class Journal(History):
             outcome=record.grasp,
             seconds=record.grasp_seconds,
             bin=record.bin,
+            unconfirmed=record.unconfirmed,
+            tries=record.tries,
+            question=record.question,
             cycle_seconds=record.cycle_seconds,
         )
 
@@ -99,7 +108,30 @@ class Journal(History):
         """Change what an object teaches, and close its question. With None, it teaches nothing."""
         if skipped := self.record(number).skipped:
             raise InputError(f"object {number} was skipped ({skipped}), so it has no example")
+        if number in self._forgotten and label is not None:
+            raise InputError(f"object {number}'s pictures were deleted, so it cannot be taught")
         self.note("correction", number=number, label=label)
+
+    def forget(self, numbers: Collection[int]) -> None:
+        """Drop these objects' readings, and overwrite the vectors of their pictures with zeros.
+
+        This is the one change to earlier lines. Each keeps its length, and stays valid throughout.
+        """
+        self.note("forget", numbers=[self.record(number).number for number in numbers])
+        if self._file is None:
+            return
+        try:
+            with self._locked(), self.path.open("r+b") as file:
+                start = 0
+                for line in read_lines(self.path):
+                    if (found := _NUMBERED.match(line)) and int(found[1]) in self._forgotten:
+                        file.seek(start)
+                        file.write(_VECTOR.sub(lambda text: b"A" * len(text[0]), line))
+                    start += len(line)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise InputError(f"cannot write {self.path}: {error.strerror}") from None
 
     def note(self, event: str, **keys: object) -> None:
         entry = {"event": event, "time": _now(), **keys}

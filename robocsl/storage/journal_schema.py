@@ -44,6 +44,7 @@ class StoredRecord(Stored[Record], stores=Record):
     grasp: str = "left"
     grasp_seconds: float = 0.0
     bin: str | None = None
+    unconfirmed: str | None = None
     cycle_seconds: float = 0.0
     corrected: bool = False
     place: tuple[float, float] | None = None

@@ -1,7 +1,7 @@
 """Keeps each object's pictures in the state folder, within a limit on their size."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,6 +28,22 @@ def pictures_of(state: Path, record: Record) -> dict[str, Path]:
     views = (reading.measurement for reading in record.readings if reading.failure is None)
     paths = {view: picture_path(state, record.number, view) for view in views if view.isalpha()}
     return {view: path for view, path in paths.items() if path.is_file()}
+
+
+def main_picture(state: Path, record: Record) -> Path | None:
+    """The one that best shows a person what the object is."""
+    paths = pictures_of(state, record)
+    return paths.get("near") or next(iter(paths.values()), None)
+
+
+def delete_pictures(state: Path, numbers: Iterable[int]) -> None:
+    wanted = set(map(str, numbers))
+    try:
+        for path in (state / FOLDER).glob("*.jpg"):
+            if path.name.partition("-")[0] in wanted:
+                path.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot delete from {state / FOLDER}: {error.strerror}") from None
 
 
 class PictureStore:

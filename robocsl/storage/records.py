@@ -65,9 +65,13 @@ class Record:
     """
     grasp_seconds: float = 0.0
     bin: str | None = None
+    unconfirmed: str | None = None
+    """The bin over which it was let go, if that bin could not be sensed. `bin` is then None."""
     cycle_seconds: float = 0.0
     """From asking for the object to being ready for the next, without pauses."""
     corrected: bool = False
+    is_asked_again: bool = False
+    """Whether a new question, about its delivery, has come since it was corrected."""
     place: tuple[float, float] | None = None
     """Where it lay on the map, for a robot that works by sight."""
 
@@ -114,7 +118,7 @@ class Record:
 
     @property
     def is_open_question(self) -> bool:
-        return self.question is not None and not self.corrected
+        return self.question is not None and (self.is_asked_again or not self.corrected)
 
     @property
     def is_taught_by_person(self) -> bool:

@@ -162,3 +162,22 @@ def test_what_does_not_belong_is_refused_and_left_alone(tmp_path, change, owner,
 @pytest.mark.parametrize("name", ["hero2000", "..", "a/../../b"])
 def test_a_robots_name_stays_one_folder(name):
     assert default_folder(name).resolve().parent == default_folder("any").resolve().parent
+
+
+def test_a_failed_delivery_opens_an_answered_question_again(tmp_path):
+    with opened(tmp_path) as journal:
+        asked = journal.add_object(
+            replace(RECORD, taught=None, question="unsure"), TRACE, TASK, "tcsc"
+        )
+        journal.correct(1, "grip")
+        journal.add_grasp(asked)  # which was on its way before the answer
+        assert not journal.record(1).is_open_question
+        assert journal.due == [journal.record(1)]
+        tries = (("grip", "held"),)
+        journal.add_grasp(replace(asked, question="no bin", tries=tries, unconfirmed="toys"))
+        again = History(tmp_path).record(1)
+        assert (again.is_open_question, again.taught) == (True, "grip")
+        assert (again.question, again.tries, again.unconfirmed) == ("no bin", tries, "toys")
+        journal.correct(1, "grip")
+        assert not History(tmp_path).record(1).is_open_question
+        assert journal.due == []

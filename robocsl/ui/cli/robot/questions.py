@@ -39,14 +39,14 @@ def command(
 
 
 def _lines(record: "Record", similar: list[int], folder: Path) -> Iterator[str]:
-    from robocsl.storage.pictures import pictures_of
+    from robocsl.storage.pictures import main_picture
     from robocsl.ui.report.wording import likeliest_text, reading_text, time_text
 
     kind = f" ({record.kind})" if record.kind else ""
     yield f"Object {record.number}{kind}, {time_text(record.time)}: {record.question}"
-    if pictures := pictures_of(folder, record):
-        yield f"  picture: {pictures.get('near', next(iter(pictures.values())))}"
-    for reading in () if pictures else record.readings:
+    if picture := main_picture(folder, record):
+        yield f"  picture: {picture}"
+    for reading in () if picture else record.readings:
         yield f"  {reading_text(reading)}"
     if record.place is not None:
         yield "  on the map at x {:.2f} m, y {:.2f} m".format(*record.place)

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,8 @@ from robocsl.ui.cli.output import print_json, print_table
 if TYPE_CHECKING:
     from robocsl.storage.history import History
     from robocsl.storage.room_map import StoredRoom
+
+_CUT_SHORT = "the run that began then was cut short, as by a power cut; start it again"
 
 
 def status(
@@ -78,12 +81,17 @@ def _print_status(folder: Path, as_json: bool) -> None:
     from robocsl.ui.report.room import describe_position, describe_progress, room_status
 
     state, history = read_state(folder), read_history(folder)
-    stop = next((event for event in reversed(history.events) if event.event == "stop"), None)
+    ends = [event for event in history.events if event.event in ("start", "stop")]
+    stop = next((event for event in reversed(ends) if event.event == "stop"), None)
+    if state == "idle" and ends and ends[-1].event == "start":
+        stop = replace(ends[-1], cause="error", reason=_CUT_SHORT)
     room, home = _read_room(folder), _read_home(folder)
     figures = {
         "state": state,
         "objects": len(history.handled),
         "questions": sum(record.is_open_question for record in history.records),
+        "due": len(history.due),
+        "unconfirmed": sum(record.unconfirmed is not None for record in history.records),
         "pause_requested": state != "idle" and is_pause_requested(folder),
         "last_stop": stop and {"time": stop.time, "cause": stop.cause, "reason": stop.reason},
         "room": room and room_status(room),
@@ -93,6 +101,7 @@ def _print_status(folder: Path, as_json: bool) -> None:
         print_json(figures)
         return
     rows: dict[str, object] = {key: figures[key] for key in ("state", "objects", "questions")}
+    rows |= {key: figures[key] for key in ("due", "unconfirmed") if figures[key]}
     if figures["pause_requested"] and state == "working":
         rows["state"] = "working, and will pause when this object is done"
     if room is not None:
