@@ -6,15 +6,22 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from robocsl.config.presets import Document
+from robocsl.config.robot import RobotSpec
 from robocsl.config.site import make_folder, replace_keeping
 from robocsl.config.units import Angle
 from robocsl.errors import InputError
 from robocsl.io.documents import Schema, validate
 from robocsl.io.versioned import load_json, save_json
 
-Part = Literal["joints", "sonar", "base", "timing"]
+Part = Literal["joints", "sonar", "base", "timing", "board"]
 PARTS: tuple[Part, ...] = get_args(Part)
 VERSION = 1
+
+
+def parts_for(robot: RobotSpec) -> list[Part]:
+    """The parts that this robot has, in the order in which they are calibrated."""
+    lacks = {"sonar": not robot.has_sonar, "base": robot.base is None, "board": True}
+    return ["joints", "board"] if robot.cameras else [p for p in PARTS if not lacks.get(p)]
 
 
 class _CalibrationFile(Schema):
@@ -54,10 +61,15 @@ class CalibrationStore:
     def save(self, part: Part, changes: Document) -> None:
         """Save one part. Unfinished later parts depended on the old values, so they are dropped."""
         parts = self.calibration() | {part: changes}
-        header = {"format": "robocsl-calibration", "version": VERSION, "robot": self.owner}
-        replace_keeping(self.path, json.dumps(header | {"parts": parts}, indent=1) + "\n")
+        if part in ("joints", "base"):  # the board's result would override them
+            parts.pop("board", None)
+        self._write(parts)
         for later in PARTS[PARTS.index(part) :]:
             self.forget_progress(later)
+
+    def forget(self, part: Part) -> None:
+        if (parts := self.calibration()).pop(part, None) is not None:
+            self._write(parts)
 
     def step(self, part: Part, name: str, measure: Callable[[], list[float]]) -> list[float]:
         """A step's results: saved ones from an interrupted attempt, or else newly measured and
@@ -95,6 +107,10 @@ class CalibrationStore:
         save_json(
             self.folder / "poses.json", "poses", VERSION, {"poses": self.poses() | {name: joints}}
         )
+
+    def _write(self, parts: dict[Part, Document]) -> None:
+        header = {"format": "robocsl-calibration", "version": VERSION, "robot": self.owner}
+        replace_keeping(self.path, json.dumps(header | {"parts": parts}, indent=1) + "\n")
 
     def _progress(self, part: Part) -> Path:
         return self.folder / f"{part}.progress.json"

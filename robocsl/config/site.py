@@ -2,10 +2,14 @@
 
 import json
 import os
+import textwrap
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import yaml
+
+from robocsl.config.hosts import emulator_port
 from robocsl.config.presets import VERSION, read_versioned
 from robocsl.errors import InputError
 from robocsl.io.documents import Schema, validate
@@ -16,7 +20,7 @@ _TEMPLATE = """\
 # Nothing here reaches a simulated run.
 version: {version}
 
-# A preset (hero2000, lekiwi or so101), or a robot file.
+# A preset (lekiwi-stock, lekiwi, so101 or hero2000), or a robot file.
 robot: {robot}
 
 # `robocsl ports` finds these. Names under /dev/serial/by-id outlast a restart.
@@ -29,9 +33,11 @@ emulated: {emulated}
 
 # Any keys of a robot file, laid over the robot's own. A calibration is laid over these.
 changes:
+{changes}"""
+_EXAMPLES = """\
   # scene: my-objects.yaml
-  # base: {{speed: 50 mm/s}}
-  # sonar: {{mount: 45 mm}}
+  # base: {speed: 50 mm/s}
+  # sonar: {mount: 45 mm}
 """
 
 
@@ -60,6 +66,8 @@ def load_site() -> Site | None:
 
 def save_site(site: Site) -> None:
     values = {key: json.dumps(value, ensure_ascii=False) for key, value in site}
+    changes = site.changes and yaml.safe_dump(site.changes, allow_unicode=True, sort_keys=False)
+    values["changes"] = textwrap.indent(changes, "  ") if changes else _EXAMPLES
     replace_keeping(site_path(), _TEMPLATE.format(version=VERSION, **values))
 
 
@@ -86,8 +94,8 @@ def make_folder(folder: Path) -> None:
 
 
 def is_pseudo_terminal(port: str) -> bool:
-    """Whether the port is a pseudo-terminal, and so most likely the emulator's."""
-    return os.path.realpath(port).startswith(("/dev/pts/", "/dev/ttys"))
+    """Whether the port is a pseudo-terminal, or a host on one, and so most likely emulated."""
+    return os.path.realpath(emulator_port(port)).startswith(("/dev/pts/", "/dev/ttys"))
 
 
 def default_folder(robot: str) -> Path:

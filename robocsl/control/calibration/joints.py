@@ -1,7 +1,8 @@
 """Calibrates each joint's direction, range and zero.
 
 With the motors off, the operator moves each joint to both ends. That gives its direction, its range
-and a rough zero. The arm then takes four poses, whose measured angles correct the zero.
+and a rough zero. The arm then takes four poses, whose measured angles correct the zero. A robot
+with cameras skips those, since the board gives its zeros.
 """
 
 import math
@@ -93,6 +94,8 @@ def calibrate(procedure: CalibrationProcedure) -> CalibrationResult:
     with procedure.connections.for_motion(nominal) as connection:
         ranges, jaw = _measure_ranges(procedure, connection)
         homing = _avoid_encoder_wrap(connection, [*ranges, *jaw])
+    if nominal.cameras:
+        return CalibrationResult(changes_for(nominal, ranges, jaw, homing), {})
     rough = procedure.spec(changes_for(nominal, ranges, jaw, homing))
     with procedure.connections.for_motion(rough) as connection:
         stand_clear = cache(
@@ -183,7 +186,7 @@ def _measure_ranges(
         if problem := too_little_travel(abs(first - second), joints[index]) or problem:
             procedure.forget("middle")  # which may be the cause
             raise InputError(
-                f"the {name} joint {problem}; run the command again, pose the joint near the "
+                f"the {name} joint {problem}; try again, pose the joint near the "
                 "middle of its travel, and take it to both ends"
             )
         return [first, second]
@@ -191,9 +194,11 @@ def _measure_ranges(
     def jaw_ends() -> list[float]:
         width = connection.spec.gripper.opening
         shut = reading("Close the jaw.", "jaw", 0)[-1]
-        wide = reading(f"Open it until the fingertips are {mm_text(width)} apart.", "jaw", width)
+        is_hinged = connection.spec.gripper.hinge is not None  # then only its direction is needed
+        how_far = "wide" if is_hinged else f"until the fingertips are {mm_text(width)} apart"
+        wide = reading(f"Open it {how_far}.", "jaw", width)
         if abs(_unwrap(wide[-1], shut) - shut) < _MIN_JAW_TRAVEL:
-            raise InputError("the jaw was not moved; run the command again, and open it")
+            raise InputError("the jaw was not moved; try again, and open it")
         return [shut, _unwrap(wide[-1], shut)]
 
     middle = procedure.step("middle", lambda: reading(f"{_TO_MIDDLE}.", "middle"))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from robocsl.config.presets import Document, merge
 from robocsl.config.robot import JointSpec
 from robocsl.config.units import DEGREE
 from robocsl.control.calibration.joints import (
@@ -51,7 +52,8 @@ def import_joints(path: Path, procedure: CalibrationProcedure) -> CalibrationRes
             f"{path} cannot describe this arm. {'. '.join(found)}. Calibrate again in LeRobot, "
             "from the middle of each joint's travel, or run `robocsl calibrate joints`"
         )
-    homing = _homing_offsets(path, motors, procedure)
+    scale = {"servos": {"ranges": [_ends_of_scale(motor) for motor in motors.values()]}}
+    homing = _homing_offsets(path, motors, procedure, scale)
     ranges = [_range_of(motor) for motor in arm]
     residuals = {
         f"{name}, swept less drawn range": deg_text(_travel(motor) - joint.max + joint.min)
@@ -61,17 +63,22 @@ def import_joints(path: Path, procedure: CalibrationProcedure) -> CalibrationRes
     ends = _range_of(jaw)
     shut, sign = (ends.high, -1) if jaw.drive_mode else (ends.low, 1)
     jaw_range = JointRange(shut, shut + sign * jaw_travel, shut)
-    return CalibrationResult(changes_for(nominal, ranges, [jaw_range], homing), residuals)
+    changes = changes_for(nominal, ranges, [jaw_range], homing)
+    return CalibrationResult(merge(changes, scale), residuals)
+
+
+def _ends_of_scale(motor: Motor) -> list[int]:
+    return sorted((motor.range_min, motor.range_max), reverse=bool(motor.drive_mode))
 
 
 def _homing_offsets(
-    path: Path, motors: dict[str, Motor], procedure: CalibrationProcedure
+    path: Path, motors: dict[str, Motor], procedure: CalibrationProcedure, scale: Document
 ) -> list[int]:
     """Return the servos' homing offsets, which must be the file's."""
-    nominal = procedure.spec(NO_JOINT_DEVIATIONS)
+    nominal = procedure.spec(NO_JOINT_DEVIATIONS | scale)
     with procedure.connections.connect(nominal, False) as connection:
-        if connection.servos is None:
-            raise InputError(f"{nominal.name} has no servos, so a LeRobot file cannot describe it")
+        if connection.servos is None:  # LeRobot's host, whose values connecting has checked
+            return [motor.homing_offset for motor in motors.values()]
         offsets = connection.servos.homing_offsets
     for (name, motor), (id, offset) in zip(motors.items(), offsets.items(), strict=True):
         if (motor.id, motor.homing_offset) != (id, offset):

@@ -1,6 +1,7 @@
 """LeRobot's calibration file for a LeKiwi or an SO-101."""
 
 import json
+import os
 from pathlib import Path
 
 from pydantic import Field
@@ -21,6 +22,15 @@ class Motor(Schema):
     homing_offset: HomingOffset
     range_min: int = Field(ge=-0xFFFF, le=0xFFFF)
     range_max: int = Field(ge=-0xFFFF, le=0xFFFF)
+
+
+def lerobot_files() -> list[Path]:
+    """The robots' calibration files where LeRobot keeps them, the newest first."""
+    hub = Path(os.environ.get("HF_HOME") or Path.home() / ".cache/huggingface")
+    home = Path(os.environ.get("HF_LEROBOT_HOME") or hub / "lerobot")
+    folder = Path(os.environ.get("HF_LEROBOT_CALIBRATION") or home / "calibration").expanduser()
+    files = (path for path in folder.glob("robots/*/*.json") if path.is_file())
+    return sorted(files, key=lambda path: -path.stat().st_mtime)
 
 
 def read_motors(path: Path) -> dict[str, Motor]:

@@ -56,10 +56,11 @@ class HomeEmulator:
         self.sources = {name: _Source(self, name) for name in spec.cameras}
         self._last: dict[str, bytes] = {}
 
-    def connect(self) -> Hardware:
-        """Connect the real driver to these devices, in this process."""
+    def connect(self, believed: RobotSpec | None = None) -> Hardware:
+        """Connect the real driver to these devices, in this process, with that description."""
         port = InProcessPort(self.wire, self.clock)
-        return self.backend.connect(port, port, self.clock)
+        backend = self.backend if believed is None else find_backend(believed)
+        return backend.connect(port, port, self.clock)
 
     def lenses(self) -> dict[str, LensSpec]:
         """What calibrating each camera against a board would give."""

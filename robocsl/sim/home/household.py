@@ -10,6 +10,7 @@ import numpy as np
 from robocsl.arrays import Floats
 from robocsl.config.robot import RobotSpec
 from robocsl.config.world import LEAVE, WorldObject, WorldSpec
+from robocsl.decide.labels import match_label
 from robocsl.errors import InputError, error_context
 from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.sim.devices.servo_mechanics import RobotServos
@@ -21,16 +22,17 @@ from robocsl.sim.home.mechanics import HomeMechanics
 from robocsl.sim.home.props import prop
 from robocsl.sim.home.score import KEYS, Claim, bin_holding, score
 from robocsl.sim.home.shapes import Shape, add_material, read_shape
+from robocsl.sim.home.sheets import Sheet
 from robocsl.sim.home.stage import Collision, Stage
 from robocsl.sim.home.textures import floor_texture
-from robocsl.sim.home.things import Bin, Thing, WallTag, add_floor_plane, fallen
+from robocsl.sim.home.things import BIN_WIDTH, Bin, Thing, WallTag, add_floor_plane, fallen
 from robocsl.sim.home.walkers import Walkers
 from robocsl.sim.noise import MAX_SCALE, Noise
 from robocsl.sim.physics.robot import build_robot
 
 _FLOOR_REPEAT = 1.0  # Metres that a floor's picture covers.
 _AHEAD, _ASIDE = (0.45, 0.7), 0.12  # Where the owner sets an object down, from the base's centre.
-_CLEAR_OF_WALKERS = 0.35
+_CLEAR_OF_WALKERS, _SHEET_AHEAD, _SHEET_ROOM = 0.35, 0.62, 0.25
 _POINTING_ERROR = 0.15  # The owner takes the robot to mean the nearest object within this.
 _LAYOUT, _ROBOT, _OBJECTS, _ORDER, _WALKERS = range(5)  # Each has random numbers of its own.
 
@@ -78,11 +80,14 @@ class Household:
         self._earlier_hits: list[Collision] = []
         self._claims: list[Claim] = []
         self._earlier = Counter[str]()
+        self._sheet: Sheet | None = None
+        self._shown: Thing | None = None
 
     def attach(self, servos: RobotServos) -> HomeMechanics:
         def new_stage(angles: Floats, base: list[float]) -> Stage:
             walkers = self.walkers if self.walkers.people else None
-            return Stage(self._model, self._things, angles, base, walkers)
+            model = self._sheet.added_to(self._model) if self._sheet else self._model
+            return Stage(model, self._things, angles, base, walkers)
 
         self.mechanics = HomeMechanics(servos, self.layout.start, self.noise.apart(), new_stage)
         return self.mechanics
@@ -111,28 +116,50 @@ class Household:
         place = Pose(rng.uniform(*_AHEAD), rng.uniform(-_ASIDE, _ASIDE))
         return self.answer(self.world.objects[self._next_index()].kind), place
 
-    def set_down(self, place: Pose | None = None) -> Answer:
+    def set_down(self, place: Pose | None = None, index: int | None = None) -> Answer:
         """Score the last object and take it away, and then set the next one down."""
-        answer, usual = self.upcoming()
-        index, rng = self._next_index(), self._rng(_OBJECTS, self._met)
-        thing = fallen(answer.kind, self._shapes[index], self.world.objects[index].mass, rng)
-        near = (self.base.then(each) for each in _places_near(place or usual, rng))
-        free = (each for each in near if self.layout.has_room(thing, each, self.base, []))
-        apart = (each for each in free if self.walkers.distance_to(each) > _CLEAR_OF_WALKERS)
-        if (chosen := next(apart, None)) is None:
-            raise InputError("there is no room for an object ahead of the robot; enlarge the world")
-        thing.position[:2] += chosen[:2]
+        thing = self._placed_ahead(self._next_index() if index is None else index, place, [])
         self._earlier.update(self._score())
         self._earlier_hits = self.hits
         self._things, self._claims, self._met = [thing], [], self._met + 1
         self.cameras.relight()
         self.mechanics.restage()
-        return answer
+        return self.answer(thing.kind)
+
+    def show(self, what: str, name: str) -> None:
+        """Put the `board`, a bin's `tag` or a `thing` of a kind ahead of the robot; or `nothing`.
+
+        Whatever was last shown is taken away, unless the robot has put it in a bin.
+        """
+        kinds, tags = [o.kind for o in self.world.objects], self._tags()
+        known = {"thing": kinds, "tag": list(tags)}.get(what, [name])
+        if (found := match_label(name, known)) is None:
+            raise InputError(
+                f"the simulated home has no {name!r}, only {', '.join(sorted(set(known)))}"
+            )
+        self._sheet = None
+        if what == "thing" and self.world.one_at_a_time:
+            self.set_down(index=kinds.index(found))
+            return
+        things = self._as_they_lie()
+        first_places = self.stage.first_places[: len(things)]
+        if what == "thing":
+            self._shown = self._placed_ahead(kinds.index(found), None, things)
+            things, self._met = [*things, self._shown], self._met + 1
+        elif what != "nothing":
+            place = self.base.ahead(_SHEET_AHEAD)
+            gaps = [place.distance_to(at) for _, at in self.on_floor()]
+            gaps += [place.distance_to(bin.pose) - BIN_WIDTH / 2 for bin in self.layout.bins]
+            if min([*gaps, self.plan.clearance(place.x, place.y)]) < _SHEET_ROOM:
+                raise InputError("the simulated robot has no room ahead; drive it elsewhere")
+            self._sheet = Sheet(place, tags.get(found) if what == "tag" else None)
+        self._earlier_hits, self._things = self.hits, things
+        self.mechanics.restage()
+        self.stage.first_places[: len(first_places)] = first_places
 
     def answer(self, kind: str) -> Answer:
         goes_in = self.world.goes_in.get(kind)
-        tags = {bin.name: bin.tag for bin in self.layout.bins}
-        return Answer(kind, goes_in, tags.get(goes_in or LEAVE))
+        return Answer(kind, goes_in, self._tags().get(goes_in or LEAVE))
 
     def on_floor(self) -> Iterator[tuple[Answer, Pose]]:
         for index, thing in enumerate(self.stage.things):
@@ -153,6 +180,31 @@ class Household:
     def outcome(self) -> dict[str, int]:
         counts = self._earlier + self._score()
         return {key: int(counts[key]) for key in KEYS}
+
+    def _tags(self) -> dict[str, int]:
+        return {bin.name: bin.tag for bin in self.layout.bins}
+
+    def _placed_ahead(self, index: int, place: Pose | None, others: list[Thing]) -> Thing:
+        each, rng = self.world.objects[index], self._rng(_OBJECTS, self._met)
+        thing = fallen(each.kind, self._shapes[index], each.mass, rng)
+        near = (self.base.then(at) for at in _places_near(place or self.upcoming()[1], rng))
+        free = (at for at in near if self.layout.has_room(thing, at, self.base, others))
+        apart = (at for at in free if self.walkers.distance_to(at) > _CLEAR_OF_WALKERS)
+        if (chosen := next(apart, None)) is None:
+            raise InputError("there is no room for an object ahead of the robot; enlarge the world")
+        thing.position[:2] += chosen[:2]
+        return thing
+
+    def _as_they_lie(self) -> list[Thing]:
+        """The objects where they now are, without one that was shown and is still on the floor."""
+        stage = self.stage
+        for thing, body in zip(stage.things, stage.objects, strict=True):
+            thing.position, thing.quaternion = body.xpos.copy(), body.xquat.copy()
+        return [
+            thing
+            for index, thing in enumerate(stage.things)
+            if thing is not self._shown or bin_holding(stage, index, self.layout.bins)
+        ]
 
     def _scattered(self) -> list[Thing]:
         """Objects with a given place go down first, so that the others keep clear of them."""

@@ -6,9 +6,11 @@ import socket
 import time
 from contextlib import chdir, suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.world import WorldSpec
+from robocsl.errors import InputError
 from robocsl.robot.cameras.emulated import socket_beside
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home.emulator import HomeEmulator
@@ -58,7 +60,7 @@ class HomeServer(DeviceServer):
     def reply(self) -> None:
         with suppress(OSError), self._socket.accept()[0] as link:
             link.settimeout(_TIMEOUT_SECONDS)
-            keys, jpeg = self._answer(link.recv(256).decode(errors="replace").split())
+            keys, jpeg = self._answer(link.recv(2048).decode(errors="replace").split())
             link.sendall(json.dumps(keys).encode() + b"\n" + jpeg)
 
     def close(self) -> None:
@@ -72,6 +74,11 @@ class HomeServer(DeviceServer):
             case ["frame", name] if name in self.emulator.sources:
                 capture = self.emulator.capture(name)
                 return ({"time": capture.time}, capture.jpeg) if capture else ({}, b"")
+            case ["show", what, *name]:
+                try:
+                    self.emulator.catch_up().show(what, unquote(" ".join(name)))
+                except InputError as error:
+                    return {"error": str(error)}, b""
             case ["next"] if self._feed is not None:  # for a controller that reads no feed
                 with suppress(BlockingIOError):
                     os.read(self._feed, 1 << 16)

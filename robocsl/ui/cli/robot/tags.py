@@ -21,6 +21,7 @@ def command(
     walls: Annotated[
         int, Option(min=0, max=87, metavar="N", help="Add so many tags for walls, one a room.")
     ] = 0,
+    board: Annotated[bool, Option("--board", help="Add the calibration board.")] = False,
     out: Annotated[Path, Option(metavar="PDF", help="Where to save the sheets.")] = Path(
         "tags.pdf"
     ),
@@ -28,7 +29,7 @@ def command(
     robot: RobotOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Make the tags to print for bins and walls."""
+    """Make the tags to print for bins and walls, and the calibration board."""
     require_extra("`robocsl tags`", "camera", "cv2")
     from robocsl.decide.labels import match_label
     from robocsl.robot.cameras.tags import WALL_TAGS, tag_for
@@ -45,10 +46,10 @@ def command(
         name = match_label(name, [*known, *tags]) or name
         tags[name] = (known | tags).get(name, tag_for(name, [*known.values(), *tags.values()]))
     sheets = [*tags.items(), *((None, tag) for tag in WALL_TAGS[:walls])]
-    if not sheets:
-        raise InputError("name a bin, as in `robocsl tags toys laundry`, or give --walls")
-    write_bytes(out, tag_sheets(sheets))
+    if not (sheets or board):
+        raise InputError("name a bin, as in `robocsl tags toys`, or give --walls or --board")
+    write_bytes(out, tag_sheets(sheets, board))
     if as_json:
         print_json({"out": str(out), "bins": tags, "walls": list(WALL_TAGS[:walls])})
     else:
-        print(f"Saved {out}. Print it at its actual size: each black square should be 120 mm wide.")
+        print(f"Saved {out}. Print it at its actual size: a tag's square should be 120 mm wide.")

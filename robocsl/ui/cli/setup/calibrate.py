@@ -12,9 +12,9 @@ from robocsl.ui.cli.options import JsonOption, PortOrSimulatorOption, RobotOptio
 
 def command(
     part: Annotated[
-        Literal["joints", "sonar", "base", "timing"],
-        Argument(help="What to calibrate. Do the parts in this order."),
-    ],
+        Literal["joints", "sonar", "base", "timing", "board"] | None,
+        Argument(help="What to calibrate, in this order. A robot with cameras needs no PART."),
+    ] = None,
     robot: RobotOption = None,
     port: PortOrSimulatorOption = None,
     sonar_port: SonarPortOption = None,
@@ -33,7 +33,7 @@ def command(
     from robocsl.config.settings import Settings
     from robocsl.control.calibration import base, joints, sonar, timing
     from robocsl.control.calibration.lerobot import import_joints
-    from robocsl.ui.cli.setup.calibration_prompts import run_calibration
+    from robocsl.ui.cli.setup.calibration_prompts import calibrate_by_sight, run_calibration
 
     if lerobot is not None and part != "joints":
         raise InputError("--lerobot is for `robocsl calibrate joints`")
@@ -41,10 +41,16 @@ def command(
         raise InputError(
             "--length is for `robocsl calibrate base`, and must be from 0.5 to 10 metres"
         )
+    settings = Settings(robot, port, sonar_port)
+    if settings.spec(()).cameras and part in (None, "board"):
+        calibrate_by_sight(settings, as_json)
+        return
+    if part is None or part == "board":
+        raise InputError("this robot has no cameras; give a part, as in `robocsl calibrate joints`")
     calibrate = {
         "joints": partial(import_joints, lerobot) if lerobot else partial(joints.calibrate),
         "sonar": partial(sonar.calibrate),
         "base": partial(base.calibrate, length=length or base.DEFAULT_LENGTH),
         "timing": partial(timing.calibrate),
     }[part]
-    run_calibration(part, calibrate, Settings(robot, port, sonar_port), afresh, as_json)
+    run_calibration(part, calibrate, settings, afresh, as_json)

@@ -3,11 +3,13 @@
 import sys
 import textwrap
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
+from tempfile import TemporaryDirectory
 
 from pydantic import TypeAdapter, ValidationError
 
-from robocsl.config.calibration import PARTS, Part
+from robocsl.config.calibration import PARTS, Part, parts_for
 from robocsl.config.scene import load_scene
 from robocsl.config.settings import Settings, leaves
 from robocsl.config.units import ANGLES, LENGTHS, Angle, Offset
@@ -18,10 +20,12 @@ from robocsl.control.calibration.procedure import (
     SimulatedOperator,
 )
 from robocsl.errors import InputError
-from robocsl.runtime import assembly
+from robocsl.runtime import assembly, setup
+from robocsl.runtime.client import open_session
 from robocsl.sim.assistant import CalibrationAssistant
 from robocsl.sim.assistant_channel import call_assistant, has_assistant
 from robocsl.sim.deviations import with_random_deviations
+from robocsl.sim.physics_choice import BUILT_IN
 from robocsl.ui.cli.output import print_json, print_table
 from robocsl.ui.cli.setup.config import format_setting
 from robocsl.ui.cli.streams import ask
@@ -95,9 +99,32 @@ def run_calibration(
         rows += [(key, old), ("", f"-> {new}")] if is_long else [(key, f"{old} -> {new}")]
     print_table(rows, indent="  ")
     print(f"Saved in {store.path}")
-    later = [p for p in PARTS[PARTS.index(part) + 1 :] if p != "base" or settings.spec(()).base]
+    later = [p for p in parts_for(settings.spec(())) if PARTS.index(p) > PARTS.index(part)]
     steps = [f"robocsl calibrate {each}" for each in later[:1]]
     print("Next:", ", or ".join(steps if part == "joints" else [*steps, "robocsl teleop"]))
+
+
+def calibrate_by_sight(settings: Settings, as_json: bool) -> None:
+    """The same steps as the page's. A simulated owner, if there is one, stands the board."""
+    operator: Operator = TerminalOperator(None)
+    if settings.port is None:
+        print("This is a rehearsal, on a simulated robot with hidden errors.", file=sys.stderr)
+        operator = SimulatedOperator(lambda job, values: 0.0)
+    elif settings.kind == "real":
+        operator.do(
+            "A camera cannot see a drop. Keep the robot well away from any stairs.", "stairs"
+        )
+    residuals = setup.prepare_arm(settings, operator)
+    with TemporaryDirectory() as state:  # nothing is learned, so no lessons need be loaded
+        opened = open_session(settings, None, state, "tcsc", 0, 1.0, None, BUILT_IN, False)
+        with closing(opened) as session:
+            residuals |= setup.calibrate_on_board(session, settings, operator)
+    path = settings.calibration_store.path
+    if as_json:
+        print_json({"residuals": residuals, "file": str(path)})
+    else:
+        print_table(residuals.items())
+        print(f"Saved in {path}")
 
 
 def _procedure(part: Part, settings: Settings) -> CalibrationProcedure:
