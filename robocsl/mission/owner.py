@@ -55,6 +55,22 @@ class Absent:
         pass
 
 
+class Teaching(Absent):
+    """An object of this kind has been set down ahead of the robot."""
+
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
+
+    def shows_objects(self) -> bool:
+        return True
+
+    def show_next(self) -> bool:
+        return True
+
+    def identify(self, from_base: Pose, from_start: Pose) -> Known:
+        return Known(lesson=self._kind)
+
+
 class FeedOwner(Absent):
     """Each line announces an object ahead. Lines in the `room` frame list a whole floor instead."""
 

@@ -1,0 +1,1 @@
+"""The owner's page: a web client of the station, with its files under `static/`."""
