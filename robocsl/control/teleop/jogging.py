@@ -2,10 +2,11 @@
 
 import math
 
+from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.arm import forward, inverse
-from robocsl.robot.limiter import LimitError
+from robocsl.robot.limiter import LimitError, SafetyLimiter
 from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.skills.scene.travel import BaseTravel
 from robocsl.world.routes import Segment
@@ -22,17 +23,17 @@ _LIMIT_TOLERANCE = 5 * DEGREE
 """A joint that reads up to this far past a limit is taken to be at the limit."""
 
 
-class Jogger:
+class ArmJogger:
     """Moves the robot one short step for each key press. Directions are -1, 0 or 1.
 
     Motion therefore ends within one step, plus the settling time, of the last key.
     """
 
-    def __init__(self, robot: Manipulator) -> None:
+    def __init__(self, spec: RobotSpec, limiter: SafetyLimiter) -> None:
         self.speed = "medium"
         self.opening: float | None = None
         """The jaw's last commanded opening, in metres. No driver reads it back."""
-        self._robot, self._spec, self._limiter = robot, robot.spec, robot.limiter
+        self._spec, self._limiter = spec, limiter
         self._last_goal: Joints | None = None
 
     def forget_goal(self) -> None:
@@ -42,12 +43,6 @@ class Jogger:
     def change_speed(self, direction: int) -> None:
         names = list(SPEEDS)
         self.speed = names[min(max(names.index(self.speed) + direction, 0), len(names) - 1)]
-
-    def base(self, drive: int, turn: int) -> None:
-        base, travel = self._spec.base, self._robot.travel
-        if base is None or not isinstance(travel, BaseTravel):
-            raise LimitError(f"{self._spec.name} has no base")
-        travel.follow([Segment(turn * self._step(base.turn_speed), drive * self._step(base.speed))])
 
     def joint(self, index: int, direction: int) -> None:
         angles, joint = list(self._start()), self._spec.arm.joints[index]
@@ -93,3 +88,17 @@ class Jogger:
     def _move(self, goal: Joints) -> None:
         self._limiter.move(goal, may_detour=False)
         self._last_goal = goal
+
+
+class Jogger(ArmJogger):
+    """It also steps the base, and keeps the scene's odometry up to date."""
+
+    def __init__(self, robot: Manipulator) -> None:
+        super().__init__(robot.spec, robot.limiter)
+        self._robot = robot
+
+    def base(self, drive: int, turn: int) -> None:
+        base, travel = self._spec.base, self._robot.travel
+        if base is None or not isinstance(travel, BaseTravel):
+            raise LimitError(f"{self._spec.name} has no base")
+        travel.follow([Segment(turn * self._step(base.turn_speed), drive * self._step(base.speed))])

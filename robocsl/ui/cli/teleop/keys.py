@@ -1,8 +1,6 @@
-"""Teleop's key bindings and main loop."""
+"""Teleop in steps, for a robot that works in a scene: its key bindings and main loop."""
 
-import logging
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 from prompt_toolkit.keys import Keys
 
@@ -10,55 +8,29 @@ from robocsl.control.locators import sighting_at
 from robocsl.control.teleop.actions import Teleop
 from robocsl.control.teleop.jogging import Jogger
 from robocsl.decide.labels import match_label
-from robocsl.errors import InputError, RobocslError, describe_unknown
+from robocsl.errors import InputError, describe_unknown
 from robocsl.perception.sightings import Locator
 from robocsl.ui.cli.prompts import parse_position
+from robocsl.ui.cli.teleop.console import ENTER, HAND, JAW, JOINT, CancelledError, Console
 from robocsl.ui.cli.teleop.screen import main_screen, menu_panel, reading_panel, sensors_panel
 from robocsl.ui.cli.teleop.terminal import Terminal
 
-T = TypeVar("T")
-
-_REFRESH_INTERVAL = 0.2
-"""Seconds between updates of the screen while no key is pressed."""
-_MAX_ANSWER_LENGTH = 60
-
-_ENTER = (Keys.Enter, Keys.ControlJ)
 _BASE = {"w": (1, 0), "s": (-1, 0), "a": (0, 1), "d": (0, -1)}
 _BASE |= dict(zip((Keys.Up, Keys.Down, Keys.Left, Keys.Right), _BASE.values(), strict=True))
-_HAND = {
-    "i": (1, 0, 0),
-    "k": (-1, 0, 0),
-    "j": (0, 1, 0),
-    "l": (0, -1, 0),
-    "u": (0, 0, 1),
-    "o": (0, 0, -1),
-}
-_JOINT, _JAW, _SPEED = {"]": 1, "[": -1}, {".": 1, ",": -1}, {"+": 1, "=": 1, "-": -1}
-_JOGS = {*_BASE, *_HAND, *_JOINT, *_JAW}
+_SPEED = {"+": 1, "=": 1, "-": -1}
+_JOGS = {*_BASE, *HAND, *JOINT, *JAW}
 
 
-class _CancelledError(RobocslError):
-    """The operator has stopped a motion, or cancelled a prompt."""
+class KeyLoop(Console):
+    """Reads keys, acts on them and redraws the screen."""
 
-
-class KeyLoop(logging.Handler):
-    """Reads keys, acts on them and redraws the screen.
-
-    It is also a log handler, and shows warnings on the last line. They would otherwise be erased.
-    """
+    motion_keys = _JOGS
 
     def __init__(
         self, teleop: Teleop, terminal: Terminal, title: str, locator: Locator | None
     ) -> None:
-        super().__init__()
-        self._teleop, self._terminal, self._title = teleop, terminal, title
-        self._locator = locator
-        self._joint = 0
-        self._panel: list[str] = []
-        self._note = "Nothing moves until you press a key."
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._note = record.getMessage()
+        super().__init__(terminal, teleop.robot.limiter, title)
+        self._teleop, self._locator = teleop, locator
 
     def run(self) -> None:
         while True:
@@ -68,24 +40,18 @@ class KeyLoop(logging.Handler):
                 return
             try:
                 self._handle_key(key)
-            except _CancelledError as reason:
+            except CancelledError as reason:
                 self._note = str(reason)
             except InputError as refusal:
                 self._note = f"Refused: {refusal}"
             if not self._terminal.keys:
                 self._teleop.read_sensors()
 
-    def _next_key(self) -> str:
-        """Return the next key, or "" if none comes before the screen is due for a refresh."""
-        keys = self._terminal.keys
-        self._terminal.read_keys(0 if keys else _REFRESH_INTERVAL)
-        return keys.popleft() if keys else ""
-
     def _handle_key(self, key: str) -> None:
         teleop = self._teleop
         if key == " ":
             self._stop(was_moving=False)
-        elif key in _ENTER and teleop.robot.limiter.stopped_by:
+        elif key in ENTER and teleop.robot.limiter.stopped_by:
             teleop.robot.limiter.reset()
             self._note = "Reset."
         elif key in _JOGS:
@@ -111,12 +77,12 @@ class KeyLoop(logging.Handler):
     def _jog(self, jogger: Jogger, key: str) -> None:
         if key in _BASE:
             jogger.base(*_BASE[key])
-        elif key in _HAND:
-            jogger.hand(*_HAND[key])
-        elif key in _JOINT:
-            jogger.joint(self._joint, _JOINT[key])
+        elif key in HAND:
+            jogger.hand(*HAND[key])
+        elif key in JOINT:
+            jogger.joint(self._joint, JOINT[key])
         else:
-            jogger.jaw(_JAW[key])
+            jogger.jaw(JAW[key])
 
     def _new_object(self) -> None:
         if self._locator is None:
@@ -163,34 +129,9 @@ class KeyLoop(logging.Handler):
         name = self._choose("pose", list(self._teleop.store.poses()))
         self._move(lambda: self._teleop.go_to_pose(name), f"Going to {name}")
 
-    def _move(self, motion: Callable[[], T], description: str = "") -> T:
-        """Run a motion that the space bar can stop.
-
-        Jog keys typed meanwhile are dropped, so that the robot stops when a held key is released.
-        """
-        keys = self._terminal.keys
-
-        def stop_on_space() -> None:
-            if " " in keys:
-                self._stop(was_moving=True)
-
-        try:
-            if self._teleop.robot.limiter.stopped_by:
-                raise InputError("the robot is stopped; press Enter to reset")
-            if description:
-                self._note = ""
-                self._draw(self._panel, f"{description}; SPACE stops.")
-            with self._terminal.polling(stop_on_space):
-                return motion()
-        finally:
-            self._terminal.read_keys()
-            while keys and keys[0].lower() in _JOGS:
-                keys.popleft()
-
     def _stop(self, was_moving: bool) -> None:
         self._teleop.stop(was_moving)
-        self._terminal.keys.clear()
-        raise _CancelledError("Stopped. Press Enter to reset; that moves nothing.")
+        super()._stop(was_moving)
 
     def _choose(self, kind: str, choices: Sequence[str], shown: Sequence[str] = ()) -> str:
         if not choices:
@@ -200,20 +141,6 @@ class KeyLoop(logging.Handler):
         if chosen := numbered.get(typed) or match_label(typed, choices):
             return chosen
         raise InputError(describe_unknown(kind, typed, choices))
-
-    def _ask(self, question: str, panel: Sequence[str]) -> str:
-        typed = ""
-        while True:
-            self._draw(panel, f"{question} (Esc cancels): {typed}_")
-            key = self._next_key()
-            if key in _ENTER and typed.strip():
-                return typed.strip()
-            if key in (*_ENTER, Keys.Escape):
-                raise _CancelledError("")
-            if key == Keys.Backspace:
-                typed = typed[:-1]
-            elif len(key) == 1 and key.isprintable():
-                typed = (typed + key)[:_MAX_ANSWER_LENGTH]
 
     def _draw(self, panel: Sequence[str], note: str) -> None:
         self._terminal.draw(main_screen(self._teleop, self._title, self._joint, panel, note))

@@ -5,6 +5,7 @@ import sys
 import textwrap
 from collections.abc import Mapping, Sequence
 
+from robocsl.config.robot import RobotSpec
 from robocsl.control.teleop.actions import Teleop
 from robocsl.decide.case import Ping, Reading
 from robocsl.robot.interfaces import Joints
@@ -29,28 +30,48 @@ def main_screen(
     """Return the robot's state, a panel, the key help and a note. `joint` is the selected one."""
     robot, spec = teleop.robot, teleop.robot.spec
     state = "STOPPED: Enter resets" if robot.limiter.stopped_by else f"speed {teleop.jogger.speed}"
-    aim = forward(spec.arm, teleop.joints, spec.gripper.tip)
-    x, y, _ = Pose(spec.arm.torso_ahead, 0, aim.yaw).ahead(aim.reach)
-    joints = [
-        f"{'>' if i == joint else ' '}{name} {_degrees(angle)}"
-        for i, (name, angle) in enumerate(zip(Joints._fields, teleop.joints, strict=True))
-    ]
     opening = teleop.jogger.opening
     grip = "holding" if teleop.is_holding else "empty"
-    notes = textwrap.wrap(note, _WIDTH, max_lines=2) or [""]
-    return [
-        f"robocsl teleop: {title}".ljust(_WIDTH - len(state)) + state,
+    status = [
         f"Base    {_pose(robot.travel.odometry) if spec.base else 'none'}",
-        f"Joints {' '.join(joints)} deg",
-        f"Hand    x {_mm(x)}  y {_mm(y)}  z {_mm(aim.height)} mm  pitch {_degrees(aim.pitch)} deg",
+        *arm_lines(spec, teleop.joints, joint),
         f"Jaw     {grip}" + ("" if opening is None else f", sent to {opening * 1000:.0f} mm"),
         f"Sonar   {_sonar(teleop)}",
         f"Object  {_object(teleop)}",
+    ]
+    return framed(title, state, status, panel, _KEY_HELP, note)
+
+
+def framed(
+    title: str,
+    state: str,
+    status: Sequence[str],
+    panel: Sequence[str],
+    key_help: Sequence[str],
+    note: str,
+) -> list[str]:
+    notes = textwrap.wrap(note, _WIDTH, max_lines=2) or [""]
+    return [
+        f"robocsl teleop: {title}".ljust(_WIDTH - len(state)) + state,
+        *status,
         "-" * _WIDTH,
         *[*panel, *[""] * _PANEL_ROWS][:_PANEL_ROWS],
         "-" * _WIDTH,
-        *_KEY_HELP,
+        *key_help,
         *["", *notes][-2:],
+    ]
+
+
+def arm_lines(spec: RobotSpec, joints: Joints, selected: int) -> list[str]:
+    aim = forward(spec.arm, joints, spec.gripper.tip)
+    x, y, _ = Pose(spec.arm.torso_ahead, 0, aim.yaw).ahead(aim.reach)
+    angles = (
+        f"{'>' if i == selected else ' '}{name} {_degrees(angle)}"
+        for i, (name, angle) in enumerate(zip(Joints._fields, joints, strict=True))
+    )
+    return [
+        f"Joints {' '.join(angles)} deg",
+        f"Hand    x {_mm(x)}  y {_mm(y)}  z {_mm(aim.height)} mm  pitch {_degrees(aim.pitch)} deg",
     ]
 
 
@@ -87,6 +108,10 @@ def sensors_panel(readings: Mapping[str, str]) -> list[str]:
         for name, text in readings.items()
         for line in textwrap.wrap(f"{name:<7} {printable(text)}", _WIDTH, subsequent_indent=8 * " ")
     ]
+
+
+def names_panel(names: Sequence[str]) -> list[str]:
+    return textwrap.wrap(f"So far: {', '.join(map(printable, names)) or 'none'}", _WIDTH)
 
 
 def menu_panel(choices: Sequence[str]) -> list[str]:
