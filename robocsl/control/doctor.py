@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median_low
 from typing import Literal, NamedTuple
 
-from robocsl.config.calibration import PARTS
+from robocsl.config.calibration import parts_for
 from robocsl.config.cameras import CameraSpec
 from robocsl.config.hand import CAMERA, SONAR
 from robocsl.config.hosts import host_address
@@ -129,8 +129,7 @@ def _check_calibration(
                 pass
     except (InputError, HardwareError) as error:
         return uncalibrated, Finding("calibration", "failed", str(error))
-    is_fitted = {"base": spec.base is not None, "sonar": spec.has_sonar}
-    if missing := [part for part in PARTS if part not in done and is_fitted.get(part, True)]:
+    if missing := [part for part in parts_for(spec) if part not in done]:
         detail = f"none for {', '.join(missing)}; run `robocsl calibrate {missing[0]}`"
         return spec, Finding("calibration", "warning", detail)
     return spec, Finding("calibration", "ok", str(settings.calibration_store.path))

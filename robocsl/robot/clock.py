@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
+from robocsl.config.hosts import host_address
 from robocsl.config.site import is_pseudo_terminal
 from robocsl.errors import HardwareError
 
@@ -116,8 +117,8 @@ class InterruptibleClock:
 
 def clock_for(url: str) -> Clock:
     """Return the emulator's shared clock if this port is an emulator's, or else the real clock."""
-    with suppress(OSError, ValueError):
-        if is_pseudo_terminal(url):
+    with suppress(OSError, ValueError):  # a host keeps real time, even if it is emulated
+        if not host_address(url) and is_pseudo_terminal(url):
             return SharedClock(_clock_file(Path(url)))
     return RealClock()
 

@@ -7,15 +7,17 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 
-from robocsl.config.hosts import HOSTED_ROBOT, host_address
+from robocsl.config.hosts import emulator_port, host_address
 from robocsl.config.robot import RobotSpec
 from robocsl.errors import HardwareError, InputError
 from robocsl.robot import signals
 from robocsl.robot.clock import Clock, InterruptibleClock, clock_for
 from robocsl.robot.drivers.host.connection import hosted, stop_hosted
-from robocsl.robot.drivers.registry import ServoHardware, find_backend
+from robocsl.robot.drivers.registry import ServoHardware, completed, find_backend
 from robocsl.robot.drivers.sensors.registry import close_sensors, served_camera, with_listed_sensors
+from robocsl.robot.drivers.us100 import Us100
 from robocsl.robot.interfaces import Hardware
 from robocsl.robot.limiter import SafetyLimiter
 from robocsl.robot.ports.port import SerialPort, open_unshared
@@ -39,40 +41,46 @@ def connected(
 
     Setting `interrupt`, from any thread, ends the motion in progress with a HardwareError.
     """
-    if address := host_address(url):
-        if sonar_url is not None or (needs_sonar and spec.has_sonar):
-            raise InputError(f"LeRobot's host carries no sonar; use --robot {HOSTED_ROBOT}")
-        with hosted(spec, address, interrupt) as connection:
-            yield connection
-        return
-    backend, clock = find_backend(spec), clock_for(url)
+    backend, clock, address = find_backend(spec), clock_for(url), host_address(url)
+    driver_clock = clock if interrupt is None else InterruptibleClock(clock, interrupt)
     if sonar_url is not None and backend.sonar_baud is None:
         raise InputError(f"{spec.name} has no sonar with a port of its own; leave out --sonar-port")
     with ExitStack() as stack:
-        port = sonar_port = stack.enter_context(closing(open_unshared(url, backend.baud)))
+        sonar_port = None
         if needs_sonar and backend.sonar_baud is not None:
             if sonar_url is None or os.path.realpath(sonar_url) == os.path.realpath(url):
                 raise InputError(f"{spec.name}'s sonar has a port of its own; give --sonar-port")
             sonar_port = stack.enter_context(closing(open_unshared(sonar_url, backend.sonar_baud)))
-        try:
-            driver_clock = clock if interrupt is None else InterruptibleClock(clock, interrupt)
-            hardware = backend.connect(port, sonar_port, driver_clock)
-        except HardwareError as error:
-            raise HardwareError(f"no working {spec.name} on {url}: {error}") from None
-        hardware = with_listed_sensors(hardware, spec, driver_clock, served_camera(url))
+        if address is not None:
+            hardware: Hardware = stack.enter_context(hosted(spec, address, clock, driver_clock))
+            sonar = sonar_port and Us100(sonar_port, spec.sonar, driver_clock)
+            hardware = completed(replace(hardware, sonar=sonar), spec, driver_clock)
+        else:
+            port = stack.enter_context(closing(open_unshared(url, backend.baud)))
+            try:
+                hardware = backend.connect(port, sonar_port or port, driver_clock)
+            except HardwareError as error:
+                raise HardwareError(f"no working {spec.name} on {url}: {error}") from None
+            _guard(port, backend.stop, hardware, stack)
+        hardware = with_listed_sensors(
+            hardware, spec, driver_clock, served_camera(emulator_port(url))
+        )
         stack.callback(close_sensors, hardware)
-        descriptor = port.descriptor()
-        if backend.stop and not (
-            descriptor is not None and stack.enter_context(watchdog(descriptor, url, backend.stop))
-        ):
-            _LOG.warning(_NO_WATCHDOG, url)
-        if descriptor is not None:
-            from robocsl.robot.ports.port_owner import claim
-
-            claim(descriptor)
-        if isinstance(hardware, ServoHardware):
-            stack.callback(_hand_back, hardware)
         yield hardware, clock
+
+
+def _guard(port: SerialPort, stop: bytes, hardware: Hardware, stack: ExitStack) -> None:
+    descriptor = port.descriptor()
+    if stop and not (
+        descriptor is not None and stack.enter_context(watchdog(descriptor, port.url, stop))
+    ):
+        _LOG.warning(_NO_WATCHDOG, port.url)
+    if descriptor is not None:
+        from robocsl.robot.ports.port_owner import claim
+
+        claim(descriptor)
+    if isinstance(hardware, ServoHardware):
+        stack.callback(_hand_back, hardware)
 
 
 def _hand_back(hardware: ServoHardware) -> None:

@@ -49,11 +49,15 @@ def find_backend(spec: RobotSpec) -> Backend:
     backend = _load_backend(spec)
 
     def connect(port: Port, sonar_port: Port, clock: Clock) -> Hardware:
-        hardware = with_listed_sonar(backend.connect(port, sonar_port, clock), spec, clock)
-        return corrected(hardware, spec.deviations)
+        return completed(backend.connect(port, sonar_port, clock), spec, clock)
 
     sonar_baud = backend.sonar_baud if spec.sonar.driver == ROBOT else None
     return replace(backend, connect=connect, sonar_baud=sonar_baud)
+
+
+def completed(hardware: Hardware, spec: RobotSpec, clock: Clock) -> Hardware:
+    """With the robot file's choice of sonar, and corrected for the calibrated deviations."""
+    return corrected(with_listed_sonar(hardware, spec, clock), spec.deviations)
 
 
 def _load_backend(spec: RobotSpec) -> Backend:

@@ -11,7 +11,7 @@ from robocsl.config.hosts import DEFAULT_PORT, LOOPBACK, HostAddress
 from robocsl.config.robot import RobotSpec
 from robocsl.errors import InputError
 from robocsl.robot.cameras.frames import Capture
-from robocsl.robot.clock import Clock
+from robocsl.robot.clock import SharedClock
 from robocsl.sim.devices.faults import Faults
 from robocsl.sim.devices.host import PERIOD, HostEmulator, as_the_host_sends
 
@@ -30,7 +30,7 @@ class HostServer:
         spec: RobotSpec,
         photograph: Photographer,
         faults: Faults,
-        clock: Clock,
+        clock: SharedClock,
         port: str,
     ) -> None:
         self._host, self._spec, self._photograph = host, spec, photograph
@@ -57,6 +57,7 @@ class HostServer:
         is_watched = bool(self._observations.poll(0, zmq.POLLOUT)) and not is_cut
         self._has_client |= is_watched or command is not None  # until then, the servos are free
         if self._has_client:
+            self._clock.speed_up = 1.0
             parts = self._host.step(now, None if is_cut else command, lambda: self._jpegs)
             if is_watched:
                 with suppress(zmq.Again):

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -10,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from robocsl.config.hosts import HostAddress
 from robocsl.config.robot import RobotSpec
 from robocsl.errors import HardwareError, require_extra, require_unix
-from robocsl.robot.clock import Clock, InterruptibleClock, RealClock
+from robocsl.robot.clock import Clock, RealClock
 from robocsl.robot.drivers.host.driver import HostHardware, connect, require_lekiwi
 from robocsl.robot.signals import STOP_SIGNAL
 
@@ -19,8 +18,8 @@ _HANDOVER_SECONDS = 3.0  # How long `stop_hosted` waits for a controller to end.
 
 @contextmanager
 def hosted(
-    spec: RobotSpec, address: HostAddress, interrupt: threading.Event | None = None
-) -> Iterator[tuple[HostHardware, Clock]]:
+    spec: RobotSpec, address: HostAddress, clock: Clock, waits: Clock
+) -> Iterator[HostHardware]:
     """Nothing moves. The host's own watchdog stops the wheels if this process dies."""
     require_unix(str(address))
     require_lekiwi(spec)
@@ -36,7 +35,7 @@ def hosted(
                 f"cannot open {address}: another robocsl has it; end that one, or run "
                 "`robocsl stop`"
             ) from None
-        yield _connect(spec, address, interrupt, stack)
+        yield _connect(spec, address, clock, waits, stack)
 
 
 def stop_hosted(spec: RobotSpec, address: HostAddress) -> bool:
@@ -53,20 +52,19 @@ def stop_hosted(spec: RobotSpec, address: HostAddress) -> bool:
     # A wrong calibration must not block a stop.
     spec = spec.model_copy(update={"servos": spec.servos.model_copy(update={"ranges": None})})
     with ExitStack() as stack:
-        _connect(spec, address, None, stack)
+        _connect(spec, address, RealClock(), RealClock(), stack)
     return controller is not None
 
 
 def _connect(
-    spec: RobotSpec, address: HostAddress, interrupt: threading.Event | None, stack: ExitStack
-) -> tuple[HostHardware, Clock]:
+    spec: RobotSpec, address: HostAddress, clock: Clock, waits: Clock, stack: ExitStack
+) -> HostHardware:
     from robocsl.robot.drivers.host.sockets import Sockets
 
-    sockets, clock = stack.enter_context(closing(Sockets(address))), RealClock()
-    waits = clock if interrupt is None else InterruptibleClock(clock, interrupt)
+    sockets = stack.enter_context(closing(Sockets(address)))
     try:
         hardware = connect(sockets, spec, clock, waits)
     except HardwareError as error:
         raise HardwareError(f"no working {spec.name} on {address}: {error}") from None
     stack.callback(hardware.link.halt)
-    return hardware, clock
+    return hardware

@@ -6,7 +6,6 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 from PIL import Image
@@ -17,7 +16,6 @@ from robocsl.errors import HardwareError, InputError
 from robocsl.io.pictures import read_picture
 from robocsl.robot.cameras.frames import Capture
 from robocsl.robot.clock import Clock
-from robocsl.robot.corrections import corrected
 from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.robot.drivers.feetech.jaw import JawScale
 from robocsl.robot.drivers.feetech.sag import SagCompensator
@@ -63,10 +61,9 @@ def connect(transport: Transport, spec: RobotSpec, clock: Clock, waits: Clock) -
     link.settle_units()
     driver = HostDriver(link, spec, waits)
     cameras = {name: HostCamera(link, name, each, waits) for name, each in spec.cameras.items()}
-    hardware = HostHardware(
+    return HostHardware(
         driver, driver, driver, None, link, sensors={"jaw": driver}, cameras=cameras
     )
-    return cast(HostHardware, corrected(hardware, spec.deviations))
 
 
 class HostDriver:
