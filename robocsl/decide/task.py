@@ -106,7 +106,9 @@ class Task:
                     problem = describe_unknown("measurement", name, self.by_name)
                     raise InputError(f"{measurement.name} requires an {problem}")
         try:
-            TopologicalSorter({m.name: m.requires for m in self.measurements}).prepare()
+            TopologicalSorter(
+                {m.name: m.requires for m in self.measurements if m.requires}
+            ).prepare()
         except CycleError as error:
             circle = " -> ".join(error.args[1])
             raise InputError(f"`requires` is circular ({circle}); remove one link") from None

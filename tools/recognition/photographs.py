@@ -1,9 +1,9 @@
-"""What `plan` and `evaluate` make of real photographs (ETH-80), beside two simple rivals.
+"""What `plan` and `evaluate` make of real photographs (ETH-80), beside simple rivals.
 
     python -m tools.recognition.photographs [--photos FOLDER] [--splits 30] [--seed 0]
 
 Each split teaches three objects of every category, and tests the others. A row has three random
-views of one object. A view costs 1, and an error 50. The rivals use the policy's own scores.
+views of one object. A view costs 1, and an error 50. The rivals use the policy's own scorer.
 
 The first three objects of each category, by name, were used to design the model. The others are
 reported apart: nothing was fitted or chosen on them.
@@ -11,12 +11,15 @@ reported apart: nothing was fitted or chosen on them.
 
 import argparse
 import csv
+import math
 import tempfile
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from robocsl.decide.loop import Example
 from robocsl.decide.planning.aostar.anytime import SearchLimits
 from robocsl.decide.planning.evaluation import evaluate
 from robocsl.decide.planning.planner import make_plan
@@ -25,6 +28,7 @@ from robocsl.storage.policies import policy_from_json, policy_to_json
 from robocsl.tables.cases import read_cases
 from robocsl.tables.problem import load_problem
 from tools.common import print_table, shared_folder, with_interval
+from tools.recognition.staged import StagedRule
 
 VIEWS, TAUGHT, DESIGN_OBJECTS, ERROR_COST = ("first", "second", "third"), 3, 3, 50
 PROBLEM = f"""
@@ -49,31 +53,19 @@ def write_table(path, objects, rng):
     return [row[1] for row in rows]
 
 
-def running_scores(policy, table):
-    """After 1, 2 and 3 views: whether the mean score errs, and its margin. Axes: row, views."""
+def errors_of_fixed_views(policy, table):
+    """Whether the mean score errs after 1, 2 and 3 views. Axes: views, row."""
     recogniser = policy.model.recogniser
-    scores = np.stack([recogniser.scorer(np.stack(table.columns[view])) for view in VIEWS], axis=1)
-    means = scores.cumsum(axis=1) / np.arange(1, len(VIEWS) + 1)[:, None]
-    is_wrong = np.array(recogniser.kinds)[means.argmax(axis=2)] != table.labels[:, None]
-    return is_wrong, np.diff(np.sort(means)[..., -2:])[..., 0]
+    scores = np.cumsum([recogniser.scorer(np.stack(table.columns[view])) for view in VIEWS], axis=0)
+    return np.array(recogniser.kinds)[scores.argmax(axis=2)] != table.labels
 
 
-def stop_on_margin(is_wrong, margins, threshold):
-    """Each row's error and number of views."""
-    last = np.column_stack([margins[:, :-1] >= threshold, np.ones(len(margins))]).argmax(axis=1)
-    return is_wrong[np.arange(len(last)), last], last + 1
-
-
-def fitted_threshold(plan):
-    """The margin at which stopping costs least, on the plan's own held-out folds."""
-    folds = [running_scores(fold.policy_for(plan.policy.task), fold.test) for fold in plan.folds]
-    is_wrong, margins = map(np.concatenate, zip(*folds, strict=True))
-
-    def cost(threshold):
-        errors, views = stop_on_margin(is_wrong, margins, threshold)
-        return (ERROR_COST * errors + views).mean()
-
-    return min(np.linspace(0, 1, 51), key=cost)
+def staged_rule(problem):
+    rule, table, rng = StagedRule(VIEWS, problem.task), problem.table, np.random.default_rng(0)
+    for row, label in enumerate(table.labels):
+        readings = map(table.source(row, rng), problem.task.measurements)
+        rule.learn(Example(tuple(readings), None, label), table.groups[row])
+    return rule
 
 
 def run_split(categories, folder, rng):
@@ -86,12 +78,16 @@ def run_split(categories, folder, rng):
     plan = make_plan(problem, SearchLimits())
     policy, layout = policy_from_json(policy_to_json(plan.policy, problem.layout), "the policy")
     cases = read_cases(folder / "test.csv", policy.task, layout)
-    costs, (is_wrong, margins) = evaluate(policy, cases), running_scores(policy, cases)
-    results = {
-        "plan": (costs.decisions != cases.labels, costs.taken.sum(axis=1)),
-        "stop on a fitted margin": stop_on_margin(is_wrong, margins, fitted_threshold(plan)),
+    deciders = {
+        "plan": policy,
+        "depth 1": replace(policy, search_ratio=math.inf),
+        "staged rule": staged_rule(problem),
     }
-    for count, errors in enumerate(is_wrong.T, 1):
+    results = {}
+    for name, decider in deciders.items():
+        costs = evaluate(decider, cases)
+        results[name] = costs.decisions != cases.labels, costs.taken.sum(axis=1)
+    for count, errors in enumerate(errors_of_fixed_views(policy, cases), 1):
         results[f"always {count}"] = errors, np.full(len(errors), count)
     return tested, results
 
@@ -134,8 +130,10 @@ def main():
     for names, samples in figures.items():
         errors, views = np.transpose(samples)
         columns = 100 * errors, views, ERROR_COST * errors + views
+        planned = np.array(figures[names[0], "plan"]) @ [ERROR_COST, 1]
+        columns += (columns[-1] - planned,)
         rows.append([*names, *(with_interval(column, 2) for column in columns)])
-    print_table(["objects tested", "method", "wrong, %", "views", "cost"], rows)
+    print_table(["objects tested", "method", "wrong, %", "views", "cost", "over plan"], rows)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from scipy.special import softmax
 from robocsl.arrays import Floats
 from robocsl.decide.case import Case, Value
 from robocsl.decide.loop import Decision
+from robocsl.decide.models.likelihood import student_log_density
 from robocsl.decide.planning.queueing.delay import delay_cost
 from robocsl.decide.task import Measurement, Task
 
@@ -57,8 +58,7 @@ class Scorer:
     def evidence(self, points: Floats) -> Floats:
         """Return the log likelihood of each label, on a new last axis."""
         distance = (((points @ self.whitening)[..., None, :] - self.means) ** 2).sum(axis=-1)
-        exponent = -(_DEGREES_OF_FREEDOM + len(self.inputs)) / 2
-        return np.asarray(exponent * np.log1p(distance / _DEGREES_OF_FREEDOM))
+        return student_log_density(distance, len(self.inputs), _DEGREES_OF_FREEDOM)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,8 @@ operator. So a reading that the cluster has n of already is valued at
 
     _FIRST_READING_VALUE * (loss on an unknown case) * P(needed) / (1 + n) ** _DECAY_EXPONENT
 
-Every cluster thus gets the same few measurements, so that clusters can be compared. A cluster
+Every cluster thus gets the same few measurements, so that clusters can be compared. All but the
+cheapest are needed only as far as the readings in hand leave the label in doubt. A cluster
 that keeps failing also tries other measurements, since the usual ones do not identify it. Each
 try makes the next one less promising, so the trying dies out where nothing helps.
 """
@@ -27,6 +28,8 @@ _DEAR_RATIO, _CHEAP_SHARE = 1.5, 0.05
 """It also falls as 1 / cost³, for those that cost over 1.5 times the second cheapest and over 5% of
 the loss on an unknown case.
 """
+_FULL_DOUBT = 0.25
+"""They are needed in full if the other labels were this probable, and else in proportion."""
 _RECENT_EXAMPLES = 20
 """A measurement is also needed as often as it was taken in this many of the latest examples."""
 _SURPRISE_THRESHOLD = 0.2
@@ -55,6 +58,8 @@ def value_of_extra_readings(
     predicted = weights @ [label == example.label for label in before.labels]
     effective_counts = counts * np.clip(predicted / _SURPRISE_THRESHOLD, _MIN_SURPRISE_WEIGHT, 1)
     need = _probability_of_need(mixture, case, costs, unknown_loss)
+    need[costs > _DEAR_RATIO * np.sort(costs)[:2].max()] *= min((1 - predicted) / _FULL_DOUBT, 1)
+
     # The cheapest measurement could save most, and would look poor merely for lack of data.
     decay = np.full(len(costs), _DECAY_EXPONENT)
     decay[costs.argmin()] /= 2

@@ -1,15 +1,14 @@
 """The `tcsc` learner, which keeps the examples, watches for drift and follows an online policy."""
 
 import logging
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
-from robocsl.arrays import Floats
 from robocsl.decide.case import Case
 from robocsl.decide.learners.tcsc.drift import Drift, DriftDetector, still_valid
 from robocsl.decide.learners.tcsc.durations import LearnedDurations
-from robocsl.decide.learners.tcsc.pictures import PictureLearner, scalar_part
+from robocsl.decide.learners.tcsc.pictures import ModelLearner, PictureLearner, scalar_part
 from robocsl.decide.learners.tcsc.robots import RobotLearner
 from robocsl.decide.learners.tcsc.tables import TableLearner, is_table_task
 from robocsl.decide.loop import ASK, Decision, Example, Miss
@@ -19,19 +18,6 @@ from robocsl.decide.planning.online.policy import OnlinePolicy
 from robocsl.decide.task import Measurement, Task
 
 _LOG = logging.getLogger(__name__)
-
-
-class ModelLearner(Protocol):
-    """Fits one kind of model to a growing list of examples."""
-
-    def prepare(self, task: Task) -> None:
-        """Fit now, between cases, so that the next decision is quick."""
-
-    def policy(self, case: Case) -> OnlinePolicy[Any] | None:
-        """The policy for this step, or None while there is nothing to learn from."""
-
-    def reading_values(self, case: Case, example: Example, task: Task, costs: Floats) -> Floats:
-        """What one more reading of each measurement would save on later cases of `task`."""
 
 
 class Tcsc:

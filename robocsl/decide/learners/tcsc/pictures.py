@@ -11,7 +11,7 @@ at most 1, because the lessons so far did not cover this case.
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -28,19 +28,29 @@ from robocsl.decide.models.pictures.recogniser import Recogniser
 from robocsl.decide.planning.online.policy import OnlinePolicy
 from robocsl.decide.task import Task
 
-if TYPE_CHECKING:
-    from robocsl.decide.learners.tcsc.learner import ModelLearner
-
 _Given = TypeVar("_Given", bound=ExampleOrMiss)
 
 _FIRST_PICTURE_VALUE, _DECAY_EXPONENT = 0.35, 1.5
+
+
+class ModelLearner(Protocol):
+    """Fits one kind of model to a growing list of examples."""
+
+    def prepare(self, task: Task) -> None:
+        """Fit now, between cases, so that the next decision is quick."""
+
+    def policy(self, case: Case) -> OnlinePolicy[Any] | None:
+        """The policy for this step, or None while there is nothing to learn from."""
+
+    def reading_values(self, case: Case, example: Example, task: Task, costs: Floats) -> Floats:
+        """What one more reading of each measurement would save on later cases of `task`."""
 
 
 class PictureLearner:
     """It depends only on the examples that it has observed, and on the durations."""
 
     def __init__(
-        self, learner_for: Callable[[Task], "ModelLearner"], durations: LearnedDurations
+        self, learner_for: Callable[[Task], ModelLearner], durations: LearnedDurations
     ) -> None:
         """`learner_for` gives the learner of a task's other measurements."""
         self._learner_for, self._durations = learner_for, durations

@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from robocsl.arrays import Floats
+from robocsl.arrays import Bools, Floats
 from robocsl.decide.case import Case
 from robocsl.decide.learners.tcsc.durations import LearnedDurations
 from robocsl.decide.learners.tcsc.extra_readings import value_of_extra_readings
@@ -47,13 +48,14 @@ class RobotLearner:
         self._valuations = []
 
     def prepare(self, task: Task) -> None:
-        _ = self.mixture.observation_model
+        _ = self.mixture.outcomes
 
     def policy(self, case: Case) -> OnlinePolicy[FittedMixture] | None:
         if not self._examples:
             return None
-        task = net_of_finishing(case.task, self.mixture.belief(case).probabilities)
-        return OnlinePolicy(_restricted(self._durations.corrected(task), case), self.mixture)
+        task = _restricted(case, self.mixture.measurement_indices(case) >= 0)
+        task = net_of_finishing(task, self.mixture.belief(case).probabilities)
+        return OnlinePolicy(self._durations.corrected(task), self.mixture)
 
     def reading_values(self, case: Case, example: Example, task: Task, costs: Floats) -> Floats:
         allowed = ~np.isin(list(case.task.by_name), list(sides.barred_as_first(case)))
@@ -93,16 +95,24 @@ def net_of_finishing(task: Task, probabilities: Floats) -> Task:
     return replace(task, travel=travel)
 
 
-def _restricted(task: Task, case: Case) -> Task:
-    """The task with a limit on repeats, and with other sides waiting for the nearest one."""
-    counts, barred = Counter(r.measurement for r in case.readings), sides.barred_as_first(case)
+def _restricted(case: Case, is_known: Bools) -> Task:
+    """The task with a limit on repeats, and with other sides waiting for the nearest one.
+
+    A measurement of which the model has no reading could tell it nothing, and is left out.
+    """
+    task, barred = case.task, sides.barred_as_first(case)
+    counts = Counter(reading.measurement for reading in case.readings)
     nearest = [m for m in task.measurements if barred and m.side and m.name not in barred]
-    first = tuple(m.name for m in sorted(nearest, key=case.cost)[:1])
-    measurements = (
-        replace(m, requires=m.requires + first) if m.name in barred else m
+    first = sorted(nearest, key=case.cost)[:1]
+    wanted = [*compress(task.measurements, is_known), *first]
+    kept = {step.name for m in wanted for step in Case(task).steps_to(m)} | set(counts)
+    measurements = tuple(
+        replace(
+            m,
+            requires=m.requires + tuple(each.name for each in first if m.name in barred),
+            repeatable=m.repeatable and counts[m.name] < _MAX_READINGS,
+        )
         for m in task.measurements
+        if m.name in kept
     )
-    limited = (
-        replace(m, repeatable=False) if counts[m.name] >= _MAX_READINGS else m for m in measurements
-    )
-    return replace(task, measurements=tuple(limited))
+    return replace(task, measurements=measurements)

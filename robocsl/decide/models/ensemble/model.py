@@ -9,7 +9,7 @@ import numpy as np
 from robocsl.arrays import Floats, Ints
 from robocsl.decide.case import Case, Reading
 from robocsl.decide.models.ensemble.encoding import Encoder, encode, padded_edges
-from robocsl.decide.models.ensemble.forecasts import forecast
+from robocsl.decide.models.ensemble.forecasts import Forecaster
 from robocsl.decide.models.ensemble.histograms import Histograms
 from robocsl.decide.models.ensemble.student import ConditionedStudents, Students
 from robocsl.decide.models.interface import Forecast
@@ -118,10 +118,6 @@ class Ensemble:
         )
 
     @cached_property
-    def has_wide_measurements(self) -> bool:
-        return bool(np.bincount(self.measurement_of).max() > 1)
-
-    @cached_property
     def label_of(self) -> Ints:
         """Each component's label, with the Student-t components first."""
         return np.concatenate([self.students.components.label, self.histograms.components.label])
@@ -135,8 +131,9 @@ class Ensemble:
         return self._expert_of * self.labels + self.label_of
 
     @cached_property
-    def edges(self) -> Floats:
-        return padded_edges(self.encoders)
+    def forecaster(self) -> Forecaster:
+        edges, exponent = padded_edges(self.encoders), self.blend.student_exponent
+        return Forecaster(self.label_of, self.measurement_of, edges, self.histograms, exponent)
 
     @cached_property
     def column_of(self) -> dict[str, int]:
@@ -186,4 +183,4 @@ class EnsembleBelief:
         return np.bincount(self.model.label_of, self.weights, self.model.labels).astype(float)
 
     def forecast(self, measurements: Ints) -> Forecast:
-        return forecast(self, measurements)
+        return self.model.forecaster(self.students, self.weights, self.probabilities, measurements)

@@ -8,13 +8,10 @@ from robocsl.arrays import Floats, Ints
 from robocsl.decide.case import Reading, Value
 from robocsl.decide.models.ensemble.components import Components
 from robocsl.decide.models.ensemble.model import Blend, Ensemble
+from robocsl.decide.models.likelihood import EXPONENTS, MIN_PROBABILITY, best_tempering
 
-_EXPONENTS = 0.7 ** np.arange(5)
 _PRIOR_ROWS = 3.0
 """The weight of the default blend, in rows."""
-_STEP_PENALTY = 0.3
-"""The prior log odds against each step down in an exponent."""
-_MIN_PROBABILITY = 2e-3  # this bounds the log loss, so that one wrong label cannot settle a choice
 _ITERATIONS = 60
 _MAX_STUDENTS, _MIN_WEIGHT = 3, 0.05
 """More Student-t experts, or any lighter expert, would slow each step for little gain."""
@@ -57,14 +54,11 @@ class Stacking:
         if not self._scores:
             return model.blend
         students, histograms = np.concatenate(self._scores, axis=2)
-        scores = students[:, None] + histograms + _MIN_PROBABILITY
+        scores = students[:, None] + histograms + MIN_PROBABILITY
         weights = _mixture_weights(scores, rows, model.blend.weights, _ITERATIONS // 4)
-        steps = np.arange(len(_EXPONENTS))
-        fits = rows * np.log(scores @ weights[..., None]).mean(axis=(2, 3))
-        fits -= _STEP_PENALTY * (steps[:, None] + steps)
-        first, second = np.unravel_index(fits.argmax(), fits.shape)
+        first, second = best_tempering(rows * np.log(scores @ weights[..., None]).mean(axis=(2, 3)))
         weights = _pruned_weights(model, scores[first, second], rows)
-        return Blend(weights, float(_EXPONENTS[first]), float(_EXPONENTS[second]))
+        return Blend(weights, float(EXPONENTS[first]), float(EXPONENTS[second]))
 
 
 def _pruned_weights(model: Ensemble, scores: Floats, rows: int) -> Floats:
@@ -86,7 +80,7 @@ def _pruned_weights(model: Ensemble, scores: Floats, rows: int) -> Floats:
 def _of_truth(components: Components, evidence: Floats, labels: Ints, experts: int) -> Floats:
     """Axes: exponent, row, expert."""
     right, members = components.label == labels[:, None], np.eye(experts)[components.expert]
-    return np.array([(components.posterior(b * evidence) * right) @ members for b in _EXPONENTS])
+    return np.array([(components.posterior(b * evidence) * right) @ members for b in EXPONENTS])
 
 
 def _mixture_weights(scores: Floats, rows: int, prior: Floats, iterations: int) -> Floats:

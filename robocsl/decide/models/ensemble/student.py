@@ -11,6 +11,7 @@ from scipy.linalg import get_lapack_funcs
 
 from robocsl.arrays import Bools, Floats, Ints
 from robocsl.decide.models.ensemble.components import Components
+from robocsl.decide.models.likelihood import student_log_density
 
 _DEGREES_OF_FREEDOM = 6.0
 _MIN_VARIANCE = 1e-4  # well above the rounding errors of single precision
@@ -53,7 +54,8 @@ class Students:
         whitening, log_scale = _whitening(block)
         pairs = zip(self.means[:, columns], self.covariance_of, strict=True)
         distance = [(((scores - mean) @ whitening[m].T) ** 2).sum(axis=1) for mean, m in pairs]
-        return _log_density(np.transpose(distance), log_scale[self.covariance_of], len(columns))
+        logs = student_log_density(np.transpose(distance), len(columns), _DEGREES_OF_FREEDOM)
+        return logs - log_scale[self.covariance_of]
 
     def unconditioned(self) -> "ConditionedStudents":
         count, width = len(self.covariances), self.means.shape[1]
@@ -77,8 +79,8 @@ class ConditionedStudents:
     @property
     def evidence(self) -> Floats:
         """Each component's log likelihood, up to a constant."""
-        log_scale = self.log_scale[self.prior.covariance_of]
-        return _log_density(self.distance, log_scale, self.factor.shape[1])
+        logs = student_log_density(self.distance, self.factor.shape[1], _DEGREES_OF_FREEDOM)
+        return logs - self.log_scale[self.prior.covariance_of]
 
     def after(self, columns: Ints, scores: Floats) -> "ConditionedStudents":
         if not len(columns):
@@ -133,7 +135,7 @@ class ConditionedStudents:
         points = means[:, sources] + scale[sources] * np.einsum("msij,sj->msi", roots, noise)
         white = whitening[:, matrix] @ (np.ascontiguousarray(points.mT)[:, None] - means[..., None])
         freedom, distance = _DEGREES_OF_FREEDOM + known, np.einsum("mkis,mkis->mks", white, white)
-        logs = -(freedom + width) / 2 * np.log1p(distance / (freedom * scale**2))
+        logs = student_log_density(distance / scale**2, width, freedom)
         return np.asarray(logs - log_scale[:, matrix] - width * np.log(scale), float)
 
     def _inflation(self, chosen: Ints) -> Floats:
@@ -141,11 +143,6 @@ class ConditionedStudents:
         return np.asarray(_DEGREES_OF_FREEDOM + self.distance[chosen]) / (
             _DEGREES_OF_FREEDOM + int(known)
         )
-
-
-def _log_density(distance: Floats, log_scale: Floats, width: int) -> Floats:
-    power = (_DEGREES_OF_FREEDOM + width) / 2
-    return np.asarray(-log_scale - power * np.log1p(distance / _DEGREES_OF_FREEDOM))
 
 
 def _whitening(covariances: Floats) -> tuple[Floats, Floats]:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from robocsl.arrays import Bools, Floats, Ints
-from robocsl.decide.models.mixture.clusters import Clusters
 from robocsl.decide.models.mixture.fitting import fit
 from robocsl.decide.models.mixture.moments import moments
 from robocsl.decide.models.mixture.samples import Samples
@@ -12,8 +11,6 @@ from robocsl.decide.models.mixture.splitting import NEW_CLUSTER_WEIGHT, splitter
 MAX_EXTRA_CLUSTERS = 24
 """The most clusters beyond one for each label."""
 _MAX_SPLIT_ROUNDS = 4
-_BATCH_ELEMENTS = 2_000_000
-"""Limits memory, since each reading that is scored needs a copy of its measurement's arrays."""
 
 
 def assign_clusters(readings: Samples, labels: Ints, measurements: int) -> Ints:
@@ -47,20 +44,11 @@ def likeliest_cluster(evidence: Floats, counts: Floats, same_label: Bools, may_b
     return int(np.where(np.append(same_label, may_be_new), evidence + prior, -np.inf).argmax())
 
 
-def evidence_by_example(clusters: Clusters, samples: Samples, examples: int) -> Floats:
-    """Log likelihoods under the known clusters. Axes: example, cluster."""
-    rows = np.arange(len(samples.example))
-    elements = sum(clusters.mean.shape[1:]) ** 2
-    batches = np.array_split(rows, 1 + len(rows) * elements // _BATCH_ELEMENTS)
-    evidence = np.concatenate([clusters.evidence(samples.take(batch)) for batch in batches])
-    return np.stack([np.bincount(samples.example, e, examples) for e in evidence.T[:-1]], axis=1)
-
-
 def _reassign(samples: Samples, labels: Ints, assigned: Ints, measurements: int) -> Ints:
     """Move each example to the likeliest cluster of its label, as in one step of hard EM."""
     counts = np.bincount(assigned)
     label_of = np.zeros(len(counts), int)
     label_of[assigned] = labels
-    scores = evidence_by_example(fit(samples, assigned, measurements), samples, len(labels))
+    scores = fit(samples, assigned, measurements).evidence_by_example(samples, len(labels))
     scores = np.where(label_of == labels[:, None], scores + np.log(counts), -np.inf)
     return np.unique(scores.argmax(axis=1), return_inverse=True)[1]

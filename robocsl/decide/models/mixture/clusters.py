@@ -5,10 +5,13 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from robocsl.arrays import Bools, Floats, Ints
+from robocsl.decide.models.likelihood import student_log_density
 from robocsl.decide.models.mixture.samples import Samples
 
 _MAX_RESIDUAL = 3.0
 """In standard deviations. A reading is clipped to this when it is used to predict its repeat."""
+_BATCH_ELEMENTS = 2_000_000
+"""Limits memory, since each reading that is scored needs a copy of its measurement's arrays."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,21 @@ class Clusters:
         likelihood[unseen, :-1] = np.where(has_data, outlier[unseen], likelihood[unseen, -1:])
         return np.asarray(np.log(likelihood))
 
+    def evidence_by_example(self, samples: Samples, examples: int) -> Floats:
+        """Log likelihoods under the known clusters, without repeats. Axes: example, cluster."""
+        rows, elements = np.arange(len(samples.example)), sum(self.mean.shape[1:]) ** 2
+        batches = np.array_split(rows, 1 + len(rows) * elements // _BATCH_ELEMENTS)
+        evidence = np.concatenate([self.evidence(samples.take(batch)) for batch in batches])
+        return np.stack(
+            [np.bincount(samples.example, e, examples) for e in evidence.T[:-1]], axis=1
+        )
+
+    def widened(self, spread: float) -> "Clusters":
+        """Less sure of the means that rest on few readings, but never less than with none."""
+        more = self.noise * (spread / np.maximum(self.counts, 1)[:, :, None]) ** 2
+        limit = self.mean_variance[:, -1:]
+        return replace(self, mean_variance=np.minimum(self.mean_variance + more, limit))
+
     def for_repeats(self, measurements: Ints, samples: Samples) -> "Clusters":
         """The distributions for repeating `measurements`, given one case's `samples`."""
         points = self.take(samples.measurement)._whiten(samples.values)
@@ -71,8 +89,10 @@ class Clusters:
         mean, precision = self.mean.mT, 1 / (self.noise + self.mean_variance).mT
         distance = (points**2) @ precision - 2 * points @ (mean * precision)
         distance = np.maximum(distance + present @ (mean**2 * precision), 0)
-        power = (self.degrees_of_freedom + present.sum(axis=2, keepdims=True)) / 2
-        log = present @ np.log(precision) / 2 - power * np.log1p(distance / self.degrees_of_freedom)
+        log = student_log_density(
+            distance, present.sum(axis=2, keepdims=True), self.degrees_of_freedom
+        )
+        log += present @ np.log(precision) / 2
         density = np.exp(log - log.max(axis=2, keepdims=True))
 
         borrowed = density @ self.borrowing + 1e-300

@@ -9,12 +9,13 @@ import numpy as np
 from robocsl.arrays import Floats, Ints
 from robocsl.decide.case import Case, Reading
 from robocsl.decide.loop import Example, Miss
-from robocsl.decide.models.mixture import clustering, sides, tempering
-from robocsl.decide.models.mixture.belief import MixtureBelief
+from robocsl.decide.models.interface import Forecast
+from robocsl.decide.models.mixture import clustering, sides
 from robocsl.decide.models.mixture.clusters import Clusters
 from robocsl.decide.models.mixture.fitting import fit
-from robocsl.decide.models.mixture.observations import ObservationModel, observation_model_of
+from robocsl.decide.models.mixture.observations import outcome_likelihood
 from robocsl.decide.models.mixture.samples import ReadingEncoder, Samples, concatenate
+from robocsl.decide.models.mixture.tempering import Tempering, fit_tempering
 
 ExampleOrMiss = Example | Miss
 Label = str | frozenset[str]
@@ -39,8 +40,7 @@ class FittedMixture:
     samples: Samples
     cluster_of: Ints
     """Each example's cluster."""
-    tempering_exponent: float
-    """The power to which likelihoods are raised."""
+    tempering: Tempering
     _last_extension: list["FittedMixture"] = field(default_factory=list)
     """The last result of `including`, which is usually needed twice."""
 
@@ -54,8 +54,8 @@ class FittedMixture:
         labels = np.array([numbers.setdefault(_label(x), len(numbers)) for x in examples], int)
         count = len(encoder.measurements)
         assigned = clustering.assign_clusters(samples, labels, count) if len(examples) else labels
-        tempering_exponent = tempering.fit_tempering(samples, assigned, labels, count)
-        return cls(tuple(examples), encoder, samples, assigned, tempering_exponent)
+        tempering = fit_tempering(samples, assigned, labels, count)
+        return cls(tuple(examples), encoder, samples, assigned, tempering)
 
     def including(self, example: ExampleOrMiss) -> "FittedMixture":
         """The mixture with one more example, in its likeliest or a new cluster. No others move."""
@@ -74,13 +74,14 @@ class FittedMixture:
                 self.samples, encoder.encode([example.readings], len(self.examples))
             )
         assigned = np.append(self.cluster_of, cluster)
-        extended = FittedMixture(examples, encoder, samples, assigned, self.tempering_exponent)
+        extended = FittedMixture(examples, encoder, samples, assigned, self.tempering)
         self._last_extension[:] = [extended]
         return extended
 
     @cached_property
     def clusters(self) -> Clusters:
-        return fit(self.samples, self.cluster_of, len(self.encoder.measurements))
+        clusters = fit(self.samples, self.cluster_of, len(self.encoder.measurements))
+        return clusters.widened(self.tempering.spread)
 
     def measurement_indices(self, case: Case) -> Ints:
         """The index in `clusters` of each of the task's measurements, or -1 if never seen."""
@@ -89,19 +90,9 @@ class FittedMixture:
         return np.array([known.get(key, -1) for key in keys], int)
 
     @cached_property
-    def observation_model(self) -> ObservationModel:
-        return observation_model_of(self.clusters)
-
-    def observation_model_for(self, case: Case) -> ObservationModel:
-        """The model of the task's measurements. Repeats are conditioned on the case's readings."""
-        indices, samples = self.measurement_indices(case), self.encoder.encode([case.readings])
-        model = self.observation_model.take(indices)
-        taken = np.flatnonzero(np.isin(indices, samples.measurement))
-        taken = taken[[case.task.measurements[index].repeatable for index in taken]]
-        if not len(taken):
-            return model
-        repeats = self.clusters.for_repeats(indices[taken], samples)
-        return model.replacing(taken, observation_model_of(repeats))
+    def outcomes(self) -> Floats:
+        """P(outcome | cluster) for a first reading. Axes: measurement, outcome, cluster."""
+        return outcome_likelihood(self.clusters, self.tempering.exponent)
 
     @cached_property
     def labels(self) -> list[Label]:
@@ -139,11 +130,39 @@ class FittedMixture:
         return np.append((1 - new) * discounted / max(discounted.sum(), 1e-9), new)
 
     def evidence(self, readings: Sequence[Reading]) -> Floats:
-        """The log likelihood of a case's readings under each cluster."""
-        return np.asarray(self.clusters.evidence(self.encoder.encode([readings])).sum(axis=0))
+        """The tempered log likelihood of a case's readings under each cluster."""
+        samples = self.encoder.encode([readings])
+        return np.asarray(self.tempering.exponent * self.clusters.evidence(samples).sum(axis=0))
 
-    def belief(self, case: Case) -> MixtureBelief:
-        return MixtureBelief(self, case)
+    def belief(self, case: Case) -> "MixtureBelief":
+        evidence = self.evidence(case.readings)
+        joint = self.prior(case.task.labels) * np.exp(evidence - evidence.max())
+        return MixtureBelief(
+            self, case, joint / joint.sum(), self.label_probabilities(case.task.labels)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class MixtureBelief:
+    mixture: FittedMixture
+    case: Case
+    weights: Floats
+    """The probability of each cluster. The last is a new one."""
+    labels: Floats
+
+    @property
+    def probabilities(self) -> Floats:
+        return self.weights @ self.labels
+
+    def forecast(self, measurements: Ints) -> Forecast:
+        """A repeat is conditioned on the case's earlier readings."""
+        mixture, samples = self.mixture, self.mixture.encoder.encode([self.case.readings])
+        indices = mixture.measurement_indices(self.case)[measurements]
+        likelihood = mixture.outcomes[indices]
+        if (is_repeat := np.isin(indices, samples.measurement)).any():
+            repeats = mixture.clusters.for_repeats(indices[is_repeat], samples)
+            likelihood[is_repeat] = outcome_likelihood(repeats, mixture.tempering.exponent)
+        return Forecast(self.weights, self.labels, likelihood.transpose(2, 0, 1), is_ordered=False)
 
 
 def _label(example: ExampleOrMiss) -> Label:

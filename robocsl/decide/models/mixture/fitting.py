@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtri, digamma, gammaln, polygamma, softmax
 
 from robocsl.arrays import Bools, Floats, Ints
+from robocsl.decide.models.likelihood import student_log_density
 from robocsl.decide.models.mixture.clusters import Clusters
 from robocsl.decide.models.mixture.moments import PooledStatistics, moments, pooled_statistics
 from robocsl.decide.models.mixture.samples import Samples
@@ -131,7 +132,7 @@ def _borrowing_weights(
     gap2 = (mean[:, one] - mean[:, other]) ** 2
     # The log odds of equal means (with Student's tails) against unrelated ones.
     log_odds = (np.log(if_unrelated / if_same) + gap2 / if_unrelated) / 2
-    log_odds -= 3.5 * np.log1p(gap2 / if_same / 6)
+    log_odds += student_log_density(gap2 / if_same, 1, 6)
     both = (known[:, one] & known[:, other])[measurement]
     agreement = np.zeros((known.shape[1],) * 2)
     # Halved, because columns are partly redundant.
@@ -145,9 +146,8 @@ def _borrowing_weights(
 def _degrees_of_freedom(columns: Ints, distance: Floats, measurement: Ints, size: int) -> Floats:
     """Each measurement's posterior estimate, from its readings' squared Mahalanobis distances."""
     half = _DEGREES_OF_FREEDOM[:, None] / 2
-    power = half + columns / 2
-    fits = gammaln(power) - gammaln(half) - columns / 2 * np.log(half)
-    fits -= power * np.log1p(distance / (2 * half))
+    fits = gammaln(half + columns / 2) - gammaln(half) - columns / 2 * np.log(half)
+    fits += student_log_density(distance, columns, 2 * half)
     evidence = np.array([np.bincount(measurement, row, size) for row in fits]).T
     degrees = 1 / (softmax(evidence + np.log(_DEGREES_PRIOR), axis=1) @ (1 / _DEGREES_OF_FREEDOM))
     return np.asarray(degrees[:, None, None])

@@ -1,12 +1,11 @@
 """Turns continuous readings into the few discrete outcomes that a planner can branch on."""
 
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from scipy.special import ndtri
 
-from robocsl.arrays import Floats, Ints
+from robocsl.arrays import Floats
 from robocsl.decide.models.mixture.clusters import Clusters
 
 _POINTS = 128
@@ -18,23 +17,11 @@ _CONFIDENCE_BITS = 6
 """The confidence levels divide -log2(1 - posterior) evenly, from 0 to this."""
 
 
-@dataclass(frozen=True)
-class ObservationModel:
-    """An outcome is the cluster that a reading resembles most, with a level of confidence."""
+def outcome_likelihood(clusters: Clusters, exponent: float) -> Floats:
+    """P(outcome | cluster), tempered as a reading will be. Axes: measurement, outcome, cluster.
 
-    probabilities: Floats
-    """P(outcome | cluster). Axes: measurement, outcome, cluster."""
-
-    def take(self, measurements: Ints) -> "ObservationModel":
-        return ObservationModel(self.probabilities[measurements])
-
-    def replacing(self, measurements: Ints, other: "ObservationModel") -> "ObservationModel":
-        probabilities = self.probabilities.copy()
-        probabilities[measurements] = other.probabilities
-        return ObservationModel(probabilities)
-
-
-def observation_model_of(clusters: Clusters) -> ObservationModel:
+    An outcome is the cluster that a reading resembles most, with a level of confidence.
+    """
     measurements, n_clusters, width = clusters.mean.shape
     per_cluster = max(_MIN_POINTS_PER_CLUSTER, _POINTS // n_clusters)
     deviation = np.sqrt(clusters.noise + clusters.mean_variance)[:, :, None]
@@ -43,6 +30,7 @@ def observation_model_of(clusters: Clusters) -> ObservationModel:
     )
     likelihood = clusters.likelihood(points.reshape(measurements, n_clusters * per_cluster, width))
     # Importance sampling: the points come from all clusters equally, so these are their weights.
+    likelihood **= exponent
     share = likelihood / likelihood.sum(axis=2, keepdims=True)
 
     levels = max(1, _OUTCOME_BUDGET // n_clusters)
@@ -50,7 +38,7 @@ def observation_model_of(clusters: Clusters) -> ObservationModel:
     confidence = np.floor(bits * levels / _CONFIDENCE_BITS)
     outcome = share.argmax(axis=2) * levels + np.minimum(confidence, levels - 1).astype(int)
     table = (outcome[:, None] == np.arange(n_clusters * levels)[:, None]).astype(float) @ share
-    return ObservationModel(table / table.sum(axis=1, keepdims=True))
+    return np.asarray(table / table.sum(axis=1, keepdims=True))
 
 
 @cache

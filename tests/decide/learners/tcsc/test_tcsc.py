@@ -300,7 +300,7 @@ def test_measurements_that_are_correlated_lower_the_tempering_exponent(copied, i
     for label, mean in [("cup", 0), ("can", 1)] * 60:
         noise = rng.normal(size=8) * (0.1 if copied else 1) + copied * rng.normal()
         learner.learn(Example(tuple(map(read, measurements, mean + noise)), None, label))
-    assert (learner.mixture.tempering_exponent > 0.6) == is_high
+    assert (learner.mixture.tempering.exponent > 0.6) == is_high
 
 
 @pytest.mark.parametrize("scale", [1e308, 1e-310])
@@ -402,3 +402,18 @@ def test_cheap_weak_measurements_do_not_crowd_out_a_costly_decisive_one():
     task = replace(TASK, measurements=(*weak, decisive), labels=("cup", "can"))
     case, _ = decide(learner, lambda m: read(m, 0.25), Case(task))
     assert "decisive" in case.taken
+
+
+def test_a_dear_reading_is_not_taken_to_learn_from_a_case_that_is_already_recognised():
+    task = replace(TASK, measurements=(QUICK, replace(USELESS, duration=fixed(10)), SLOW))
+    task, learner = replace(task, travel={(START, "near"): 0}), Tcsc()
+    for kind in KINDS[:3] * 4:
+        learner.learn(Example((read(QUICK, float(kind[1])),), None, kind[0]))
+
+    def value(quick):
+        case = after((QUICK, quick), task=task)
+        return value_of_extra_readings(
+            learner.mixture, Example(case.readings, None, "cup"), case, task
+        )[2]
+
+    assert value(quick=10) < 0.2 * value(quick=15)

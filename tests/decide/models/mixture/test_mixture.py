@@ -133,3 +133,15 @@ def test_after_a_split_on_one_feature_examples_move_to_their_likeliest_cluster(r
         ]
         misplaced += np.sum(likeliest != mixture.cluster_of)
     assert misplaced <= 5
+
+
+def test_a_few_readings_are_trusted_only_where_clusters_have_proved_pure(rng):
+    def spread(is_telling):
+        def draw(i):
+            sweeps = {f"sweep{n}": 20 * i * is_telling + rng.normal() for n in range(12)}
+            taken = {name: value for name, value in sweeps.items() if rng.random() < 0.08}
+            return readings(x=i + rng.normal(), **taken)
+
+        return fitted(draw, 40).tempering.spread
+
+    assert spread(is_telling=True) == 0 < spread(is_telling=False)
