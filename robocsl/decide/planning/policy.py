@@ -35,7 +35,16 @@ class GraphPolicy:
     """Gives the probabilities of the labels. Release 1 stored none."""
 
     def act(self, case: Case) -> Measurement | Decision:
-        """Choose the next step. The case's readings may have been taken in any order."""
+        graph, node = self.graph, self.node_of(case)
+        arc = graph.arcs.item(node, self.grid.cell(case.elapsed, case.queue))
+        if arc != DECIDE:
+            measurement = self.task.measurements[graph.measurement.item(arc)]
+            if not measurement.requires or case.failed.isdisjoint(measurement.requires):
+                return measurement
+        return self._decisions[graph.decisions.item(node)]
+
+    def node_of(self, case: Case) -> int:
+        """Follow the case's readings, which may have been taken in any order."""
         graph, node = self.graph, self.graph.start
         unused = list(case.readings)
         while unused:
@@ -49,12 +58,7 @@ class GraphPolicy:
             discretiser, first_child = arcs[reading.measurement]
             node = graph.children.item(first_child + discretiser.of(reading.values))
 
-        arc = graph.arcs.item(node, self.grid.cell(case.elapsed, case.queue))
-        if arc != DECIDE:
-            measurement = self.task.measurements[graph.measurement.item(arc)]
-            if not measurement.requires or case.failed.isdisjoint(measurement.requires):
-                return measurement
-        return self._decisions[graph.decisions.item(node)]
+        return node
 
     def probabilities(self, case: Case) -> Floats:
         """The probability of each of the task's labels."""

@@ -17,6 +17,7 @@ from robocsl.mission.supervision.training import trained, usable, with_labels
 from robocsl.storage.history import History
 from robocsl.storage.records import Record
 from robocsl.ui.report.blocks import Block, Cell, Grid, count, show
+from robocsl.ui.report.policies import reason
 from robocsl.ui.report.runs import queue_at
 from robocsl.ui.report.wording import action_text, reading_text, result_text
 
@@ -58,12 +59,12 @@ def explain_object(history: History, number: int) -> list[Block]:
             break
         taken = case.task.by_name[reading.measurement] if reading else Decision(record.decision)
         assessment = _assess(learner, case)
-        blocks += [
-            _beliefs_text(case, assessment),
-            _alternatives(assessment, taken, isinstance(learner, Tcsc)),
-        ]
+        blocks.append(_beliefs_text(case, assessment))
         if (wanted := learner.act(case)) != taken:
             blocks.append(_disagreement_text(wanted, taken, case))
+        elif isinstance(learner, Tcsc) and (policy := learner.policy(case)):
+            blocks.append(reason(policy, case))
+        blocks.append(_alternatives(assessment, taken, isinstance(learner, Tcsc)))
         case = case.after(reading) if reading else case
     return [*blocks, _outcome_text(record)]
 

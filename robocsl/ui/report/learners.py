@@ -13,12 +13,12 @@ from robocsl.decide.learners.id3 import Id3
 from robocsl.decide.learners.splits import Branch, Split, ThresholdSide
 from robocsl.decide.learners.tcsc import Tcsc
 from robocsl.decide.learners.trees import Tree
-from robocsl.decide.loop import Decision, Learner
-from robocsl.decide.models.ensemble.model import Ensemble
+from robocsl.decide.loop import Learner
+from robocsl.decide.models.mixture.fitted import FittedMixture
 from robocsl.decide.task import Measurement, Task
 from robocsl.ui.report.blocks import TRUNCATED, Block, Cell, Grid, TreeNode, count, limited_tree
-from robocsl.ui.report.online_policies import explain_online
-from robocsl.ui.report.pictures import explain_pictures
+from robocsl.ui.report.plan_trees import PlanTree, Results
+from robocsl.ui.report.policies import explain_steps
 from robocsl.ui.report.wording import (
     action_text,
     by_measurement,
@@ -39,10 +39,8 @@ def explain_learner(learner: Learner, case: Case, depth: int | None = None) -> l
     if not isinstance(learner, Tcsc):
         return ["It is told each label, so it learns nothing."]
     changes: list[Block] = [drift.text() for drift in learner.drifts]
-    if (policy := learner.policy(case)) and isinstance(policy.model, Ensemble):
-        return changes + explain_online(policy, case, depth)
-    if policy and case.task.picture_features:
-        return changes + explain_pictures(policy, case)
+    if (policy := learner.policy(case)) and not isinstance(policy.model, FittedMixture):
+        return changes + explain_steps(policy, case, depth)
     if case.task.picture_features:
         return ["It has been taught no picture yet, so it asks."]
     return changes + _explain_clusters(learner, case, depth)
@@ -123,14 +121,14 @@ def _explain_clusters(learner: Tcsc, case: Case, depth: int | None) -> list[Bloc
     for each in clusters:
         rows += _value_rows([each.name, each.label, str(each.examples)], each.typical, case.task)
     columns = ["cluster", "label", "examples", "measurement", "typical values"]
-    cases = [(cluster, case) for cluster in clusters]
+    tree = PlanTree(learner, partial(_typical_of_clusters, clusters))
     new_kind = learner.mixture.belief(case).weights[-1]
     return [
         Grid("Clusters: the kinds that it has told apart", columns, rows),
         f"It gives the next case a {new_kind:.0%} chance of being a new kind. "
         "It plans again after every reading. This is its plan now, for a case that reads as each "
         "cluster typically does.",
-        limited_tree(partial(_plan_node, learner, learner.act(case), cases), depth),
+        limited_tree(partial(tree.node, case), depth),
     ]
 
 
@@ -155,44 +153,15 @@ def _typical_value(values: Sequence[Value]) -> Value:
     return median(numbers) if 2 * len(numbers) > len(values) else mode(values)
 
 
-def _plan_node(
-    learner: Tcsc,
-    action: Measurement | Decision | None,
-    cases: Sequence[tuple[_ClusterSummary, Case]],
-    depth: int,
-) -> TreeNode:
-    """Follow the learner from `action` on, for a typical case of each cluster.
-
-    Clusters share a branch for as long as they lead to the same steps. `action` is None for
-    clusters that have no example of the previous measurement.
-    """
-    if action is None:
-        return TreeNode(["not yet measured on these"])
-    if isinstance(action, Decision):
-        name = "ask" if action.label is None else action.label
-        return TreeNode([name], label=name)
-    if not depth:
-        return TreeNode([TRUNCATED])
-    groups: dict[Measurement | Decision | None, list[tuple[_ClusterSummary, Case]]] = {}
-    for cluster, case in cases:
-        after = _after_typical_reading(case, action, cluster)
-        following = learner.act(after) if after else None
-        groups.setdefault(following, []).append((cluster, after or case))
-    branches = []
-    for following, group in groups.items():
-        condition = "like " + ", ".join(cluster.name for cluster, _ in group)
-        subtree = _plan_node(learner, following, group, depth - 1)
-        branches.append(replace(subtree, condition=condition))
-    return TreeNode(step_lines(cases[0][1], action), branches)
-
-
-def _after_typical_reading(
-    case: Case, action: Measurement, cluster: _ClusterSummary
-) -> Case | None:
-    """Return the case after the cluster's typical readings, or None if it has no such readings."""
-    for step in case.steps_to(action):
-        if any(feature not in cluster.typical for feature in step.features):
-            return None
-        values = {feature: cluster.typical[feature] for feature in step.features}
-        case = case.after(replace(case.after_expected(step).readings[-1], values=values))
-    return case
+def _typical_of_clusters(
+    clusters: Sequence[_ClusterSummary], case: Case, measurement: Measurement
+) -> Results:
+    """The typical reading of each cluster that has one, and that has read as the case has."""
+    alike = [
+        cluster
+        for cluster in clusters
+        if case.values.items() <= cluster.typical.items()
+        and all(feature in cluster.typical for feature in measurement.features)
+    ]
+    results = [{f: cluster.typical[f] for f in measurement.features} for cluster in alike]
+    return results, lambda chosen: "like " + ", ".join(alike[number].name for number in chosen)

@@ -1,25 +1,26 @@
-"""Explains a planned policy: its tree, and how it changes with the waiting time and the queue."""
+"""Explains a policy: its steps and their reasons, and how waiting and the queue change them."""
 
-from dataclasses import replace
+from collections import Counter
 from functools import partial
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from robocsl.decide.case import Case
-from robocsl.decide.planning.aostar.expansion import DECIDE
-from robocsl.decide.planning.background.online import OnlineBackgroundPolicy
+from robocsl.decide.loop import Decision
+from robocsl.decide.models.ensemble.fitting import FOREST, LATENT_CLASSES
+from robocsl.decide.models.ensemble.model import Ensemble
+from robocsl.decide.models.pictures.model import PictureModel
 from robocsl.decide.planning.background.policy import BackgroundPolicy
 from robocsl.decide.planning.online.policy import OnlinePolicy
 from robocsl.decide.planning.policy import AnyPolicy, GraphPolicy
 from robocsl.decide.planning.queueing.dynamics import QueueCells
 from robocsl.decide.planning.release_1_scoring import ScoringPolicy
 from robocsl.decide.planning.time.transitions import TimeGrid
-from robocsl.ui.report.background_policies import explain_background
-from robocsl.ui.report.blocks import TRUNCATED, Block, Cell, Grid, TreeNode, limited_tree, show
-from robocsl.ui.report.online_policies import explain_online
-from robocsl.ui.report.pictures import explain_pictures
-from robocsl.ui.report.wording import action_text, after_waiting, outcomes_text, step_lines
+from robocsl.ui.report.blocks import Block, Cell, Grid, limited_tree, show
+from robocsl.ui.report.plan_trees import PlanTree, every_outcome, typical_readings
+from robocsl.ui.report.wording import action_text, after_waiting
 
 _QUEUE_LENGTHS = (0, 1, 2, 4, 8, 16)
 """The queue lengths for which the first step is shown."""
@@ -27,6 +28,8 @@ _TIME_SAMPLES, _BACKGROUND_TIME_SAMPLES = 200, 25
 """How many waiting times a policy with no time grid is tried at."""
 _HORIZON_FACTOR = 1.25
 """Those times run this far past the deadline, or the time that all measurements take."""
+_ONLINE_DEPTH, _MAX_ONLINE_DEPTH = 2, 4
+_MAX_MEASUREMENTS = 12
 
 
 def explain_policy(
@@ -34,24 +37,116 @@ def explain_policy(
 ) -> list[Block]:
     """Explain the policy for a case that has waited `waited` seconds, with `waiting` behind it."""
     case = after_waiting(policy.task, waited, waiting)
-    if isinstance(policy, OnlinePolicy | OnlineBackgroundPolicy) and policy.task.picture_features:
-        return [
-            *explain_pictures(OnlinePolicy(policy.task, policy.model), case),
-            _first_steps(policy),
-        ]
-    if isinstance(policy, BackgroundPolicy | OnlineBackgroundPolicy):
-        return [*explain_background(policy, case, depth), _first_steps(policy)]
-    if isinstance(policy, ScoringPolicy):
-        return [*_explain_scoring(policy, case), _first_steps(policy)]
-    if isinstance(policy, OnlinePolicy):
-        return [*explain_online(policy, case, depth), _first_steps(policy)]
-    queue = f", with {waiting} more waiting" if isinstance(policy.grid, QueueCells) else ""
-    return [
-        f"The policy for a case that has waited {waited:g} s{queue}, if each measurement takes its "
-        'expected time. "from N s" tells what a step becomes if it is reached that late.',
-        limited_tree(partial(_policy_node, policy, policy.graph.start, case), depth),
-        _first_steps(policy),
+    return [*explain_steps(policy, case, depth), _first_steps(policy)]
+
+
+def explain_steps(policy: AnyPolicy, case: Case, depth: int | None) -> list[Block]:
+    queue = f", with {case.queue.length} more waiting" if case.queue.length else ""
+    text = (
+        f"The policy for a case that has waited {case.elapsed:g} s{queue}, if each measurement "
+        "takes its usual time."
+    )
+    if policy.task.has_background:
+        text += " A result that has not come by the decision is abandoned."
+    if isinstance(policy, GraphPolicy):
+        text += ' "from N s" tells what a step becomes if it is reached that late.'
+        tree = PlanTree(policy, partial(every_outcome, policy.discretisers), _sample_times(policy))
+        return [text, limited_tree(partial(tree.node, case), depth)]
+    if isinstance(policy, BackgroundPolicy):
+        tree = PlanTree(policy, partial(every_outcome, policy.model.discretisers))
+        return [text, limited_tree(partial(tree.node, case), depth)]
+
+    model = None if isinstance(policy, ScoringPolicy) else policy.model
+    tree = PlanTree(policy, partial(typical_readings, model))
+    blocks: list[Block] = [
+        "This policy has no fixed tree: it plans again after each reading. Its first step is to "
+        f"{action_text(policy.act(case))}.",
+        *_model_blocks(model, case),
     ]
+    if isinstance(policy, OnlinePolicy):
+        blocks += [reason(policy, case), *_worth_blocks(policy, case)]
+    shown = tree.node(case, min(depth or _ONLINE_DEPTH, _MAX_ONLINE_DEPTH))
+    return [*blocks, f"{text} It shows only some typical readings.", shown]
+
+
+def reason(policy: OnlinePolicy[Any], case: Case) -> str:
+    """One sentence on why the policy measures again, or does not."""
+    step, task = policy.plan(case), policy.task
+    costs = dict(zip(task.by_name, policy.costs(case).tolist(), strict=True))
+    decision = Decision((*task.labels, None)[int(step.risks.argmin())])
+    risk = float(step.risks.min())
+    now = f"its best choice now ({action_text(decision)}) is expected to cost {_rounded(risk)}"
+    if name := step.measurement:
+        if step.costs_to_go.get(name, risk) < risk:
+            why = f"the best plan that starts with {name} only {_rounded(step.costs_to_go[name])}"
+        else:  # the most promising, or a prerequisite of it
+            why = f"the reading should repay its cost of {_rounded(costs[name])}"
+        return f"It measures {name}{' again' * (name in case.taken)}, because {now}, and {why}."
+    if step.worth:
+        name = max(step.worth, key=lambda name: step.worth[name] / (costs[name] + 1e-12))
+        why = f"even {name}, the most promising, would not repay its cost of"
+    elif min(costs.values(), default=np.inf) < np.inf:
+        name = min(costs, key=costs.__getitem__)
+        why = f"even {name}, the cheapest, would cost"
+    else:
+        return "It stops measuring, because nothing that it could use is left to measure."
+    return f"It stops measuring, because {now}, and {why} {_rounded(costs[name])}."
+
+
+def _rounded(cost: float) -> str:
+    return show(float(f"{cost:.3g}"))
+
+
+def _model_blocks(model: object, case: Case) -> list[Block]:
+    if isinstance(model, Ensemble):
+        forest, latent = model.blend.weights[[FOREST, LATENT_CLASSES]]
+        return [
+            f"Its model is {forest:.0%} a forest, {latent:.0%} latent classes and "
+            f"{abs(1 - forest - latent):.0%} Student-t mixtures."
+        ]
+    if not isinstance(model, PictureModel):
+        return []
+    recogniser, scorer = model.recogniser, model.recogniser.scorer
+    pictures = Counter(scorer.kinds.tolist())
+    kinds: list[list[Cell]] = [
+        [kind, str(scorer.lessons[number]), str(pictures[number])]
+        for number, kind in enumerate(recogniser.kinds)
+    ]
+    information = recogniser.calibration.information(np.eye(len(recogniser.views), dtype=bool))
+    views: list[list[Cell]] = [
+        [view, f"{amount / information.max():.0%}"]
+        for view, amount in zip(recogniser.views, information.tolist(), strict=True)
+    ]
+    new = model.belief(case).probabilities[len(model.task.labels) :].sum()
+    return [
+        "It compares each picture with those that it was taught."
+        + (f" It gives the next case a {new:.0%} chance of being a new kind." if new else ""),
+        Grid("What it was taught", ["label", "examples", "pictures kept"], kinds),
+        Grid("How much each view tells", ["view", "beside the best"], views),
+    ]
+
+
+def _worth_blocks(policy: OnlinePolicy[Any], case: Case) -> list[Block]:
+    step = policy.plan(case)
+    costs = dict(zip(policy.task.by_name, policy.costs(case).tolist(), strict=True))
+    ranked = sorted(step.worth, key=lambda name: -step.worth[name] / (costs[name] + 1e-12))
+    rows: list[list[Cell]] = [
+        [name, round(step.worth[name], 6), costs[name], step.costs_to_go.get(name)]
+        for rank, name in enumerate(ranked)
+        if rank < _MAX_MEASUREMENTS or name in step.costs_to_go
+    ]
+    return [
+        "A measurement's worth is the expected error cost times the share of the doubt that it "
+        "would remove. One that is worth twice its cost is taken. If none is, or a deadline is "
+        "ahead, a search finds the expected cost of the best short plan that starts with each.",
+        Grid("The best first measurements", ["measurement", "worth", "cost", "plan"], rows),
+    ]
+
+
+def _uses_queue(policy: AnyPolicy) -> bool:
+    if isinstance(policy, GraphPolicy):
+        return isinstance(policy.grid, QueueCells)
+    return bool(policy.task.arrival_rate)
 
 
 def _sample_times(policy: AnyPolicy) -> list[float]:
@@ -70,10 +165,7 @@ def _sample_times(policy: AnyPolicy) -> list[float]:
 
 
 def _first_steps(policy: AnyPolicy) -> Block:
-    if isinstance(policy, GraphPolicy):
-        uses_queue = isinstance(policy.grid, QueueCells)
-    else:
-        uses_queue = bool(policy.task.arrival_rate)
+    uses_queue = _uses_queue(policy)
     lengths = _QUEUE_LENGTHS if uses_queue else (0,)
 
     def steps(waited: float) -> list[str]:
@@ -85,67 +177,3 @@ def _first_steps(policy: AnyPolicy) -> Block:
         return "Its first step is the same however long the case has waited."
     columns = [f"{length} waiting" for length in lengths] if uses_queue else ["first step"]
     return Grid("The first step, by the time already waited", ["from, s", *columns], rows)
-
-
-def _arc(policy: GraphPolicy, node: int, case: Case, elapsed: float) -> int:
-    """Return the graph's arc that the policy takes from this node at this time, or DECIDE."""
-    queue = after_waiting(policy.task, elapsed, case.queue.length).queue
-    return int(policy.graph.arcs.item(node, policy.grid.cell(elapsed, queue)))
-
-
-def _policy_node(policy: GraphPolicy, node: int, case: Case, depth: int) -> TreeNode:
-    graph, task = policy.graph, policy.task
-    arc = _arc(policy, node, case, case.elapsed)
-    if arc == DECIDE:
-        label = task.labels[graph.decisions.item(node)]
-        return TreeNode([label], label=label)
-    index, first = graph.measurement.item(arc), graph.first_child.item(arc)
-    measurement, discretiser = task.measurements[index], policy.discretisers[index]
-    if not depth:
-        return TreeNode([f"{measurement.name} {TRUNCATED}"])
-    after = case.after_expected(measurement)
-    children = graph.children[first : first + discretiser.count].tolist()
-    subtrees = {
-        child: _policy_node(policy, child, after, depth - 1) for child in dict.fromkeys(children)
-    }
-    # Nodes that differ only at other times look alike, so they share a branch.
-    # Those that are cut short may differ further down, so they do not.
-    alike: dict[str | int, list[int]] = {}
-    for outcome, child in enumerate(children):
-        appearance = repr(subtrees[child])
-        alike.setdefault(child if TRUNCATED in appearance else appearance, []).append(outcome)
-    branches = [
-        replace(subtrees[children[own[0]]], condition=outcomes_text(discretiser, own, measurement))
-        for own in alike.values()
-    ]
-    lines = step_lines(case, measurement) + _next_change(policy, node, case, arc)
-    return TreeNode(lines, branches)
-
-
-def _next_change(policy: GraphPolicy, node: int, case: Case, arc: int) -> list[str]:
-    """Describe the node's first change of action at a later time, in one line or none."""
-    graph, task = policy.graph, policy.task
-    for later in _sample_times(policy):
-        if later > case.elapsed and (other := _arc(policy, node, case, later)) != arc:
-            if other == DECIDE:
-                return [f"from {show(later)} s: decide {task.labels[graph.decisions.item(node)]}"]
-            name = task.measurements[graph.measurement.item(other)].name
-            return [f"from {show(later)} s: measure {name}"]
-    return []
-
-
-def _explain_scoring(policy: ScoringPolicy, case: Case) -> list[Block]:
-    losses = policy.prior[:, None] / policy.prior.sum() * policy.task.loss(policy.labels)
-    risk = float(losses.sum(axis=0).min())
-    gains = risk - (losses.T @ policy.outlooks.mT).min(axis=1).sum(axis=1)
-    rows: list[list[Cell]] = [
-        [measurement.name, round(max(gain, 0), 6), case.cost(measurement)]
-        for measurement, gain in zip(policy.task.measurements, gains.tolist(), strict=True)
-    ]
-    return [
-        "This policy has no tree: it weighs the evidence so far, and of the measurements that pay "
-        "for themselves in one step it takes the best value for cost. For a case that has waited "
-        f"{case.elapsed:g} s, deciding at once would cost {show(risk)} in errors, and its first "
-        f"step is to {action_text(policy.act(case))}.",
-        Grid("Each measurement as the first", ["measurement", "saves in errors", "costs"], rows),
-    ]

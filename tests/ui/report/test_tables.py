@@ -13,7 +13,7 @@ from robocsl.decide.planning.release_1_scoring import Input, Scorer, ScoringPoli
 from robocsl.decide.task import Measurement, Task
 from robocsl.ui.report.blocks import to_text
 from robocsl.ui.report.learners import explain_learner
-from robocsl.ui.report.policies import explain_policy
+from robocsl.ui.report.policies import explain_policy, reason
 from tests.paths import SAMPLES
 
 PROBLEM = """
@@ -55,6 +55,22 @@ def test_readings_that_lead_to_the_same_steps_share_a_branch(robocsl, problem, t
     assert {line[4:] for line in tree.splitlines()[1:]} == {"L: big", "S or M: small"}
 
 
+def test_one_sentence_says_why_it_looks_again_or_does_not():
+    size = Measurement("size", price=1, repeatable=True)
+    task = Task((size,), ("small", "big"), ErrorCost(100), ask_cost=40)
+    learner, rng = Tcsc(), np.random.default_rng(0)
+    for mean, label in [(1.0, "small"), (3.0, "big")] * 40:
+        readings = tuple(Reading("size", {"size": rng.normal(mean, 0.4)}) for _ in range(2))
+        learner.learn(Example(readings, None, label))
+
+    def after(value):
+        case = Case(task).after(Reading("size", {"size": value}))
+        return reason(learner.policy(case), case)
+
+    assert re.match(r"It measures size again, because .* is expected to cost", after(2.0))
+    assert re.match(r"It stops measuring, because .*decide small.* size, .* 1\.$", after(1.0))
+
+
 def test_a_plan_leads_each_cluster_to_its_label():
     task = Task((Measurement("size", price=1),), ("small", "big"), ErrorCost(100), ask_cost=40)
     learner = Tcsc()
@@ -81,9 +97,9 @@ def test_a_policy_that_plans_at_each_step_gives_its_reasons(robocsl):
     assert re.findall(r"-- [\d or]+: (\w+)", shown) == ["good", "scrap"]
 
 
-def test_a_policy_that_weighs_evidence_shows_what_each_measurement_saves():
+def test_a_scoring_policy_shows_its_first_step():
     task = Task((Measurement("tap", price=1),), ("a", "b"), ErrorCost(100))
     scorer = Scorer((Input("tap"),), np.eye(1), np.array([[0.0], [1.0]]))
     outlooks = np.array([[[0.9, 0.1], [0.1, 0.9]]])
     policy = ScoringPolicy(task, task.labels, np.array([0.5, 0.5]), (scorer,), 1.0, outlooks)
-    assert explain_policy(policy)[1].rows == [["tap", 40, 1]]
+    assert "first step is to measure tap" in explain_policy(policy)[0]

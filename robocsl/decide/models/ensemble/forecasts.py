@@ -51,7 +51,7 @@ class Forecaster:
             return Forecast(weights, members, binned)
 
         bins = binned.shape[2]
-        likelihood = np.zeros((len(weights), len(widths), max(bins, _READINGS)), np.float32)
+        likelihood = np.zeros((len(weights), len(widths), max(bins, _READINGS)), binned.dtype)
         likelihood[:, single, :bins] = binned
         likelihood[:, widths == 0, 0] = 1
         # P(Student-t component | label). A histogram component borrows its label's predictions.

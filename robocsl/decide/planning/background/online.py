@@ -20,7 +20,7 @@ from robocsl.decide.models.interface import Forecast, Model
 from robocsl.decide.planning.background import lookahead
 from robocsl.decide.planning.background.sampling import SampledResults
 from robocsl.decide.planning.online import information
-from robocsl.decide.planning.online.policy import OnlinePolicy
+from robocsl.decide.planning.online.policy import OnlinePolicy, StepMemory
 from robocsl.decide.planning.online.step import CLEAR_RATIO, OPTIMISM, SHARERS
 from robocsl.decide.planning.queueing.delay import time_cost
 from robocsl.decide.task import Measurement, Task
@@ -29,7 +29,6 @@ _OUTCOMES, _DECISIONS = 4, 24
 _SEARCHED = 4
 """How many measurements a search considers: those running, then the best. Prerequisites add."""
 _MAX_SERIES = 32
-_MAX_REMEMBERED = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,23 +37,14 @@ class OnlineBackgroundPolicy:
     model: Model
 
     def act(self, case: Case) -> Action:
-        key = (
-            tuple((r.measurement, r.failure, *r.values.items()) for r in case.readings),
-            tuple(case.running.items()),
-            None if self.task.time_cost.is_linear else case.elapsed,
-            case.queue if self.task.arrival_rate else None,
-        )
-        if (action := self._actions.get(key)) is None:
-            if len(self._actions) >= _MAX_REMEMBERED:
-                self._actions.clear()
-            action = self._actions[key] = self._action(replace(case, task=self.task))
-        return action
+        return self._memory(case)
 
     def probabilities(self, case: Case) -> Floats:
         """The probability of each of the task's labels."""
         return self._one_at_a_time.probabilities(case)
 
     def _action(self, case: Case) -> Action:
+        case = replace(case, task=self.task)
         proposed = None if case.running else self._one_at_a_time.act(case)
         if isinstance(proposed, Measurement) and proposed.background:
             return Start(proposed)
@@ -75,8 +65,8 @@ class OnlineBackgroundPolicy:
         return OnlinePolicy(self.task, self.model)
 
     @cached_property
-    def _actions(self) -> dict[object, Action]:
-        return {}
+    def _memory(self) -> StepMemory[Action]:
+        return StepMemory(self.task, self._action)
 
 
 def with_shared_time(task: Task) -> Task:

@@ -1,5 +1,6 @@
 """A policy that stores a probability model, and plans afresh at each step."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -15,7 +16,29 @@ from robocsl.decide.task import Measurement, Task
 _Model = TypeVar("_Model", bound=Model, covariant=True)
 
 _REMEMBERED_READINGS, _MAX_REMEMBERED = 3, 4096
-"""Cases often begin alike, so this many steps that follow at most this many readings are kept."""
+_Action = TypeVar("_Action")
+
+
+class StepMemory(Generic[_Action]):
+    """Cases often begin alike, so the steps that follow their first few readings are kept."""
+
+    def __init__(self, task: Task, plan: Callable[[Case], _Action]) -> None:
+        self._task, self._plan, self._actions = task, plan, dict[object, _Action]()
+
+    def __call__(self, case: Case) -> _Action:
+        if len(case.readings) > _REMEMBERED_READINGS:
+            return self._plan(case)
+        key = (
+            tuple((r.measurement, r.failure, *r.values.items()) for r in case.readings),
+            tuple(case.running.items()),
+            None if self._task.time_cost.is_linear else case.elapsed,
+            case.queue if self._task.arrival_rate else None,
+        )
+        if key not in self._actions:
+            if len(self._actions) >= _MAX_REMEMBERED:
+                self._actions.clear()
+            self._actions[key] = self._plan(case)
+        return self._actions[key]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +50,7 @@ class OnlinePolicy(Generic[_Model]):
     """A higher one searches less often. At infinity the policy is greedy."""
 
     def act(self, case: Case) -> Measurement | Decision:
-        if len(case.readings) > _REMEMBERED_READINGS:
-            return self._action(case)
-        readings = tuple((r.measurement, r.failure, *r.values.items()) for r in case.readings)
-        time = None if self.task.time_cost.is_linear else case.elapsed
-        key = readings, time, case.queue if self.task.arrival_rate else None
-        if (action := self._actions.get(key)) is None:
-            if len(self._actions) >= _MAX_REMEMBERED:
-                self._actions.clear()
-            action = self._actions[key] = self._action(case)
-        return action
+        return self._memory(case)
 
     def plan(self, case: Case) -> Step:
         case = case if case.task is self.task else replace(case, task=self.task)
@@ -57,5 +71,5 @@ class OnlinePolicy(Generic[_Model]):
         return case.task.by_name[step.measurement]
 
     @cached_property
-    def _actions(self) -> dict[object, Measurement | Decision]:
-        return {}
+    def _memory(self) -> StepMemory[Measurement | Decision]:
+        return StepMemory(self.task, self._action)
