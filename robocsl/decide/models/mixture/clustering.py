@@ -6,7 +6,7 @@ from robocsl.arrays import Bools, Floats, Ints
 from robocsl.decide.models.mixture.fitting import fit
 from robocsl.decide.models.mixture.moments import moments
 from robocsl.decide.models.mixture.samples import Samples
-from robocsl.decide.models.mixture.splitting import NEW_CLUSTER_WEIGHT, splitters
+from robocsl.decide.models.mixture.splitting import NEW_CLUSTER_WEIGHT, splitter_of
 
 MAX_EXTRA_CLUSTERS = 24
 """The most clusters beyond one for each label."""
@@ -23,11 +23,10 @@ def assign_clusters(readings: Samples, labels: Ints, measurements: int) -> Ints:
     for _ in range(_MAX_SPLIT_ROUNDS):
         count = before = int(assigned.max()) + 1
         where = samples.measurement, assigned[samples.example], (measurements, count)
-        summary = moments(samples.values, *where)
-        for cluster, splitter in enumerate(splitters(table, assigned, summary)):
-            for part in splitter.parts(np.flatnonzero(assigned == cluster))[1:][
-                : max_clusters - count
-            ]:
+        splitter = splitter_of(table, assigned, moments(samples.values, *where))
+        for cluster in range(before):
+            _, *others = splitter.parts(np.flatnonzero(assigned == cluster))
+            for part in others[: max_clusters - count]:
                 assigned[part] = count
                 count += 1
         if count == before:

@@ -8,6 +8,8 @@ from robocsl.arrays import Bools, Floats, Ints
 from robocsl.decide.models.likelihood import student_log_density
 from robocsl.decide.models.mixture.samples import Samples
 
+_DEGREES_OF_FREEDOM, _OUTLIER_RATE = 10.0, 0.01
+_RESEMBLANCE = 0.5
 _MAX_RESIDUAL = 3.0
 """In standard deviations. A reading is clipped to this when it is used to predict its repeat."""
 _BATCH_ELEMENTS = 2_000_000
@@ -23,7 +25,7 @@ class Clusters:
 
     mean: Floats
     noise: Floats
-    """The variance of a reading about `mean`."""
+    """The variance of a reading about `mean`. It is the same in every cluster."""
     mean_variance: Floats
     """The posterior variance of `mean`."""
     counts: Floats
@@ -34,14 +36,12 @@ class Clusters:
     constant: Bools
     whitening: Floats
     """Multiplying centred readings by this matrix makes their noise uncorrelated."""
-    borrowing: Floats
-    """Weights by which a cluster with no data mixes others. Axes: measurement, lender, borrower."""
-    degrees_of_freedom: Floats
-    outlier_rate: Floats
     repeat_noise_share: Floats
     """The share of `noise` that is independent between repeats. The rest is fixed for a case,
     such as the object's size or where the robot stopped.
     """
+    is_repeat: Bools
+    """For each measurement, whether these are the parameters after a reading of it."""
 
     def take(self, measurements: Ints) -> "Clusters":
         return Clusters(*(getattr(self, field.name)[measurements] for field in fields(self)))
@@ -55,7 +55,7 @@ class Clusters:
         if (samples.first < np.arange(len(points))).any():
             own = own._conditioned(points, np.tril(samples.first[:, None] == samples.first, -1))
         likelihood = own.likelihood(points)[:, 0]
-        outlier = own.outlier_rate[:, 0] * likelihood[:, -1:]
+        outlier = _OUTLIER_RATE * likelihood[:, -1:]
         # A value that was never seen is an outlier for every cluster that has data.
         has_data = own.counts[unseen, :-1] > 0
         likelihood[unseen, :-1] = np.where(has_data, outlier[unseen], likelihood[unseen, -1:])
@@ -89,15 +89,20 @@ class Clusters:
         mean, precision = self.mean.mT, 1 / (self.noise + self.mean_variance).mT
         distance = (points**2) @ precision - 2 * points @ (mean * precision)
         distance = np.maximum(distance + present @ (mean**2 * precision), 0)
-        log = student_log_density(
-            distance, present.sum(axis=2, keepdims=True), self.degrees_of_freedom
-        )
+        log = student_log_density(distance, present.sum(axis=2, keepdims=True), _DEGREES_OF_FREEDOM)
         log += present @ np.log(precision) / 2
         density = np.exp(log - log.max(axis=2, keepdims=True))
 
-        borrowed = density @ self.borrowing + 1e-300
-        own = (1 - self.outlier_rate) * density + self.outlier_rate * borrowed[:, :, -1:]
-        return np.asarray(np.where(self.counts[:, None] > 0, own, borrowed))
+        # A cluster with no readings, such as a new one, may read like any that has some, or like
+        # none. On a repeat, the first reading has shown which.
+        known = self.counts[:, None] > 0
+        alike = (density * known).sum(axis=2, keepdims=True) / np.maximum(
+            known.sum(axis=2, keepdims=True), 1
+        )
+        unknown = (_RESEMBLANCE * alike + (1 - _RESEMBLANCE) * density[:, :, -1:]) + 1e-300
+        unknown = np.where(self.is_repeat[:, None, None], density + 1e-300, unknown)
+        own = (1 - _OUTLIER_RATE) * density + _OUTLIER_RATE * unknown[:, :, -1:]
+        return np.where(known, own, unknown)
 
     def _whiten(self, values: Floats) -> Floats:
         centred = values[:, None] - self.centre
@@ -112,12 +117,10 @@ class Clusters:
         gain = count * persistent / (count * persistent + independent)
         limit = _MAX_RESIDUAL * np.sqrt(self.noise + self.mean_variance)
         mean = self.mean + gain * np.clip(average - self.mean, -limit, limit)
-        # The first reading shows what a cluster with no data would have borrowed.
-        is_repeat = np.reshape(earlier.any(axis=1), (-1, 1, 1))
         return replace(
             self,
             mean=mean,
             noise=independent,
             mean_variance=persistent * (1 - gain),
-            borrowing=np.where(is_repeat, np.eye(self.counts.shape[1]), self.borrowing),
+            is_repeat=earlier.any(axis=1),
         )

@@ -45,8 +45,6 @@ class PooledStatistics:
     """The variance of readings about their cluster's mean."""
     constant: Bools
     """Columns that have one value in every cluster, and so carry no information."""
-    snr: float
-    """The typical ratio of `between` to `noise`, which is all that is known of a new column."""
 
     @property
     def min_noise(self) -> Floats:
@@ -87,7 +85,7 @@ def pooled_statistics(moments: Moments) -> PooledStatistics:
     noise = np.exp(_shrink(np.log(np.maximum(noise, min_noise)), freedom, np.log(prior)))
     noise = np.maximum(noise, between / _MAX_SNR / 4)
     all_clusters = max(2, seen.any(axis=(0, 2)).sum())
-    return PooledStatistics(centre, between, noise, constant & (clusters >= all_clusters), snr)
+    return PooledStatistics(centre, between, noise, constant & (clusters >= all_clusters))
 
 
 def _total(values: Floats | Bools) -> Floats:

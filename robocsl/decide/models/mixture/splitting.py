@@ -1,22 +1,19 @@
 """Divisive clustering: splits a cluster where that raises the marginal likelihood (evidence)."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import digamma, gammaln
+from scipy.special import gammaln
 
 from robocsl.arrays import Bools, Floats, Ints
-from robocsl.decide.models.mixture.moments import Moments, PooledStatistics, pooled_statistics
+from robocsl.decide.models.mixture.moments import Moments, pooled_statistics
 
 NEW_CLUSTER_WEIGHT = 0.1
 """The prior weight of a new cluster, as a number of examples (a Chinese restaurant process)."""
 _PRIOR_READINGS = 3.0
 """The weight of the prior noise variance, as a number of readings."""
-_MIN_SNR = 10.0
-"""The prior noise is at most the variance between clusters, divided by this."""
 _NOISE_SCALES = np.array([[1.0], [0.1]])
-"""Two noise levels are tried, since the other clusters may be mixtures that overstate it."""
+"""Two noise levels are tried, since the clusters may be mixtures that overstate it."""
 _SAME_COLUMN_PRIOR = 0.5
 """The probability that two clusters of one label have the same mean in a column."""
 _MAX_DEPTH = 4
@@ -26,8 +23,8 @@ look like one wide cluster until they have been cut several times.
 """
 
 
-def splitters(table: Floats, assigned: Ints, summary: Moments) -> Iterator["ClusterSplitter"]:
-    """Yields a splitter for each cluster. Axes of `table`: example, measurement, column."""
+def splitter_of(table: Floats, assigned: Ints, summary: Moments) -> "ClusterSplitter":
+    """Axes of `table`: example, measurement, column."""
     pooled = pooled_statistics(summary)
     residuals = (table - summary.mean.transpose(1, 0, 2)[assigned]).reshape(len(table), -1)
     table = (table - pooled.centre[:, 0]).reshape(len(table), -1)
@@ -36,9 +33,8 @@ def splitters(table: Floats, assigned: Ints, summary: Moments) -> Iterator["Clus
     between = np.maximum(pooled.between.ravel()[used], np.nanvar(table, axis=0))
     min_variance = (np.array([_resolution(column) for column in table.T]) / 2) ** 2
     min_variance = np.maximum(min_variance, 2 * pooled.min_noise.ravel()[used])
-    for noise in _noise_of_the_others(summary, pooled):
-        noises = np.maximum(_NOISE_SCALES * noise.ravel()[used], min_variance)
-        yield ClusterSplitter(table, weights, between, noises, min_variance)
+    noises = np.maximum(_NOISE_SCALES * pooled.noise.ravel()[used], min_variance)
+    return ClusterSplitter(table, weights, between, noises, min_variance)
 
 
 def _column_weights(residuals: Floats) -> Floats:
@@ -59,23 +55,6 @@ def _resolution(column: Floats) -> float:
     if np.sum(gaps < 1.2 * gaps.min(initial=np.inf)) > 1:
         return float(gaps.min())
     return float(len(gaps) > 0 and np.allclose(gaps, gaps.round()))
-
-
-def _noise_of_the_others(summary: Moments, pooled: PooledStatistics) -> Floats:
-    """For each cluster, a geometric mean of the other clusters' variances.
-
-    Its own variance is left out, because that includes the differences that a split would find.
-    """
-    freedom = np.maximum(summary.count - 1, 1)
-    variance = np.maximum(summary.scatter / freedom, pooled.noise / 100)
-    # The mean log of a sample variance falls short of the true one by this much.
-    bias = digamma(freedom / 2) - np.log(freedom / 2)
-    weight = np.clip(summary.count - 1, 0, 4)
-    logs = weight * (np.log(variance) - bias)
-    prior = np.log(pooled.between / max(pooled.snr, _MIN_SNR))
-    total = logs.sum(axis=1, keepdims=True) - logs + prior
-    noise = np.exp(total / (weight.sum(axis=1, keepdims=True) - weight + 1))
-    return np.asarray(noise.transpose(1, 0, 2))
 
 
 @dataclass(frozen=True)

@@ -57,14 +57,6 @@ def test_noise_that_two_features_share_is_cancelled(rng):
     assert probability(mixture, "b", readings(x=[-1.0, 0.0])) > 0.9
 
 
-def test_a_cluster_without_data_borrows_from_the_one_that_it_resembles(rng):
-    more = [Example(readings(x=20 + rng.normal()), None, "c") for _ in range(10)]
-    mixture = fitted(lambda i: readings(x=20 * i + rng.normal(), y=20 * i + rng.normal()), 10, more)
-    like_a, like_b = (mixture.evidence(readings(y=y)) for y in (0.0, 20.0))
-    c = mixture.labels.index("c")
-    assert like_b[c] - like_b[-1] > like_a[c] - like_a[-1] + 1
-
-
 def test_a_category_that_was_never_seen_suggests_a_new_cluster():
     mixture = fitted(lambda i: readings(x="red", y=float(i)))
     assert new_cluster_probability(mixture, readings(x="blue")) > 10 * new_cluster_probability(
@@ -84,32 +76,9 @@ def test_a_repeat_does_not_rule_out_a_new_kind(rng):
     assert thrice > 0.7 * once
 
 
-def test_a_narrow_cluster_keeps_its_own_noise_beside_a_wide_one(rng):
-    def draw(i):
-        return readings(x=(0.2, 3)[i] * rng.normal())
-
-    mixture = fitted(draw, 12)
-    assert probability(mixture, "b", readings(x=1.2)) > 0.9
-    assert probability(mixture, "a", readings(x=0.0)) > 0.8
-
-
-def test_a_repeat_that_agrees_does_not_favour_the_narrower_cluster(rng):
-    mixture = fitted(lambda i: 2 * readings(x=(0.5, 2)[i] * rng.normal()), 40)
-    once, thrice = (probability(mixture, "b", n * readings(x=0.9)) for n in (1, 3))
-    assert thrice == pytest.approx(once, abs=0.1)
-
-
 def test_adjacent_steps_of_a_rounded_feature_are_one_cluster(rng):
     mixture = fitted(lambda i: readings(x=10.0 * i + (rng.integers(2) if i else 0)))
     assert sorted(mixture.labels) == ["a", "b"]
-
-
-def test_heavy_tails_are_learned(rng):
-    normal, heavy = (
-        fitted(lambda i, noise=noise: readings(x=30 * i + noise()), 150).clusters
-        for noise in (rng.normal, rng.laplace)
-    )
-    assert heavy.degrees_of_freedom[0] < 0.8 * normal.degrees_of_freedom[0]
 
 
 def test_an_error_that_all_measurements_share_does_not_split_a_cluster(rng):
