@@ -22,8 +22,8 @@ _EXPERTS = {
     "the Student-t mixtures": slice(FIRST_STUDENT, None),
 }
 _CONSTANTS = {
-    "taking a clear measurement at once": {"_CLEAR_RATIO": np.inf},
-    "counting a plan's errors at 110%": {"_OPTIMISM": 1.0},
+    "taking a clear measurement at once": {"CLEAR_RATIO": np.inf},
+    "counting a plan's errors at 110%": {"OPTIMISM": 1.0},
 }
 
 

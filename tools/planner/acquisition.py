@@ -21,8 +21,7 @@ from robocsl.tables.problem import load_problem
 from tools.common import print_table, shared_folder
 from tools.planner.rivals import cart, cegb
 
-RELEASE_1 = {"vehicle": 111.5, "digits": 70.1, "gas": 47.7, "spambase": 39.3, "credit": 51.0}
-"""Release 1's mean test costs, as the public data's README gives them."""
+FIVE_TABLES = ("vehicle", "digits", "gas", "spambase", "credit")
 
 
 class _Timed:
@@ -50,20 +49,20 @@ def _with_error(costs):
 
 def five_tables():
     rows, ratios = [], []
-    for name, before in RELEASE_1.items():
+    for name in FIVE_TABLES:
         (problem, test), began = acquisition_problem(name), time.process_time()
         plan = make_plan(problem, SearchLimits())
         seconds, timed = time.process_time() - began, _Timed(plan.policy)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         costs = evaluate(timed, test).total, cart(problem, test), cegb(problem, test)
-        ratios.append([each.mean() / before for each in costs])
+        ratios.append([each.mean() / costs[2].mean() for each in costs])
         steps = f"{1e3 * np.mean(timed.seconds):.1f}, {1e3 * np.quantile(timed.seconds, 0.99):.0f}"
         speed = f"{seconds:.0f}", steps, f"{peak:.0f}"
         rows.append(
             (name, *map(_with_error, costs), _with_error(plan.held_out.costs.total), *speed)
         )
         print(*rows[-1], flush=True)
-    rows.append(("over release 1", *(f"{ratio:.2f}" for ratio in gmean(ratios)), *[""] * 4))
+    rows.append(("over CEGB", *(f"{ratio:.2f}" for ratio in gmean(ratios)), *[""] * 4))
     header = "table", "auto", "CART", "CEGB", "auto's estimate", "fit s", "step ms: mean, 99%"
     print_table([*header, "peak MB"], rows)
 

@@ -22,7 +22,7 @@ from tools.problems import public_problem
 REPEATS = 3
 
 
-def against_exhaustive_search(runs=9):
+def against_exhaustive_search(runs=7):
     """Each run is a new process, with `solve_seconds` counted in processor time."""
     in_processor_time = "import runpy, time; time.perf_counter = time.process_time; "
     rows = []

@@ -6,13 +6,18 @@ from itertools import compress
 
 import numpy as np
 
-from robocsl.arrays import Bools, Floats
+from robocsl.arrays import Bools, Floats, Ints
 from robocsl.decide.case import Case
+from robocsl.decide.loop import decide
 from robocsl.decide.models.discretisation import discretise
+from robocsl.decide.planning.aostar.expansion import DECIDE
+from robocsl.decide.planning.costs import Prices
 from robocsl.decide.planning.policy import AnyPolicy, GraphPolicy
-from robocsl.decide.planning.rollout import roll_out_decider, roll_out_graph
 from robocsl.decide.table import Column, Table, numbered
 from robocsl.decide.task import Task
+
+_Rollout = tuple[Ints, Floats, Floats, Bools]
+"""Each case's decision, elapsed seconds, total price, and the measurements that it took."""
 
 
 @dataclass(frozen=True)
@@ -73,20 +78,48 @@ def evaluate(
     waits = np.broadcast_to(waited, shape).ravel()
     if isinstance(policy, GraphPolicy):
         codes = discretise(policy.discretisers, table)[rows]
-        done = roll_out_graph(policy.graph, policy.grid, codes, seconds[rows], task, waits)
+        *results, taken = _roll_out_graph(policy, codes, seconds[rows], waits)
     else:
-        done = roll_out_decider(policy, task, table.take(rows), seconds[rows], waits)
-    decisions, elapsed = done.decisions.reshape(shape), done.elapsed.reshape(shape)
+        *results, taken = _roll_out(policy, table.take(rows), seconds[rows], waits)
+    decisions, elapsed, price = (np.reshape(each, shape) for each in results)
     names, labels = numbered(table.labels)
     loss = task.loss(names) * np.array([name is not None for name in names])[:, None]
     return CaseCosts(
         np.array(task.labels, object)[decisions],
         loss[labels, decisions],
-        done.price.reshape(shape),
+        price,
         task.weights.time * task.time_cost(elapsed),
-        done.taken.reshape(*shape, len(task.measurements)),
+        taken.reshape(*shape, len(task.measurements)),
         elapsed,
     )
+
+
+def _roll_out_graph(policy: GraphPolicy, codes: Ints, seconds: Floats, waited: Floats) -> _Rollout:
+    """Run all the cases at once. Axes of `codes` and `seconds`: case, measurement."""
+    graph, prices, cases = policy.graph, Prices(policy.task), np.arange(len(codes))
+    nodes, taken = np.full(len(codes), graph.start), np.zeros(codes.shape, bool)
+    elapsed, price = np.zeros(len(codes)) + waited, np.zeros(len(codes))
+    while len(cases):
+        arcs = graph.arcs[nodes[cases], policy.grid.cells_at(elapsed[cases])]
+        cases, arcs = cases[arcs != DECIDE], arcs[arcs != DECIDE]
+        measurements = graph.measurement[arcs]
+        price[cases] += prices(taken[cases])[np.arange(len(cases)), measurements]
+        taken[cases, measurements] = True
+        elapsed[cases] += seconds[cases, measurements]
+        nodes[cases] = graph.children[graph.first_child[arcs] + codes[cases, measurements]]
+    return graph.decisions[nodes], elapsed, price, taken
+
+
+def _roll_out(policy: AnyPolicy, table: Table, seconds: Floats, waited: Floats) -> _Rollout:
+    task, cases, decisions = policy.task, [], []
+    for row, durations in enumerate(seconds.tolist()):
+        source = table.timed_source(row, dict(zip(task.by_name, durations, strict=True)))
+        case, decision = decide(policy, source, Case(task, elapsed=float(waited[row])))
+        cases.append(case)
+        decisions.append(task.labels.index(decision))
+    elapsed, price = np.array([(case.elapsed, case.price) for case in cases]).reshape(-1, 2).T
+    taken = np.array([[name in case.taken for name in task.by_name] for case in cases], bool)
+    return np.array(decisions), elapsed, price, taken
 
 
 def label_probabilities(policy: AnyPolicy, table: Table, costs: CaseCosts) -> Floats:

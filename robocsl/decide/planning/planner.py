@@ -12,7 +12,7 @@ from robocsl.decide.models.counts import CountedRows
 from robocsl.decide.models.discretisation import Discretiser
 from robocsl.decide.models.ensemble.model import Ensemble
 from robocsl.decide.models.folds import FOLDS, folds
-from robocsl.decide.models.interface import Model, ProbabilityModel
+from robocsl.decide.models.interface import ProbabilityModel
 from robocsl.decide.planning import validation
 from robocsl.decide.planning.aostar.anytime import SearchLimits
 from robocsl.decide.planning.background.online import OnlineBackgroundPolicy, with_shared_time
@@ -25,9 +25,8 @@ from robocsl.decide.planning.discrete_models import (
     is_small,
 )
 from robocsl.decide.planning.evaluation import standard_error
-from robocsl.decide.planning.online.pictures import train_with_pictures
 from robocsl.decide.planning.online.policy import OnlinePolicy
-from robocsl.decide.planning.online.training import train
+from robocsl.decide.planning.online.training import train, train_with_pictures
 from robocsl.decide.planning.policy import AnyPolicy, GraphPolicy, online_policy
 from robocsl.decide.planning.queueing.planner import Opportunity, QueuePlanner, QueueResolution
 from robocsl.decide.planning.solve import solve_graph, solve_with_overlap
@@ -87,8 +86,6 @@ def make_plan(problem: Problem, limits: SearchLimits, heuristic: LowerBound = "t
     """Plan for one case, with no queue. `heuristic` chooses the lower bound of a graph's search."""
     task, table = replace(problem.task, ask_cost=None, arrival_rate=0.0), problem.table
     problem = Problem(task, table, problem.settings)
-    if task.picture_features:
-        return _plan_pictures(problem, limits)
     if problem.settings.model == "auto":
         return _plan_auto(problem, limits, heuristic)
     plan = _plan_counts(problem, limits, heuristic)
@@ -118,10 +115,11 @@ def _plan_counts(problem: Problem, limits: SearchLimits, heuristic: LowerBound =
 def _plan_auto(problem: Problem, limits: SearchLimits, heuristic: LowerBound) -> Plan:
     """A small problem gets a graph, unless planning at each step costs clearly less."""
     task, table = problem.task, problem.table
-    refuse_identifiers(task, table)
-    small = is_small(task, table) and not task.has_background
+    refuse_identifiers(task.without_pictures, table)
+    small = not (task.has_background or task.picture_features) and is_small(task, table)
     share = replace(limits, seconds=0.6 * limits.seconds) if small else limits
-    model, fitted = train(
+    fit = train_with_pictures if task.picture_features else train
+    model, fitted = fit(
         with_shared_time(task), table, replace(share, seconds=share.seconds / (1 + small))
     )
     online = tuple(
@@ -135,31 +133,10 @@ def _plan_auto(problem: Problem, limits: SearchLimits, heuristic: LowerBound) ->
     graph_result = validation.held_out(graphs, task, share) if small else None
     result = validation.held_out(online, task, replace(share, seconds=0.85 * share.seconds))
     if small and not (result and graph_result and _is_clearly_cheaper(result, graph_result)):
+        assert isinstance(model, Ensemble)
         limits.effort = min(limits.effort, _SMOOTH_EFFORT)
         plan = _plan_graph(problem, *fit_smooth(task, table), model, limits, heuristic)
         return replace(plan, folds=graphs, held_out=graph_result)
-    return _online_plan(problem, model, online, result, limits)
-
-
-def _plan_pictures(problem: Problem, limits: SearchLimits) -> Plan:
-    task, table = problem.task, problem.table
-    refuse_identifiers(task.without_pictures, table)
-    model, fitted = train_with_pictures(with_shared_time(task), table, limits)
-    online = tuple(
-        Fold(f.test, partial(online_policy, model=f.model), f.table_probabilities) for f in fitted
-    )
-    result = validation.held_out(online, task, replace(limits, seconds=0.85 * limits.seconds))
-    return _online_plan(problem, model, online, result, limits)
-
-
-def _online_plan(
-    problem: Problem,
-    model: Model,
-    online: tuple[Fold, ...],
-    result: HeldOut | None,
-    limits: SearchLimits,
-) -> Plan:
-    task, table = problem.task, problem.table
     # With no estimate, the cost of deciding at once is what the model expects at most.
     cost = (
         result.costs.total.mean() if result else validation.cost_of_measuring_nothing(task, table)

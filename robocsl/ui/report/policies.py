@@ -59,8 +59,8 @@ def explain_steps(policy: AnyPolicy, case: Case, depth: int | None) -> list[Bloc
     model = None if isinstance(policy, ScoringPolicy) else policy.model
     tree = PlanTree(policy, partial(typical_readings, model))
     blocks: list[Block] = [
-        "This policy has no fixed tree: it plans again after each reading. Its first step is to "
-        f"{action_text(policy.act(case))}.",
+        f"The first step is to {action_text(policy.act(case))}. This policy has no fixed tree: it "
+        "plans again after each reading.",
         *_model_blocks(model, case),
     ]
     if isinstance(policy, OnlinePolicy):

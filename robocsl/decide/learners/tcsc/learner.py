@@ -13,7 +13,7 @@ from robocsl.decide.learners.tcsc.robots import RobotLearner
 from robocsl.decide.learners.tcsc.tables import TableLearner, is_table_task
 from robocsl.decide.loop import ASK, Decision, Example, Miss
 from robocsl.decide.models.mixture.fitted import ExampleOrMiss, FittedMixture
-from robocsl.decide.planning.online.costs import StepCosts
+from robocsl.decide.planning.costs import StepCosts
 from robocsl.decide.planning.online.policy import OnlinePolicy
 from robocsl.decide.task import Measurement, Task
 

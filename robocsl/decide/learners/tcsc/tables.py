@@ -24,8 +24,8 @@ from robocsl.decide.models.ensemble.fitting import Size, fit_ensemble
 from robocsl.decide.models.ensemble.model import Ensemble
 from robocsl.decide.models.ensemble.stacking import Stacking
 from robocsl.decide.models.ensemble.student_fit import MixtureShape
+from robocsl.decide.planning.costs import StepCosts
 from robocsl.decide.planning.online import information
-from robocsl.decide.planning.online.costs import StepCosts
 from robocsl.decide.planning.online.policy import OnlinePolicy
 from robocsl.decide.table import Column, Table
 from robocsl.decide.task import Task

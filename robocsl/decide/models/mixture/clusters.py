@@ -10,6 +10,7 @@ from robocsl.decide.models.mixture.samples import Samples
 
 _DEGREES_OF_FREEDOM, _OUTLIER_RATE = 10.0, 0.01
 _RESEMBLANCE = 0.5
+"""The probability that a cluster reads like a known one, in a measurement that it lacks."""
 _MAX_RESIDUAL = 3.0
 """In standard deviations. A reading is clipped to this when it is used to predict its repeat."""
 _BATCH_ELEMENTS = 2_000_000
@@ -40,8 +41,6 @@ class Clusters:
     """The share of `noise` that is independent between repeats. The rest is fixed for a case,
     such as the object's size or where the robot stopped.
     """
-    is_repeat: Bools
-    """For each measurement, whether these are the parameters after a reading of it."""
 
     def take(self, measurements: Ints) -> "Clusters":
         return Clusters(*(getattr(self, field.name)[measurements] for field in fields(self)))
@@ -93,16 +92,12 @@ class Clusters:
         log += present @ np.log(precision) / 2
         density = np.exp(log - log.max(axis=2, keepdims=True))
 
-        # A cluster with no readings, such as a new one, may read like any that has some, or like
-        # none. On a repeat, the first reading has shown which.
+        # A cluster with no readings, such as a new one, may read like any that has some, or none.
         known = self.counts[:, None] > 0
-        alike = (density * known).sum(axis=2, keepdims=True) / np.maximum(
-            known.sum(axis=2, keepdims=True), 1
-        )
-        unknown = (_RESEMBLANCE * alike + (1 - _RESEMBLANCE) * density[:, :, -1:]) + 1e-300
-        unknown = np.where(self.is_repeat[:, None, None], density + 1e-300, unknown)
-        own = (1 - _OUTLIER_RATE) * density + _OUTLIER_RATE * unknown[:, :, -1:]
-        return np.where(known, own, unknown)
+        alike = density @ (known / np.maximum(known.sum(axis=2, keepdims=True), 1)).mT
+        unknown = _RESEMBLANCE * alike + (1 - _RESEMBLANCE) * density[:, :, -1:] + 1e-300
+        own = (1 - _OUTLIER_RATE) * density + _OUTLIER_RATE * unknown
+        return np.asarray(np.where(known, own, unknown))
 
     def _whiten(self, values: Floats) -> Floats:
         centred = values[:, None] - self.centre
@@ -122,5 +117,5 @@ class Clusters:
             mean=mean,
             noise=independent,
             mean_variance=persistent * (1 - gain),
-            is_repeat=earlier.any(axis=1),
+            counts=self.counts + earlier.sum(axis=1, keepdims=True),
         )

@@ -36,7 +36,6 @@ def fit(readings: Samples, cluster_of: Ints, measurements: int) -> Clusters:
         constant=plain.constant,
         whitening=whitening,
         repeat_noise_share=_repeat_noise_share(readings, plain.noise),
-        is_repeat=np.zeros(len(active), bool),
     )
 
 

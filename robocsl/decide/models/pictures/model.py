@@ -11,9 +11,11 @@ import numpy as np
 
 from robocsl.arrays import Bools, Floats, Ints
 from robocsl.decide.case import Case, Value
+from robocsl.decide.models.ensemble.model import Ensemble
 from robocsl.decide.models.interface import Belief, Forecast, Model
 from robocsl.decide.models.pictures.forecasts import MAX_HYPOTHESES, outcome_likelihood
 from robocsl.decide.models.pictures.recogniser import Recogniser, prior
+from robocsl.decide.table import Table
 from robocsl.decide.task import Task
 
 
@@ -26,10 +28,23 @@ class PictureModel:
 
     def belief(self, case: Case) -> "PictureBelief":
         others = self.others.belief(without_pictures(case, self.task)) if self.others else None
-        probabilities, seen = self.posterior(case.values, others.probabilities if others else None)
+        probabilities, seen = self._posterior(case.values, others.probabilities if others else None)
         return PictureBelief(self, probabilities, seen, others)
 
-    def posterior(self, values: Mapping[str, Value], others: Floats | None) -> tuple[Floats, Bools]:
+    def table_probabilities(self, table: Table) -> Floats:
+        """Each label's probability with every column read. Axes: row, label."""
+        views = self.recogniser.views
+        rows = ({view: table.value(view, row) for view in views} for row in range(len(table)))
+        others = (
+            self.others.table_probabilities(table)
+            if isinstance(self.others, Ensemble)
+            else [None] * len(table)
+        )
+        return np.array([self._posterior(*row)[0] for row in zip(rows, others, strict=True)])
+
+    def _posterior(
+        self, values: Mapping[str, Value], others: Floats | None
+    ) -> tuple[Floats, Bools]:
         """The labels' probabilities, given the other model's; and which views were seen."""
         before = self._prior.copy()
         if others is not None:

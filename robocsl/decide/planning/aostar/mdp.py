@@ -11,7 +11,7 @@ from robocsl.decide.models.interface import Branches, ProbabilityModel
 from robocsl.decide.planning.aostar.bounds import StateKeys
 from robocsl.decide.planning.aostar.expansion import DECIDE, Arcs, Edges, Expansion
 from robocsl.decide.planning.aostar.search import TOLERANCE
-from robocsl.decide.planning.prices import Prices
+from robocsl.decide.planning.costs import Prices
 from robocsl.decide.planning.time.action_durations import BLOCKED, ActionDurations
 from robocsl.decide.planning.time.transitions import TimeTransitions
 from robocsl.decide.task import Task

@@ -9,7 +9,7 @@ from robocsl.arrays import Floats
 from robocsl.decide.case import Case
 from robocsl.decide.loop import Decision
 from robocsl.decide.models.interface import Model
-from robocsl.decide.planning.online.costs import StepCosts
+from robocsl.decide.planning.costs import StepCosts
 from robocsl.decide.planning.online.step import Step, plan_step
 from robocsl.decide.task import Measurement, Task
 

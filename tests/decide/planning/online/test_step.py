@@ -10,7 +10,7 @@ from robocsl.decide.case import Case, Queue, Reading
 from robocsl.decide.costs import ErrorCost, TimeCost
 from robocsl.decide.durations import Normal, fixed
 from robocsl.decide.models.interface import Forecast
-from robocsl.decide.planning.online.costs import StepCosts
+from robocsl.decide.planning.costs import StepCosts
 from robocsl.decide.planning.online.step import plan_step
 from robocsl.decide.task import Measurement, Task
 
