@@ -32,13 +32,13 @@ from robocsl.decide.planning.planner import make_plan
 from robocsl.decide.table import Column, Problem, Table, distinct
 from robocsl.decide.values import as_text
 from robocsl.io.documents import validate
-from robocsl.io.tables.cases import read_features, unknown_labels
 from robocsl.io.tables.headers import Header
 from robocsl.io.tables.layout import TableFormat
 from robocsl.io.tables.reader import fit_columns
 from robocsl.io.tables.sheets import TypedColumn, TypedSheet, series_column
 from robocsl.storage.policies import policy_from_json, policy_to_json
 from robocsl.storage.release_1_pickles import classifier_layout
+from robocsl.tables.cases import read_features, unknown_labels
 
 __all__ = ["CostSensitiveClassifier", "negative_cost"]
 

@@ -18,8 +18,8 @@ from pyarrow import parquet
 from robocsl.config.drafts import draft_problem
 from robocsl.errors import InputError
 from robocsl.estimator import CostSensitiveClassifier
-from robocsl.io.tables.arrival_times import read_arrival_times
 from robocsl.io.tables.layout import TableSchema
+from robocsl.tables.arrival_times import read_arrival_times
 from robocsl.tables.cases import read_cases
 from robocsl.tables.problem import load_problem
 

@@ -28,7 +28,7 @@ class Tcsc:
         """The changes that have been noticed. Their indices count every example ever given."""
         self._given: list[ExampleOrMiss] = []
         self._examples: list[ExampleOrMiss] = []
-        """Those that were given, without the readings from before a drift."""
+        """The given examples, without the readings from before a drift."""
         self._detector, self._durations = DriftDetector(), LearnedDurations()
         self._robot = RobotLearner(self._examples, self._durations)
         self._table: TableLearner | None = None

@@ -47,7 +47,7 @@ class ModelLearner(Protocol):
 
 
 class PictureLearner:
-    """It depends only on the examples that it has observed, and on the durations."""
+    """Its state follows from the durations and the examples that it has observed."""
 
     def __init__(
         self, learner_for: Callable[[Task], ModelLearner], durations: LearnedDurations

@@ -26,7 +26,7 @@ _VALUATIONS_PER_CLUSTER = 4
 
 
 class RobotLearner:
-    """It depends only on the examples, which may only be added to, and on the durations."""
+    """Its state follows from the durations and `examples`, a list that may only grow."""
 
     def __init__(self, examples: Sequence[ExampleOrMiss], durations: LearnedDurations) -> None:
         self._examples, self._durations = examples, durations

@@ -44,7 +44,7 @@ _SEARCH_RATIO = 2.0
 _REFIT_DIVISOR = 3
 """The model is fitted again each time the examples have grown by one part in this many."""
 _MAX_REFIT_INTERVAL, _MAX_EXAMPLES = 500, 4000
-"""Nor is a fit kept for more examples than the first number. It sees the latest of the second."""
+"""It is fitted at least every 500 examples, to the latest 4000."""
 _NEW_LABEL_EXAMPLES = 3
 """It is also fitted once a label has this many examples more than thrice those that it had."""
 _STACKED_FITS = 3

@@ -18,11 +18,11 @@ from robocsl.decide.planning.queueing.delay import delay_cost
 from robocsl.decide.task import Measurement
 
 MAX_APART = 2
-"""If more than this many are running, a search takes them for one that ends with the last."""
+"""More running measurements than this are searched as one, which ends when the last does."""
 
 _STEPS = 1000  # in the longest duration
 _QUANTILES = np.array([0.5, 0.85])
-"""Unless the time cost is linear, a random duration is its mean between each two of these."""
+"""A random duration is cut at these quantiles, and each part is replaced by its mean."""
 _WIDTH = 6e5  # the effort on each layer
 _TIE = 1e-6  # the share of the risk that an action must save over one that commits to less
 

@@ -140,7 +140,7 @@ class _Step:
         quick = [index for index in ranked if not self._can_start[index]]
         room = _SEARCHED - min(len(self._running), lookahead.MAX_APART)
         costs = self._search(list(dict.fromkeys([*slow[:1], *quick[:1], *ranked]))[:room])
-        # What has been started was judged to pay, so the wait for it gets no further doubt.
+        # A running measurement was already judged to pay, so its plan is not held to a margin.
         is_trusted = len(self._running) or is_clear.any()
         return _best_below(costs, self._risk * (OPTIMISM * (1 - 1e-5) if is_trusted else 1))
 

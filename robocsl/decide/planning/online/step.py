@@ -1,11 +1,13 @@
 """Chooses a case's next step from a model's belief.
 
-Each measurement is first given a worth: the risk times the share of the label's entropy that it
-would remove, or its one-step value of information if that is more. If the best worth for cost is
-high, that measurement is taken. Such greed is quick, and it sees the start of a long series, which
-a shallow search cannot. It fails where measurements pay only together, share a price or a journey,
-or compete for the time before a deadline, and it cannot tell when to stop. There AO* decides, over
-a shortlist.
+The risk is the expected error cost of deciding now. Each measurement is first given a worth:
+
+    worth = max(risk * share of the label's entropy that it removes, one-step value of information)
+
+If one is clearly worth its cost, it is taken. This greedy rule is quick, and it starts a long
+series of measurements, whose gain a shallow search cannot see. It fails where measurements pay
+only together, share a price or a journey, or compete for time before a deadline. In those cases,
+and when it may be time to stop, AO* searches a shortlist.
 """
 
 from dataclasses import dataclass, field, replace
@@ -26,11 +28,11 @@ CLEAR_RATIO = 2.0
 _SHORTLIST, _OUTCOMES = 3, 5
 """How many of the best measurements, and outcomes of each, a search considers."""
 _MIN_DECISIONS, _MAX_LOSSES = 6, 1000
-"""It considers the best decisions: this many, or more while they times the components are few."""
+"""It considers at least 6 decisions, or as many as keep decisions * components under 1000."""
 SHARERS = 3
 """A group's price, a prerequisite or a journey may be repaid by this many measurements together."""
 OPTIMISM = 1.1
-"""A search picks the plan that the model flatters most, so the errors it leaves are raised."""
+"""A search tends to pick a plan that the model overrates, so a plan's errors are scaled up."""
 _ROUNDING = 1e-5  # the relative error of a forecast, which is in single precision
 
 
@@ -99,7 +101,7 @@ def plan_step(case: Case, belief: Belief, costs: Floats, search_ratio: float = 1
     forecast = replace(forecast, likelihood=likelihood)
     costs_to_go = _search_ahead(case, candidates[kept], forecast, raised)
     name, cost = min(costs_to_go.items(), key=itemgetter(1), default=("", np.inf))
-    # Where greed is clear, the search only chooses what to take, so both risks are raised alike.
+    # If measuring clearly pays, the search only chooses which, so both risks are scaled alike.
     pays = cost < ((sampled @ raised).min() if is_clear else risk_now)
     return replace(step, measurement=name if pays else greedy, costs_to_go=costs_to_go)
 

@@ -22,7 +22,7 @@ from robocsl.decide.task import Task
 _MAX_ROWS, _MAX_CELLS = 20_000, 600_000
 """A larger table is sampled."""
 _ENOUGH_HELD_OUT, _MAX_HELD_OUT = 450, 1000
-"""No fold is added once the first number of rows is held out, and none has more than the second."""
+"""Folds are added until 450 rows have been held out. One fold holds out at most 1000."""
 _SUBSETS, _MIN_SUBSETS = 14, 4
 """The experts are compared on the columns that the policy buys for about this many rows in all."""
 

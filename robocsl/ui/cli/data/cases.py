@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from robocsl.decide.planning.policy import AnyPolicy
     from robocsl.decide.table import Table
     from robocsl.decide.task import Task
-    from robocsl.io.tables.cases import Cases
     from robocsl.io.tables.familiar import Unfamiliar
     from robocsl.io.tables.layout import TableSchema
+    from robocsl.tables.cases import Cases
 
 StrictOption = Annotated[
     bool, Option("--strict", help="Refuse a value that is unlike any in the training table.")

@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from robocsl.decide.case import Value
     from robocsl.decide.planning.policy import AnyPolicy
     from robocsl.decide.task import Task
-    from robocsl.io.tables.cases import Cases
     from robocsl.io.tables.familiar import Unfamiliar
     from robocsl.io.tables.layout import TableSchema
+    from robocsl.tables.cases import Cases
 
 _MAX_CHOICES_SHOWN = 8
 

@@ -120,7 +120,7 @@ def _arrivals(
 ) -> "tuple[Arrivals, float, int, bool]":
     """Return the arrivals, their rate, how many to simulate, and whether they are Bernoulli."""
     from robocsl.decide.arrivals import random_arrivals
-    from robocsl.io.tables.arrival_times import read_arrival_times
+    from robocsl.tables.arrival_times import read_arrival_times
 
     if rate is not None:
         require_non_negative("--arrival-rate", rate)

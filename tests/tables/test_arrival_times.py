@@ -1,7 +1,7 @@
 import pytest
 
 from robocsl.errors import InputError
-from robocsl.io.tables.arrival_times import read_arrival_times
+from robocsl.tables.arrival_times import read_arrival_times
 
 
 @pytest.mark.parametrize(
