@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from robocsl.config.feed import Position
 from robocsl.config.scene import ObjectSpec
-from robocsl.control.locators import sighting_at
 from robocsl.decide.case import Case
 from robocsl.decide.loop import Decision, Example, Miss
 from robocsl.decide.task import Measurement
 from robocsl.errors import InputError, describe_unknown, require_count
 from robocsl.io.documents import validate
+from robocsl.mission.scene.locators import sighting_at
 from robocsl.robot.limiter import Target
 from robocsl.runtime.base_session import BaseSession
 from robocsl.runtime.client import Robot, open_session, settings_for
@@ -58,7 +58,7 @@ class Mock:
         `x`, `y` and `heading` are as in a feed. Several calls queue several objects.
         """
         session, emulator = self._in_scene()
-        objects, world = session.robot.scene.objects, emulator.world
+        objects, world = session.manipulator.scene.objects, emulator.world
         if not isinstance(world, World):
             raise InputError("a room's objects are all there at the start; list them in the scene")
         if not isinstance(kind, str):

@@ -73,8 +73,8 @@ def queue(options):
             for example in examples:
                 learner.learn(example)
             run = supervised_run(learner, seed + 500, grasps=True)
-            served = QueueRunner(run.controller, rate, seed, blind=blind)
-            records = [served.handle_next(run.world, TRUE_LABELS) for _ in range(objects)]
+            served = QueueRunner(run.mission, rate, seed, blind=blind)
+            records = [served.handle_next(TRUE_LABELS) for _ in range(objects)]
             return served, np.mean([record.cost.total for record in records])
 
         rate = 0.9 * 20 / shift(1e-6, True, 20)[0].busy_seconds

@@ -17,10 +17,10 @@ from statistics import fmean, pstdev
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.control.controller import task_of
 from robocsl.decide.case import Case
 from robocsl.decide.learners.registry import make_learner
 from robocsl.decide.loop import ASK, Decision, Example, cost_at_decision, decide
+from robocsl.mission.scene.visit import task_of
 from robocsl.runtime.assembly import simulated_robot
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.session import Session

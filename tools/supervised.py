@@ -2,8 +2,14 @@
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.control.controller import Controller
+from robocsl.mission.channel import Channel
+from robocsl.mission.context import Context
+from robocsl.mission.lifecycle import Lifecycle
+from robocsl.mission.mission import Mission
+from robocsl.mission.scene.visit import task_of
+from robocsl.mission.scene.work import SceneWork
 from robocsl.mission.supervision.supervisors import AskTeacher
+from robocsl.mission.supervision.training import Training
 from robocsl.runtime.assembly import simulated_robot
 from robocsl.storage.journal import Journal
 
@@ -14,10 +20,16 @@ class SupervisedRun:
     def __init__(self, robot, world, learner, journal=None):
         journal = journal or Journal(None, robot.spec.name, simulated=True)
         self.robot, self.world = robot, world
-        self.controller = Controller(robot, lambda: learner, type(learner).__name__, journal)
+        channel = Channel(robot.limiter, robot.clock, journal)
+        self.training, name = (
+            Training(lambda: learner, journal, task_of(robot)),
+            type(learner).__name__,
+        )
+        context = Context(robot.limiter, channel, Lifecycle(), journal, self.training, name)
+        self.mission = Mission(context, SceneWork(context, robot, world, is_put_back=True))
 
     def handle_next(self):
-        return self.controller.handle_next(self.world, TRUE_LABELS)
+        return self.mission.handle_next(TRUE_LABELS)
 
 
 def simulate(learner, objects, *, robot=None, scene=None, noise=1.0, seed=0):

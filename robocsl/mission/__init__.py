@@ -1,1 +1,1 @@
-"""The loop that tidies by sight, and its dealings with the owner."""
+"""The one loop of every robot, with its states, its supervision and its events."""

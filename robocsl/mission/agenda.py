@@ -1,33 +1,99 @@
-"""Chooses the robot's next job: an object to deal with, or floor to search."""
+"""Chooses the next job of a robot that keeps a map: an object to deal with, or floor to search."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from operator import itemgetter
 
-from robocsl.mission.skill_set import SkillSet
+from robocsl.mission.context import Context
 from robocsl.robot.kinematics.frames import Pose
+from robocsl.skills.skill_set import MobileSkills
+from robocsl.storage.journal import Journal
+from robocsl.storage.records import INTERRUPTED, UNFINISHED, Record
 from robocsl.world.objects import Track
 
-_SEARCH_FIRST_SECONDS = 6.0  # A delivery takes the robot away, so it searches nearby floor first.
+_GLIMPSE_SECONDS = 12.0  # The most that it is worth to go and check one.
+_SEARCH_FIRST = 0.9  # In scans' times. A delivery takes the robot away, so near floor comes first.
 
 
 class Agenda:
-    def __init__(self, skills: SkillSet) -> None:
-        self._skills = skills
+    """`is_moved` says whether a label's objects go anywhere. `checkpoint` is called between jobs."""
+
+    def __init__(
+        self,
+        context: Context,
+        skills: MobileSkills,
+        is_moved: Callable[[str], bool],
+        checkpoint: Callable[[], None],
+    ) -> None:
+        self._context, self._skills = context, skills
+        self._is_moved, self._checkpoint = is_moved, checkpoint
+        self.named: list[Track] | None = None
+        """If a feed names the objects, only those are handled, and no floor is searched."""
+        self._fetched: set[tuple[int, str | None]] = set()
+        self._retried: set[int] = set()
+
+    def next_track(self) -> Track | None:
+        """Search until there is an object to go to. None if there is none, or the time is up."""
+        skills = self._skills
+        while not self._context.is_late():
+            self._checkpoint()
+            skills.approach.back_away()
+            job = self._answered() or self._next_job()
+            if not isinstance(job, Pose):
+                return job
+            self._context.channel.say("Searching the floor")
+            skills.explore.run(job)
+        return None
+
+    def put_off(self) -> Track | None:
+        """Once all else is done, what stood in an object's way may have gone."""
+        for track, record in self._unmoved():
+            # A named grasp that has missed may have knocked the object over.
+            may_retry = self._context.journal.labels_are_kinds or not record.failed
+            if record.question and may_retry and record.number not in self._retried:
+                self._retried.add(record.number)
+                return None if self._context.is_late() else track
+        return None
 
     def due(self) -> list[Track]:
         """The objects that have been seen, and not yet dealt with."""
         world = self._skills.senses.world
-        due, is_wanted = (t for t in world.objects.tracks if not t.is_settled), world.in_part()
+        tracks = (t for t in world.objects.tracks if self.named is None or t in self.named)
+        due, is_wanted = (track for track in tracks if not track.is_settled), world.in_part()
         return [track for track in due if is_wanted[world.grid.cells(world.objects.place(track))]]
 
-    def next_job(self) -> Track | Pose | None:
+    def _next_job(self) -> Track | Pose | None:
         """Whichever is nearer: the next object, or the next place to search from."""
-        skills, planned = self._skills, self._skills.go.costmap()
-        view = skills.explore.next_view(planned, within=skills.senses.world.in_part())
+        skills, planned, view = self._skills, self._skills.go.costmap(), None
+        if self.named is None:
+            view = skills.explore.next_view(planned, within=skills.senses.world.in_part())
         to_view = skills.go.estimate(float(planned.cost_to(view))) if view else math.inf
         times = [(skills.approach.estimate(track, planned), track) for track in self.due()]
+        times = [(s, t) for s, t in times if s < _GLIMPSE_SECONDS or not t.is_a_glimpse]
         to_object, track = min(times, key=itemgetter(0), default=(math.inf, None))
-        return view if view is not None and to_view < to_object + _SEARCH_FIRST_SECONDS else track
+        is_nearer = to_view < to_object + _SEARCH_FIRST * skills.driver.sight.seconds
+        return view if is_nearer else track
 
-    def search(self, view: Pose) -> None:
-        self._skills.explore.run(view)
+    def _answered(self) -> Track | None:
+        """An object that was left, if the owner has since said where it goes."""
+        for track, record in self._unmoved():
+            if (
+                record.is_due
+                and (key := (record.number, record.settled_label)) not in self._fetched
+            ):
+                self._fetched.add(key)
+                return track
+        return None
+
+    def _unmoved(self) -> list[tuple[Track, Record]]:
+        """The objects on the floor that are known to belong somewhere else."""
+        tracks, journal = self._skills.senses.world.objects.tracks, self._context.journal
+        met = ((track, journal.record(track.number)) for track in tracks if track.number)
+        return [(t, r) for t, r in met if r.settled_label and self._is_moved(r.settled_label)]
+
+
+def close_unfinished(journal: Journal) -> None:
+    """Call this with an empty hand. Then only the object that is being handled is unfinished."""
+    for record in [record for record in journal.records if record.grasp == UNFINISHED]:
+        journal.add_grasp(replace(record, grasp=INTERRUPTED))

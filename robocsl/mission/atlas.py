@@ -8,8 +8,8 @@ import numpy as np
 
 from robocsl.config.ros_map import FREE, OCCUPIED, UNKNOWN, RosMap, read_map, write_map
 from robocsl.errors import HardwareError
-from robocsl.mission.skill_set import SkillSet
 from robocsl.robot.kinematics.frames import Pose
+from robocsl.skills.camera.skill_set import SkillSet
 from robocsl.storage import home
 from robocsl.world.alignment import Plan, align
 from robocsl.world.grid import CELL, placed
@@ -82,6 +82,9 @@ class Atlas:
         assert self._world is not None
         graph = self._world.graph
         self._found[number] = graph.last, place.seen_from(graph.pose(graph.last))
+        return self.on_map(place)
+
+    def on_map(self, place: Pose) -> tuple[float, float] | None:
         return None if self._origin is None else _point(place.seen_from(self._origin))
 
     def save(self, skills: SkillSet, is_final: bool = False) -> None:

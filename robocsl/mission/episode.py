@@ -1,222 +1,197 @@
-"""One object, from its first picture to its bin."""
+"""One object, from its first reading to its bin."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from operator import itemgetter
 
-from robocsl.config.world import LEAVE
+from robocsl.config.scene import ASK
 from robocsl.decide.case import Case
 from robocsl.decide.costs import CostBreakdown
+from robocsl.decide.learners.feature_costs import cheapest
 from robocsl.decide.learners.oracle import Oracle
-from robocsl.decide.loop import decide, teach
-from robocsl.errors import MeasurementError
-from robocsl.mission.atlas import Atlas
-from robocsl.mission.bearings import find_bin
-from robocsl.mission.delivery import deliver
-from robocsl.mission.kinds import kind_named, set_destination
-from robocsl.mission.owner import Known, Owner
+from robocsl.decide.loop import QueueReader, decide, take_extra_readings, teach
+from robocsl.mission.context import Context
 from robocsl.mission.scoring import scored
-from robocsl.mission.skill_set import SkillSet
-from robocsl.mission.supervision.supervisors import Directive, Proposal
-from robocsl.mission.supervision.training import Training, with_labels
-from robocsl.mission.views import FAR, Views, with_approach
-from robocsl.skills.camera.look import VIEWS
-from robocsl.storage.journal import Journal
-from robocsl.storage.pictures import PictureStore
-from robocsl.storage.records import UNFINISHED, Record, Trace, no_rule_for
-from robocsl.world.objects import Track
+from robocsl.mission.supervision.retries import second_grasp
+from robocsl.mission.supervision.supervisors import AskTeacher, Directive, Proposal, Supervisor
+from robocsl.mission.supervision.training import trained, with_labels
+from robocsl.mission.work import Visit
+from robocsl.storage.records import UNFINISHED, Record
 
+_MIN_READINGS_OF_A_QUESTION = 2
+"""An answer teaches nothing without readings, and one is too few to find the look-alikes."""
 _LIKELIEST_SHOWN = 3
-
-AskDestination = Callable[[str], str | None]
-"""Asks where a new kind goes."""
-
-
-@dataclass(frozen=True)
-class Context:
-    """What every episode of a run shares."""
-
-    skills: SkillSet
-    training: Training
-    journal: Journal
-    pictures: PictureStore
-    atlas: Atlas
-    learner_name: str
-    owner: Owner
-    ask_destination: AskDestination
-    is_late: Callable[[], bool]
-    waits: bool = False
-    """Whether to stay ready for the owner's answers, once all else is done."""
-    say: Callable[[str], None] = lambda activity: None
-    part: tuple[tuple[float, float], ...] | None = None
 
 
 class Episode:
-    def __init__(self, context: Context, track: Track) -> None:
-        self._context, self._track, self._skills = context, track, context.skills
-        self._views = Views(self._skills, track)
-        seconds = self._skills.approach.estimate(track, self._skills.go.costmap())
-        self._case = Case(with_approach(context.training.task, seconds))
+    def __init__(self, context: Context, visit: Visit, waiting: QueueReader | None) -> None:
+        self._context, self._visit, self._waiting = context, visit, waiting
+        self._learner = visit.watched(context.training.learner)
+        self._earlier = list(context.journal.records)
+        self._is_told = isinstance(context.training.learner, Oracle)
 
-    def run(
-        self, consult: Callable[[Proposal, Known], Directive], is_taught: bool
-    ) -> Record | None:
-        """None if the object was not really there. `is_taught` if the owner is sure to be asked."""
-        self._context.say("Looking at something")
-        decision = self._decide()
-        decided_after = len(self._case.readings)
-        if (
-            decision is None
-            or is_taught
-            or self._context.journal.destinations.get(decision) != LEAVE
-        ):
-            # A grasp, a lesson and a question each need every view, and those may change its mind.
-            self._take_all_views()
-            if not self._is_there():
-                return None
-            if (second := self._decide()) != decision:
-                decision, decided_after = second, len(self._case.readings)
-        known = self._known()
-        record = self._new_record(decision, decided_after, known)
-        beliefs = self._context.training.learner.beliefs(self._case)
-        earlier = list(self._context.journal.records)
-        directive = consult(Proposal(decision, beliefs, record, self._case, earlier), known)
-        if directive.taught is not None:
-            directive = self._learn(directive, decision, known)
-        ranked = sorted(beliefs.items(), key=itemgetter(1), reverse=True)[:_LIKELIEST_SHOWN]
-        record = replace(
-            record,
-            label=record.label or directive.taught,
-            taught=directive.taught,
-            consulted=directive.consulted,
-            spot_check=directive.is_charged and decision is not None,
-            question=directive.question,
-            likeliest=tuple((kind, round(chance, 3)) for kind, chance in ranked),
-        )
-        return self.act(record, directive.act_on)
+    def run(self, supervisor: Supervisor, waited: float) -> Record | None:
+        """None if there turns out to be nothing to do."""
+        visit, is_taught = self._visit, isinstance(supervisor, AskTeacher)
+        if visit.number is None:
+            self._context.channel.say("Looking at something")
+            record = self._decide(waited, is_taught)
+            if record.skipped:
+                return self._journal(record)
+            if visit.is_new(record.readings, is_taught):
+                known = visit.known()
+                record = replace(record, kind=known.kind, label=known.label)
+                return self._act(scored(record, visit.task), supervisor)
+        return None if visit.number is None else self._go_back(visit.number)
 
-    def act(self, record: Record, kind: str | None) -> Record:
-        """Do with the object what the rule for its kind says."""
-        context, journal = self._context, self._context.journal
-        bin = journal.destinations.get(kind) if kind else LEAVE
-        if bin is None:
-            return self._journal(replace(record, question=no_rule_for(kind)))
-        if bin == LEAVE:
-            is_out_of_reach = kind is None and self._views.parking == "unreachable"
-            question = (
-                "it is out of reach, and was not recognised" if is_out_of_reach else record.question
-            )
-            return self._journal(replace(record, question=question))
-        record = self._journal(record)  # a lesson is on the disk before anything else is done
-        context.say(f"Taking the {kind} to the bin {bin}")
-        if problem := self._get_ready(bin):
-            return self._journal(replace(record, question=problem, corrected=False))
-
-        def before_lifting() -> None:
-            self._journal(replace(record, action="grasp", grasp=UNFINISHED))
-
-        done = deliver(self._skills, self._track, bin, journal.bin_tags[bin], before_lifting)
-        if done.is_binned:
-            context.owner.note_claim(bin)
-        action, outcome = done.tries[-1] if done.tries else (record.action, record.grasp)
-        return self._journal(
-            replace(
-                record,
-                tries=(*record.tries, *done.tries),
-                action=action,
-                grasp=outcome,
-                grasp_seconds=round(done.grasp_seconds, 6),
-                bin=bin if done.is_binned else None,
-                question=done.problem,
-                corrected=False,
-            )
-        )
-
-    def _decide(self) -> str | None:
-        learner = self._context.training.learner
-        if isinstance(learner, Oracle):
-            known = self._known()
-            return known.lesson and self._note_destination(known.lesson, known)
-        self._case, decision = decide(learner, self._views, self._case)
-        return decision
-
-    def _take_all_views(self) -> None:
-        is_told = isinstance(self._context.training.learner, Oracle)
-        for view in () if is_told else (FAR, *VIEWS):
-            if view not in self._case.taken | self._case.failed:
-                self._case = self._case.after(self._views(self._case.task.by_name[view]))
-
-    def _is_there(self) -> bool:
-        """One sighting from afar, which cannot be checked, may have been a mark on the floor."""
-        if not self._views.park():
-            return self._views.parking == "unreachable" and self._track.support > 1
-        try:
-            return self._skills.look.shape() is not None
-        except MeasurementError:
-            return True
-
-    def _known(self) -> Known:
-        senses = self._skills.senses
-        place = senses.world.objects.place(self._track)
-        return self._context.owner.identify(
-            place.seen_from(senses.pose), place.seen_from(senses.world.home)
-        )
-
-    def _learn(self, directive: Directive, decision: str | None, known: Known) -> Directive:
-        assert directive.taught is not None
-        training, kind = self._context.training, self._note_destination(directive.taught, known)
-        training.task = with_labels(training.task, [kind])
-        case = replace(self._case, task=with_labels(self._case.task, [kind]))
-        example, _ = teach(training.learner, self._views, case, decision, kind)
-        self._case = replace(case, readings=example.readings)
-        return replace(directive, taught=kind, act_on=kind)
-
-    def _note_destination(self, name: str, known: Known) -> str:
-        """The owner is asked once where a kind goes. Returns the kind's name as it is stored."""
-        journal = self._context.journal
-        kind = kind_named(name, journal)
-        if kind not in journal.destinations:
-            told = known.goes_in if name == known.lesson else None
-            if goes_in := told or self._context.ask_destination(kind):
-                set_destination(journal, kind, goes_in, known.tag if told else None)
-        return kind
-
-    def _get_ready(self, bin: str) -> str | None:
-        """Find the bin before lifting anything, and park. Returns what stands in the way."""
-        skills, tag = self._skills, self._context.journal.bin_tags[bin]
-        if (
-            self._views.parking != "unreachable"
-            and skills.place.dock(tag, skills.go.costmap()) is None
-        ):
-            skills.approach.back_away()
-            self._views.parking = None
-            if not find_bin(skills, tag, self._context.is_late):
-                return f"the bin {bin} was not found; put tag {tag} on it, facing open floor"
-        return (
-            None
-            if self._views.park()
-            else f"it is {self._views.parking}".replace("unreachable", "out of reach")
-        )
-
-    def _new_record(self, decision: str | None, decided_after: int, known: Known) -> Record:
-        context, place = self._context, self._skills.senses.world.objects.place(self._track)
+    def _decide(self, waited: float, is_taught: bool) -> Record:
+        visit = self._visit
+        case, decision = self._measure_until_decided(Case(visit.task, elapsed=waited))
+        decided_after = len(case.readings)
+        wanted = () if self._is_told else visit.needed_anyway(decision, is_taught)
+        if more := [m for m in wanted if m.name not in case.taken | case.failed]:
+            for measurement in more:
+                case = case.after(visit.measure(measurement))
+            case, second = self._measure_until_decided(case)
+            if second != decision:
+                decision, decided_after = second, len(case.readings)
+        self._case = case
         return Record(
-            kind=known.kind,
-            readings=self._case.readings,
+            readings=case.readings,
             decided_after=decided_after,
-            decision=decision,
-            label=known.kind,
+            decision=None if visit.gone else decision,
+            label=None,
             taught=None,
             consulted=None,
             cost=CostBreakdown(0.0, 0.0, 0.0),
-            place=context.atlas.note(context.journal.last_number + 1, place),
+            wait_seconds=waited,
+            skipped=visit.gone,
         )
 
+    def _measure_until_decided(self, case: Case) -> tuple[Case, str | None]:
+        visit = self._visit
+        if self._is_told:
+            label = visit.known().lesson
+            return case, label and visit.lesson(label)
+        for measurement in visit.free_measurements():
+            case = case.after(visit.measure(measurement))
+        return decide(self._learner, visit.measure, case, self._waiting)
+
+    def _act(self, record: Record, supervisor: Supervisor) -> Record:
+        """Do as the supervisor directs. After a miss, the robot may look and choose again."""
+        visit, fire = self._visit, self._context.lifecycle.fire
+        label, latest = record.decision, self._case
+        while True:
+            fire("learn")
+            directive, record = self._supervised(record, supervisor, label, latest)
+            # The lesson and the intent are on the disk before anything is grasped.
+            record = self._journal(visit.intend(record, directive.act_on))
+            fire("grasp")
+            if directive.act_on is None or record.grasp != UNFINISHED:
+                break
+            record = visit.deliver(record, directive.act_on)
+            if record.grasp != "missed" or record.question or directive.consulted:
+                break
+            fire("look_again")
+            label, latest = self._measure_again(record)
+            if visit.gone:
+                record = self._journal(replace(record, grasp="gone"))
+                break
+        if record.taught is None:
+            trained(self._context.training.learner, [record])
+        return record
+
+    def _go_back(self, number: int) -> Record | None:
+        """Do what an answer, or a delivery that was put off, still calls for."""
+        journal, visit = self._context.journal, self._visit
+        label = (record := journal.record(number)).settled_label
+        if label is None or record.bin:
+            return None
+        if (record := visit.intend(replace(record, question=None), label)).grasp != UNFINISHED:
+            return None
+        journal.add_grasp(record)
+        visit.note(record)
+        return visit.deliver(record, label)
+
+    def _supervised(
+        self, record: Record, supervisor: Supervisor, label: str | None, latest: Case
+    ) -> tuple[Directive, Record]:
+        context, visit, began = self._context, self._visit, self._context.channel.now()
+        beliefs, lesson = self._learner.beliefs(latest), visit.known().lesson
+        directive = supervisor.rule(Proposal(label, beliefs, record, latest, self._earlier, lesson))
+        seconds = round(context.channel.now() - began, 6)
+        if directive.tries:
+            visit.note_detour(self._case)
+        if directive.taught is not None:
+            taught = visit.lesson(directive.taught)
+            directive = replace(directive, taught=taught, act_on=taught)
+            self._teach(record.decision, taught)
+        elif directive.question is not None and not (record.tries or directive.tries):
+            self._read_for_a_question()
+        is_shown = directive.question is not None or context.journal.labels_are_kinds
+        return directive, replace(
+            record,
+            label=self._truth(record, directive),
+            taught=directive.taught,
+            consulted=directive.consulted,
+            spot_check=directive.is_charged and record.decision is not None,
+            question=directive.question,
+            likeliest=self._likeliest(beliefs if directive.taught else None) if is_shown else (),
+            tries=record.tries + directive.tries,
+            trial_seconds=seconds if directive.tries else 0.0,
+            disturbed=directive.disturbed,
+        )
+
+    def _truth(self, record: Record, directive: Directive) -> str | None:
+        """What the decision is scored against."""
+        known = self._visit.known().label
+        if self._context.journal.labels_are_kinds:
+            return known or directive.taught
+        if directive.consulted != "trial":
+            return directive.taught or known
+        # More than one grasp may be right for an object that should be grasped.
+        has_held = (record.decision, "held") in directive.tries
+        is_right = has_held and self._visit.intend(record, known).grasp == UNFINISHED
+        return record.decision if is_right else known or directive.taught
+
+    def _teach(self, decision: str | None, label: str) -> None:
+        training = self._context.training
+        training.task = with_labels(training.task, [label])
+        case = replace(self._case, task=with_labels(self._case.task, [label]))
+        example, _ = teach(self._learner, self._visit.measure, case, decision, label, self._waiting)
+        self._case = replace(self._case, readings=example.readings)
+
+    def _read_for_a_question(self) -> None:
+        """Take the readings to learn from now, since the robot will have left before the answer."""
+        visit = self._visit
+        case = take_extra_readings(
+            self._learner, visit.measure, self._case, None, ASK, self._waiting
+        )
+        while len(case.taken) < _MIN_READINGS_OF_A_QUESTION and not visit.gone:
+            if (measurement := cheapest(case)) is None:
+                break
+            case = case.after(visit.measure(measurement))
+        self._case = case
+
+    def _likeliest(self, beliefs: dict[str, float] | None) -> tuple[tuple[str, float], ...]:
+        chances = self._learner.beliefs(self._case) if beliefs is None else beliefs
+        ranked = sorted(chances.items(), key=itemgetter(1), reverse=True)[:_LIKELIEST_SHOWN]
+        return tuple((label, round(chance, 3)) for label, chance in ranked)
+
+    def _measure_again(self, record: Record) -> tuple[str | None, Case]:
+        """The miss may have moved the object. Returns the next grasp, if any is worth making."""
+        before = self._case
+        self._visit.note_detour(before)
+        fresh = Case(self._visit.task, place=before.place, elapsed=before.elapsed)
+        fresh, label = self._measure_until_decided(fresh)
+        self._case = replace(fresh, readings=before.readings + fresh.readings)
+        if self._visit.intend(record, label).grasp != UNFINISHED:
+            return None, fresh
+        beliefs = self._learner.beliefs(fresh)
+        return second_grasp(label, beliefs, record, fresh.task, self._earlier), fresh
+
     def _journal(self, record: Record) -> Record:
-        context, task = self._context, self._case.task
-        if not record.number:
-            record = scored(replace(record, readings=self._case.readings), task)
-            context.pictures.save(context.journal.last_number + 1, self._views.pictures)
-        record = context.journal.add_object(record, Trace(), task, context.learner_name)
-        self._track.number = record.number
+        context, task = self._context, self._visit.task
+        record, trace = self._visit.stored(replace(record, readings=self._case.readings))
+        record = context.journal.add_object(scored(record, task), trace, task, context.learner_name)
+        self._visit.note(record)
         return record

@@ -1,5 +1,7 @@
 """The controller's state machine: its states, and every transition between them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum, auto
 
 from transitions import Machine
@@ -45,3 +47,15 @@ class Lifecycle:
     def fire(self, trigger: str) -> None:
         """Make a transition. Raises MachineError if the present state does not have it."""
         self._machine.dispatch(trigger)
+
+    @contextmanager
+    def stopping_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.fire("stop")
+            raise
+
+    def reset(self) -> None:
+        self.fire("stop")
+        self.fire("reset")

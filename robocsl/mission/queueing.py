@@ -1,14 +1,13 @@
-"""Runs the controller on objects that arrive while it works, and wait in a queue."""
+"""Runs a mission on objects that arrive while it works, and wait in a queue."""
 
 from dataclasses import replace
 from functools import partial
 
-from robocsl.control.controller import Controller
 from robocsl.decide.arrivals import ArrivalProcess, ArrivalQueue, random_arrivals
 from robocsl.decide.case import Queue
 from robocsl.errors import require_non_negative
+from robocsl.mission.mission import Mission
 from robocsl.mission.supervision.supervisors import Supervisor
-from robocsl.perception.sightings import Locator
 from robocsl.storage.records import Record
 
 _MAX_IDLE_SECONDS = 86_400.0
@@ -23,10 +22,10 @@ class QueueRunner:
     """
 
     def __init__(
-        self, controller: Controller, rate: float, seed: int = 0, *, blind: bool = False
+        self, mission: Mission, rate: float, seed: int = 0, *, blind: bool = False
     ) -> None:
         require_non_negative("the arrival rate", rate)
-        self.controller = controller
+        self.mission = mission
         self.rate = rate
         self.busy_seconds = 0.0
         self.idle_seconds = 0.0
@@ -53,11 +52,11 @@ class QueueRunner:
         """The queue, between two objects."""
         return self._line.waiting(self._now) if self._line else Queue()
 
-    def handle_next(self, locator: Locator, supervisor: Supervisor) -> Record | None:
+    def handle_next(self, supervisor: Supervisor) -> Record | None:
         """Idle until an object has arrived, and deal with it."""
-        controller, channel = self.controller, self.controller.channel
+        mission, channel = self.mission, self.mission.context.channel
         if not self._line:
-            return controller.handle_next(locator, supervisor)
+            return mission.handle_next(supervisor)
         if self._arrival is None:
             self._arrival = self._line.serve()
         if (idle := self._arrival - self._now) > 0:
@@ -65,12 +64,12 @@ class QueueRunner:
             self.idle_seconds += idle
         waited, began = round(max(0.0, -idle), 6), channel.now()
         if not self._blind:
-            training = controller.training
+            training = mission.context.training
             training.task = replace(
                 training.task, arrival_rate=self.rate, handling_seconds=round(self._handling, 3)
             )
         waiting = None if self._blind else partial(self._waiting_since, self._line, began)
-        record = controller.handle_next(locator, supervisor, waited, waiting)
+        record = mission.handle_next(supervisor, waited, waiting)
         if record is not None:
             self._account(record, round(channel.now() - began, 6))
         return record
@@ -80,7 +79,7 @@ class QueueRunner:
         return self.busy_seconds + self.idle_seconds
 
     def _waiting_since(self, line: ArrivalQueue, began: float) -> Queue:
-        return line.waiting(self._now + round(self.controller.channel.now() - began, 6))
+        return line.waiting(self._now + round(self.mission.context.channel.now() - began, 6))
 
     def _account(self, record: Record, seconds: float) -> None:
         deciding = sum(reading.seconds for reading in record.readings[: record.decided_after])

@@ -36,6 +36,7 @@ def describe(record: Record) -> dict[str, Any]:
         "action": record.action,
         "grasp": record.grasp,
         "bin": record.bin,
+        "unconfirmed": record.unconfirmed,
         "grasp_seconds": record.grasp_seconds,
     }
 
@@ -62,6 +63,7 @@ def summarise(
         "late": sum(record.is_late for record in records),
         "grasps_tried": sum(record.grasp in ("held", "missed", "dropped") for record in records),
         "grasps_held": sum(record.grasp == "held" for record in records),
+        "unconfirmed": sum(record.unconfirmed is not None for record in records),
         "unchecked": sum(r.label is None and not (r.is_wrong or r.asked) for r in records),
         "untaught": sum(record.taught is None for record in records),
         "mistaught": sum(map(_is_mistaught, records)),

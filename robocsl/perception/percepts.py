@@ -1,6 +1,7 @@
 """What a perceiver reports of one observation. Places are in the base's frame at that moment."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,6 +44,14 @@ class Detection:
     distance: float
     """From the sensor, along the floor."""
     picture: Picture | None = None
+    is_cut: bool = False
+    """Whether only part of it was in view, so that it may be part of something else."""
+
+
+class Echo(NamedTuple):
+    sonar: Pose
+    """Where the sonar was, and which way it faced."""
+    range: float | None
 
 
 def _no_points() -> Floats:
@@ -64,3 +73,5 @@ class Percept:
     landmarks: tuple[Landmark, ...] = ()
     detections: tuple[Detection, ...] = ()
     motion: Motion | None = None
+    echoes: tuple[Echo, ...] = ()
+    """From above the objects, for finding the robot's place on a map."""

@@ -25,10 +25,8 @@ class Sighting:
     """Whether the positions are in a room's frame instead."""
     width: float | None = None
     """As the sonar found it while locating the object."""
-    is_too_wide: bool = False
-    """Whether the robot has already found that no grasp could take it."""
-    revisit: tuple[int, str] | None = None
-    """For an object that is already decided, its number in the journal and the grasp to make."""
+    leeway: float | None = None
+    """Among clutter, how far the base may back away. It then keeps to the side that it is on."""
 
 
 class Locator(Protocol):

@@ -1,6 +1,6 @@
-"""A robot with cameras. `observe` is the only way in, and `command` the only way out."""
+"""A robot as its skills see it: observations come in, and commands go out through the limiter."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
@@ -16,6 +16,8 @@ from robocsl.robot.kinematics.chain import base_from_camera
 from robocsl.robot.kinematics.collision import limiter_for
 from robocsl.robot.kinematics.frames import Pose
 
+_PROMPT_SECONDS = 0.02
+
 
 class Jaw(NamedTuple):
     """Open or close to this width, or until the fingers meet something."""
@@ -24,6 +26,19 @@ class Jaw(NamedTuple):
 
 
 Command = Joints | Twist | Jaw
+
+
+class Range(NamedTuple):
+    """One ping, with where the sonar was and how it was aimed, in the base's frame."""
+
+    x: float
+    y: float
+    height: float
+    yaw: float
+    pitch: float
+    range: float | None
+    turn: float = 0.0
+    """How far the sonar turned during the ping. The yaw is halfway."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +50,7 @@ class Observation:
     frames: Mapping[str, Frame] = field(default_factory=dict)
     failures: Mapping[str, str] = field(default_factory=dict)
     """Why each other camera that was asked for has no frame."""
+    ranges: Sequence[Range] = ()
 
 
 class Grip(NamedTuple):
@@ -69,17 +85,26 @@ class Robot:
         self.cameras = {name: Camera(name, spec.cameras[name], s) for name, s in sources.items()}
         self.calibration = Calibration.of(spec)
         self.odometry = Pose(0.0, 0.0)
+        self.unfinished_step: Pose | None = None
+        """One that a stop cut short. The odometry has none of it."""
+        self.before_step: Callable[[Pose], None] = lambda step: None
 
     def observe(self, *cameras: str) -> Observation:
         """Read the joints and the wheels, and take a frame of that moment from each camera."""
         joints, odometry, time = self.limiter.joints(), self.read_odometry(), self.clock.now()
-        frames, failures = {}, {}
+        pictures, frames, failures = {}, {}, {}
         for name in cameras:
             try:
-                picture, exposed = self.cameras[name].read(time)
+                pictures[name] = self.cameras[name].read(time)
             except MeasurementError as error:
                 failures[name] = str(error)
-                continue
+        late = min((exposed for _, exposed in pictures.values()), default=time) - time
+        if late > _PROMPT_SECONDS:  # the base may have driven on while a slow camera was awaited
+            step, share = self.read_odometry().seen_from(odometry), late / (self.clock.now() - time)
+            odometry = (
+                odometry.then(Pose(*(share * each for each in step))) if any(step) else odometry
+            )
+        for name, (picture, exposed) in pictures.items():
             lens, mount = self.calibration.lenses[name], self.calibration.mounts[name]
             placed = base_from_camera(self.spec.arm, joints, mount)
             frames[name] = Frame(name, picture, exposed, lens, joints, placed, odometry)
@@ -93,6 +118,21 @@ class Robot:
             self.limiter.set_jaw(command.opening)
         else:
             self.limiter.move(command)
+
+    def step(self, step: Pose) -> None:
+        """Either turn on the spot or drive straight, and return once that is done."""
+        if not any(step):
+            return
+        self.limiter.require_running()
+        self.before_step(step)
+        self.unfinished_step = step
+        if step.heading:
+            self.limiter.turn(step.heading)
+        elif step.y:
+            self.limiter.slide(step.x, step.y)
+        else:
+            self.limiter.drive(step.x)
+        self.odometry, self.unfinished_step = self.odometry.then(step), None
 
     def read_odometry(self) -> Pose:
         self.odometry = self.odometry.then(Pose(*self.limiter.take_odometry()))

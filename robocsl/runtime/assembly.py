@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from functools import partial
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
 from robocsl.control.connections import Connection, ConnectionFactory
 from robocsl.errors import InputError
-from robocsl.robot.clock import Clock, VirtualClock
+from robocsl.robot.clock import VirtualClock
 from robocsl.robot.drivers.connection import connected, stopping_on_error
-from robocsl.robot.interfaces import Hardware
 from robocsl.sim.devices.servo_mechanics import MechanicsFactory
 from robocsl.sim.emulator import EmulatedRobot, make_world
 from robocsl.sim.scene.bench import World
@@ -36,21 +34,10 @@ def emulated_manipulator(
     """As `simulated_robot`, but it returns the whole emulator, so that faults can be injected."""
     world = make_world(spec, scene, noise, seed, objects_met)
     emulator = EmulatedRobot(spec, world, VirtualClock(), mechanics=mechanics)
-    robot = make_manipulator(emulator.connect(), emulator.clock, spec, scene)
+    robot = Manipulator(emulator.connect(), emulator.clock, spec, scene)
     if isinstance(world, World):
         world.on_new_object.append(robot.note_put_back)
     return robot, emulator
-
-
-def make_manipulator(
-    hardware: Hardware, clock: Clock, spec: RobotSpec, scene: Scene
-) -> Manipulator:
-    if scene.room is None:
-        return Manipulator(hardware, clock, spec, scene)
-    spec.require_sonar("working in a room")
-    from robocsl.room.travel import RoomTravel  # it needs scipy, which is slow to import
-
-    return Manipulator(hardware, clock, spec, scene, partial(RoomTravel, spec, scene))
 
 
 def one_object_world(emulator: EmulatedRobot) -> World:

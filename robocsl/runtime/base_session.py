@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,8 +13,16 @@ from robocsl.decide.learners.registry import make_robot_learner
 from robocsl.decide.loop import Learner
 from robocsl.errors import HardwareError, InputError, require_count
 from robocsl.mission.channel import Channel
+from robocsl.mission.context import Context
+from robocsl.mission.lifecycle import Lifecycle
+from robocsl.mission.mission import Mission
+from robocsl.mission.queueing import QueueRunner
+from robocsl.mission.supervision.supervisors import AskTeacher, Supervisor, supervisor_for
+from robocsl.mission.supervision.training import Training
+from robocsl.mission.work import Work
 from robocsl.robot.interfaces import Hardware
 from robocsl.robot.limiter import SafetyLimiter
+from robocsl.robot.robot import Robot
 from robocsl.runtime.connection import ReopenableConnection
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.warnings import journalling_warnings
@@ -23,6 +30,7 @@ from robocsl.sim.emulator import Devices
 from robocsl.storage.journal import Journal
 from robocsl.storage.records import Record
 from robocsl.storage.status import StatusFile
+from robocsl.world.world import World
 
 _STOP_TIMEOUT = 1.0
 """Seconds that `stop` waits for the running thread to halt the robot."""
@@ -30,14 +38,16 @@ _BY_REQUEST = "stopped by "
 """How the reason begins for every stop that somebody asked for."""
 
 T = TypeVar("T")
-Step = Callable[[], Record | None]
-"""Handles the next object of a run. None once there are no more."""
 
 
 class BaseSession(ABC):
     """With no port, the robot is simulated. `learner` is a name, or a function that makes one."""
 
+    robot: Robot
     limiter: SafetyLimiter
+    training: Training
+    mission: Mission
+    """Of the latest run."""
     channel: Channel
     journal: Journal
     emulator: Devices | None
@@ -60,7 +70,10 @@ class BaseSession(ABC):
             self._new_learner()  # a misspelt name is refused before any file is made
         self._spec, self._seed = spec, seed
         self._connection = None if port is None else ReopenableConnection(spec, port, sonar_port)
-        self._busy = threading.RLock()
+        self.lifecycle, self._busy = Lifecycle(), threading.RLock()
+        self.queue: QueueRunner | None = None
+        self.met = 0
+        """How many objects the latest run has dealt with."""
         self._run: Generator[Record, None, None] | None = None
         self._is_handling = self._is_closed = False
 
@@ -76,18 +89,21 @@ class BaseSession(ABC):
     def is_endless(self, options: RunOptions) -> bool:
         """Whether a simulator would go on setting objects down for ever."""
 
+    @property
     @abstractmethod
-    def _begin_run(self, options: RunOptions) -> Step:
+    def world(self) -> World:
+        """What the robot believes of its surroundings."""
+
+    @abstractmethod
+    def _work(self, context: Context, options: RunOptions) -> Work:
         """Check the options. Nothing moves."""
 
     @abstractmethod
     def _reset(self, hardware: Hardware | None) -> None: ...
 
-    def _finish_run(self, is_all: bool) -> str:
-        """Do whatever follows the last object, and say why the run has ended."""
-        if self.channel.is_recalled:
-            return "it was sent home"
-        return "there are no more objects" if is_all else "all objects are done"
+    def _consulted(self, options: RunOptions) -> Supervisor:
+        """Whoever gives a label, when anybody does."""
+        return AskTeacher(options.lesson)
 
     def _open_state(self, stack: ExitStack, state: Path | None) -> StatusFile | None:
         status = stack.enter_context(closing(StatusFile(state))) if state else None
@@ -106,10 +122,22 @@ class BaseSession(ABC):
         self.limiter.require_running()
         if self._connection is not None:
             self._connection.require_calibrated_jaw()  # now, and not after the first measurements
-        step = self._begin_run(options)
+        began = self.channel.now()
+        context = Context(
+            self.limiter,
+            self.channel,
+            self.lifecycle,
+            self.journal,
+            self.training,
+            self._learner_name,
+            lambda: options.seconds_left(self.channel.now() - began),
+            options.wait,
+        )
+        mission = Mission(context, self._work(context, options))
+        queue = QueueRunner(mission, options.arrival_rate, self._seed)
         self._end_run()
-        self.channel.is_recalled = False
-        self._run = self._records(objects, options, step)
+        self.mission, self.queue, self.met, self.channel.is_recalled = mission, queue, 0, False
+        self._run = self._records(objects, options, queue)
         return self._run
 
     def perform(self, work: Callable[[], T]) -> T:
@@ -129,7 +157,7 @@ class BaseSession(ABC):
         limiter = self.limiter
         limiter.stopped_by = limiter.stopped_by or reason
         if self._connection is not None:
-            self._connection.interrupt.set()
+            self._connection.interrupt_motion()
         # A thread that keeps the lock is in the user's own code, where the robot is at rest.
         if self._busy.acquire(timeout=_STOP_TIMEOUT):
             try:
@@ -144,6 +172,7 @@ class BaseSession(ABC):
         if self.limiter.stopped_by is not None:
             with self._busy:
                 self._reset(self._connection.open()[0] if self._connection else None)
+                self.lifecycle.reset()
                 self._publish_idle_state()
 
     def open_journal(self) -> Journal:
@@ -159,19 +188,29 @@ class BaseSession(ABC):
                 self._is_closed = True
 
     def _records(
-        self, objects: int | None, options: RunOptions, step: Step
+        self, objects: int | None, options: RunOptions, queue: QueueRunner
     ) -> Generator[Record, None, None]:
         self.journal.note("start", supervise=options.supervise, teach=options.teach)
+        reason, asked = "all objects are done", self._consulted(options)
         try:
-            for _ in count() if objects is None else range(objects):
-                if (record := self._guarded(step)) is None:
+            while self.met != objects:
+                supervisor = supervisor_for(options.supervision_after(self.met), asked)
+                if (record := self._guarded(partial(queue.handle_next, supervisor))) is None:
+                    reason = self._why_no_more(queue.mission.context)
                     break
+                self.met += 1
+                options.note_rest()
                 yield record
-            reason = self._guarded(partial(self._finish_run, objects != 0 and record is None))
+            self._guarded(queue.mission.finish)
         except BaseException as error:
             self._note_stop(*self._cause_of(error))
             raise
         self._note_stop("finished", reason)
+
+    def _why_no_more(self, context: Context) -> str:
+        if self.channel.is_recalled:
+            return "it was sent home"
+        return "the time is up" if context.is_late() else "there are no more objects"
 
     def _guarded(self, work: Callable[[], T]) -> T:
         limiter = self.limiter

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from robocsl.config.scene import Scene
-from robocsl.control.controller import Controller
 from robocsl.robot.kinematics.frames import Pose
+from robocsl.runtime.base_session import BaseSession
 from robocsl.storage.recording.files import RecordingWriter
 from robocsl.storage.recording.schema import Geometry, Header, Scenery
 
@@ -25,16 +25,16 @@ class Recorder:
     journal's last number, so the code that changes those need not know of it.
     """
 
-    def __init__(self, state: Path, controller: Controller) -> None:
-        self._controller, self._writer = controller, RecordingWriter(state)
-        self._began, self._zero = time.time(), controller.robot.clock.now()
+    def __init__(self, state: Path, session: BaseSession, scene: Scene) -> None:
+        self._session, self._writer = session, RecordingWriter(state)
+        self._began, self._zero = time.time(), session.robot.clock.now()
         self._lock = threading.RLock()  # a stop may come from a signal or another thread
-        self._is_closed = False
+        self._is_closed, self._scenery = False, _scenery(scene)
         self._pose: Pose | None = None
         self._has_driven = False
         self._state = ""
-        self._number = controller.journal.last_number
-        controller.robot.limiter.on_event = self.note
+        self._number = session.journal.last_number
+        session.robot.limiter.on_event = self.note
 
     def note(self, name: str, value: object) -> None:
         """Add an entry. A failed write ends the recording with a warning, but not the motion."""
@@ -58,7 +58,7 @@ class Recorder:
             self._writer.close()
 
     def _write(self, name: str, value: object) -> None:
-        robot, writer = self._controller.robot, self._writer
+        robot, writer = self._session.robot, self._writer
         seconds = robot.clock.now() - self._zero
         is_at_rest = name in _WITH_BASE_AT_REST and not robot.limiter.is_driving
         if not writer.is_open or (writer.is_full and is_at_rest):
@@ -66,7 +66,7 @@ class Recorder:
                 began=self._began,
                 last_number=self._number,
                 geometry=Geometry.of(robot.spec),
-                scenery=_scenery(robot.scene),
+                scenery=self._scenery,
             )
             writer.begin_file(header)
             self._pose, self._state = None, ""
@@ -76,16 +76,16 @@ class Recorder:
         writer.append(seconds, name, value)
 
     def _write_changes(self, seconds: float, is_at_rest: bool) -> None:
-        controller, writer = self._controller, self._writer
-        pose = controller.robot.travel.odometry
+        session, writer = self._session, self._writer
+        pose = session.world.pose(session.robot.odometry)
         # A base that has been put back at its start has an equal pose, though it has driven.
         if pose != self._pose or (self._has_driven and is_at_rest):
             self._pose, self._has_driven = pose, False
             writer.append(seconds, "pose", pose)
-        if (state := controller.lifecycle.state.name) != self._state:
+        if (state := session.lifecycle.state.name) != self._state:
             self._state = state
             writer.append(seconds, "state", state.lower())
-        if (number := controller.journal.last_number) != self._number:
+        if (number := session.journal.last_number) != self._number:
             self._number = number
             writer.append(seconds, "journalled", number)
 

@@ -1,34 +1,25 @@
 """Chooses the locator and the supervisor of a run, from its options."""
 
 import json
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
 from robocsl.config.feed import Feed, FeedLine
-from robocsl.control.controller import Controller
-from robocsl.control.locators import FeedLocator, LabellingLocator, LineLabels, Lines
 from robocsl.errors import InputError, describe_unknown, require_count, require_non_negative
 from robocsl.mission.channel import Channel
+from robocsl.mission.context import Context
 from robocsl.mission.owner import Owner
+from robocsl.mission.scene.locators import FeedLocator, LabellingLocator, LineLabels, Lines
+from robocsl.mission.scene.room import RoomWork
 from robocsl.mission.supervision.labels import LabelReader
-from robocsl.mission.supervision.supervisors import (
-    AskTeacher,
-    Proposal,
-    Supervisor,
-    Teacher,
-    supervisor_for,
-)
-from robocsl.mission.supervision.trial import Trial
+from robocsl.mission.supervision.supervisors import Proposal, Teacher
 from robocsl.perception.sightings import Locator, Sighting
 from robocsl.sim.scene.bench import World
 from robocsl.sim.scene.room import Room
+from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.skills.scene.search import SonarSearch
-from robocsl.storage.records import Record
-
-if TYPE_CHECKING:
-    from robocsl.control.room.locator import RoomLocator
 
 Supervision = Literal["all", "doubts", "none"]
 SEARCH: Literal["search"] = "search"
@@ -69,56 +60,67 @@ class RunOptions:
         if self.supervise not in (choices := get_args(Supervision)):
             raise InputError(describe_unknown("supervision", self.supervise, choices))
 
-    def is_late(self, seconds: float) -> bool:
-        return self.minutes is not None and seconds >= 60 * self.minutes
+    def seconds_left(self, spent: float) -> float:
+        return math.inf if self.minutes is None else 60 * self.minutes - spent
+
+    def lesson(self, proposal: Proposal) -> str | None:
+        """The teacher's label. The fallback is asked only of an object that nobody else knows."""
+        if callable(self.teacher):
+            return self.teacher(proposal)
+        is_known = proposal.record.label or self.fallback_teacher is None
+        return proposal.lesson if is_known else self.fallback_teacher(proposal)  # type: ignore[misc]
+
+    def note_rest(self) -> None:
+        if isinstance(self.locator, Feed):
+            self.locator.note_rest()
 
     def supervision_after(self, objects: int) -> str:
         return "all" if objects < self.teach else self.supervise
 
 
 class Roles:
-    """A run's locator and supervisor. The constructor checks the options, and reads no feed."""
+    """Builds a run's locator. The constructor checks the options, and reads no feed.
+
+    `met` says how many objects the run has dealt with.
+    """
 
     def __init__(
         self,
         options: RunOptions,
-        controller: Controller,
+        context: Context,
         world: World | Room | None,
-        room: "RoomLocator | None" = None,
+        met: Callable[[], int],
     ) -> None:
-        self._room = room
-        self._options, self._controller, self._world = options, controller, world
-        self._met = 0
-        self._labels = LineLabels(LabelReader(controller.training.task.labels), self._needs_label)
-        self.locator = self._labelled(self._locator())
+        self._options, self._channel, self._world, self._met = options, context.channel, world, met
+        self._labels = LineLabels(LabelReader(context.training.task.labels), self._needs_label)
         has_labels = world or options.teacher or options.fallback_teacher
         is_consulted = options.teach or options.supervise != "none"
         if is_consulted and not has_labels and options.locator in (None, SEARCH):
             raise InputError('nobody can give labels; give a teacher, or supervise="none"')
 
-    @property
-    def supervisor(self) -> Supervisor:
-        """The supervisor of the next object."""
-        teacher = self._options.teacher
-        asked = Trial(self._controller.robot) if teacher == TRIAL else AskTeacher(self._teach)
-        return supervisor_for(self._supervision, asked)
+    def in_room(self, work: RoomWork) -> RoomWork:
+        world, given = self._world, self._options.locator
+        if given is not None and given != SEARCH:
+            work.follow(self._feed_locator(given))
+        work.locator = self._labelled(
+            _LabelledByRoom(world, work) if isinstance(world, Room) else work
+        )
+        return work
 
-    def finish_object(self, record: Record | None) -> None:
-        if self._room is not None and record is not None:
-            self._room.note(record)
-        self._met += 1
-        if isinstance(self._options.locator, Feed):
-            self._options.locator.note_rest()
-
-    @property
-    def _supervision(self) -> str:
-        return self._options.supervision_after(self._met)
-
-    def _teach(self, proposal: Proposal) -> str | None:
-        teacher, fallback = self._options.teacher, self._options.fallback_teacher
-        if callable(teacher):
-            return teacher(proposal)
-        return proposal.record.label or (fallback(proposal) if fallback else None)
+    def for_one_object(self, robot: Manipulator) -> Locator:
+        world, given = self._world, self._options.locator
+        assert not isinstance(world, Room)
+        locator: Locator
+        if given is not None and given != SEARCH:
+            locator = self._feed_locator(given)
+            locator = locator if world is None else _SimulatedFeed(world, locator)
+        elif world is not None:
+            locator = world if given is None else _SimulatedSearch(world, SonarSearch(robot))
+        elif self._options.wait:
+            locator = _RepeatedSearch(SonarSearch(robot), self._channel)
+        else:
+            locator = SonarSearch(robot)
+        return self._labelled(locator)
 
     def _needs_label(self) -> bool:
         options = self._options
@@ -126,24 +128,7 @@ class Roles:
             is_only_source = self._world is None and options.fallback_teacher is None
         else:
             is_only_source = isinstance(options.teacher, Feed)
-        return is_only_source and self._supervision == "all"
-
-    def _locator(self) -> Locator:
-        options, world, given = self._options, self._world, self._options.locator
-        if (room := self._room) is not None:
-            room.feed = None if given is None or given == SEARCH else self._feed_locator(given)
-            found = _LabelledByRoom(world, room) if isinstance(world, Room) else room
-            return _RepeatedSearch(found, self._controller.channel) if options.wait else found
-        assert not isinstance(world, Room)
-        if given is None and world is not None:
-            return world
-        if given is None or given == SEARCH:
-            search = SonarSearch(self._controller.robot)
-            if world is not None:
-                return _SimulatedSearch(world, search)
-            return _RepeatedSearch(search, self._controller.channel) if options.wait else search
-        feed = self._feed_locator(given)
-        return feed if world is None else _SimulatedFeed(world, feed)
+        return is_only_source and options.supervision_after(self._met()) == "all"
 
     def _feed_locator(self, given: Feed | Iterable[Any]) -> Locator:
         options = self._options
@@ -162,34 +147,16 @@ class Roles:
         return LabellingLocator(locator, self._awaited(self._attached(feed).advance), self._labels)
 
     def _attached(self, feed: Feed) -> Feed:
-        feed.idle = self._controller.channel.checkpoint
+        feed.idle = self._channel.checkpoint
         feed.follow = self._options.wait and not feed.is_standard_input  # that cannot be reopened
         return feed
 
     def _awaited(self, lines: Lines) -> Lines:
         def next_line() -> FeedLine | None:
-            with self._controller.channel.showing("waiting"):
+            with self._channel.showing("waiting"):
                 return lines()
 
         return next_line
-
-
-def room_locator(
-    controller: Controller, state: Path | None, *, is_new_room: bool
-) -> "RoomLocator | None":
-    """Return the locator that keeps the map, if the robot is in a room."""
-    robot = controller.robot
-    if robot.scene.room is None:
-        return None
-    from robocsl.control.room.locator import RoomLocator
-    from robocsl.control.room.store import RoomStore
-    from robocsl.room.travel import RoomTravel
-
-    assert isinstance(robot.travel, RoomTravel)
-    store = RoomStore(state, robot.scene, robot.travel.navigator, is_new_room)
-    return RoomLocator(
-        robot, robot.travel, controller.journal, store, controller.channel.checkpoint
-    )
 
 
 @dataclass(frozen=True)
@@ -211,8 +178,8 @@ class _RepeatedSearch:
     search: Locator
     channel: Channel
 
-    def locate(self) -> Sighting:
-        while (sighting := self.search.locate()) is None:
+    def locate(self) -> Sighting | None:
+        while (sighting := self.search.locate()) is None and not self.channel.is_recalled:
             self.channel.wait(_SEARCH_INTERVAL)
         return sighting
 

@@ -13,28 +13,28 @@ from robocsl.decide.loop import Learner
 from robocsl.errors import InputError
 from robocsl.mission.atlas import Atlas
 from robocsl.mission.channel import Channel
-from robocsl.mission.episode import Context
+from robocsl.mission.context import Context
 from robocsl.mission.kinds import kind_named
-from robocsl.mission.mission import Mission
-from robocsl.mission.owner import Known
-from robocsl.mission.skill_set import SkillSet
-from robocsl.mission.supervision.supervisors import AskTeacher, Directive, Proposal, supervisor_for
+from robocsl.mission.sight.views import reencoded, view_task
+from robocsl.mission.sight.visit import Household
+from robocsl.mission.sight.work import SightWork
 from robocsl.mission.supervision.training import Training
-from robocsl.mission.views import reencoded, view_task
+from robocsl.mission.work import Work
 from robocsl.perception.camera.features import load_encoder
-from robocsl.robot.cameras.choice import open_camera
 from robocsl.robot.cameras.emulated import EmulatorLink
 from robocsl.robot.cameras.frames import FrameSource
 from robocsl.robot.clock import VirtualClock
 from robocsl.robot.interfaces import Hardware
 from robocsl.robot.robot import Robot
 from robocsl.robot.signals import stopping_on_signals
-from robocsl.runtime.base_session import BaseSession, Step
+from robocsl.runtime.base_session import BaseSession
 from robocsl.runtime.owners import owner_for
 from robocsl.runtime.roles import RunOptions
+from robocsl.skills.camera.skill_set import SkillSet
 from robocsl.storage.home import load_zones
 from robocsl.storage.pictures import PictureStore
-from robocsl.storage.records import Record, Trace
+from robocsl.storage.records import Trace
+from robocsl.world.world import World
 
 if TYPE_CHECKING:
     from robocsl.sim.home.emulator import HomeEmulator
@@ -90,6 +90,10 @@ class SightSession(BaseSession):
             self._publish_idle_state()
             self._stack = stack.pop_all()
 
+    @property
+    def world(self) -> World:
+        return self.skills.senses.world
+
     def label_reader(self) -> Callable[[str], str]:
         return partial(kind_named, history=self.journal)
 
@@ -105,8 +109,9 @@ class SightSession(BaseSession):
         assert self._connection is not None
         hardware, clock = stack.enter_context(closing(self._connection)).open()
         link, sources = self._link, dict[str, FrameSource]()
-        for name, camera in self._spec.cameras.items():
-            sources[name] = stack.enter_context(closing(open_camera(name, camera, link, clock)))
+        for name in self._spec.cameras:
+            source = self._connection.open_camera(name, link, clock)
+            sources[name] = stack.enter_context(closing(source))
         lenses = link.ask("ready")[0].get("lenses", {}) if link else {}
         spec = _with_lenses(self._spec, {n: LensSpec.model_validate(v) for n, v in lenses.items()})
         self.robot = Robot(spec, hardware, sources, clock)
@@ -118,7 +123,7 @@ class SightSession(BaseSession):
         self.robot = Robot(spec, emulator.connect(), emulator.sources, emulator.clock)
         self.limiter = self.robot.limiter
 
-    def _begin_run(self, options: RunOptions) -> Step:
+    def _work(self, context: Context, options: RunOptions) -> Work:
         is_real = self._connection is not None and self._link is None
         if is_real and not (self._state and load_zones(self._state).has_no_drops):
             raise InputError(
@@ -126,45 +131,15 @@ class SightSession(BaseSession):
                 "could reach, and confirm that once with "
                 f"`robocsl zones --no-stairs --state {self._state}`"
             )
-        began, met = self.channel.now(), 0
-        context = Context(
+        home = Household(
             self.skills,
-            self.training,
-            self.journal,
             self._pictures,
             self.atlas,
-            self._learner_name,
             options.owner or owner_for(options, self.channel, self.emulator, self._link),
             options.ask_destination or (lambda kind: None),
-            lambda: self.channel.is_recalled or options.is_late(self.channel.now() - began),
-            options.wait,
-            self.channel.say,
             options.part,
         )
-        mission = self.mission = Mission(context, self.channel)
-
-        def consult(proposal: Proposal, known: Known) -> Directive:
-            teacher = options.teacher if callable(options.teacher) else None
-
-            def teach(proposal: Proposal) -> str | None:
-                if teacher is None and (known.kind or options.fallback_teacher is None):
-                    return known.lesson
-                return (teacher or options.fallback_teacher)(proposal)  # type: ignore[misc]
-
-            return supervisor_for(options.supervision_after(met), AskTeacher(teach)).rule(proposal)
-
-        def step() -> Record | None:
-            nonlocal met
-            with self.limiter.stopping_on_error():
-                record = mission.handle_next(consult, options.supervision_after(met) == "all")
-            met += 1
-            return record
-
-        return step
-
-    def _finish_run(self, is_all: bool) -> str:
-        with self.limiter.stopping_on_error():
-            return self.mission.finish() or super()._finish_run(is_all)
+        return SightWork(context, home)
 
     def _reset(self, hardware: Hardware | None) -> None:
         """The robot may have been moved meanwhile, so it takes its bearings afresh."""

@@ -10,16 +10,18 @@ from robocsl.config.scene import Scene
 from robocsl.errors import InputError
 from robocsl.robot.clock import Clock
 from robocsl.robot.drivers import us100
+from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.robot.drivers.registry import Backend, find_backend
 from robocsl.robot.drivers.sensors.registry import with_listed_sensors
 from robocsl.robot.interfaces import Hardware, Joints
+from robocsl.robot.kinematics.arm import Aim, sonar_joints
 from robocsl.robot.sensors import SimulatedSensor
 from robocsl.sim.devices.camera import CameraEmulator
 from robocsl.sim.devices.console import ConsoleEmulator
 from robocsl.sim.devices.console_mechanics import ConsoleMechanics
 from robocsl.sim.devices.faults import Faults
 from robocsl.sim.devices.servo_bus import ServoBusEmulator
-from robocsl.sim.devices.servo_mechanics import IdealMechanics, MechanicsFactory
+from robocsl.sim.devices.servo_mechanics import IdealMechanics, MechanicsFactory, RobotServos
 from robocsl.sim.devices.us100 import Us100Emulator
 from robocsl.sim.devices.wire import InProcessPort, Wire
 from robocsl.sim.scene.bench import World
@@ -74,7 +76,7 @@ class EmulatedRobot:
                 lambda: world.noise,
                 clock,
                 self.faults,
-                lambda servos: moved_by(servos, world),
+                lambda servos: moved_by(_as_parked(servos, world), world),
             )
             if spec.has_sonar:
                 sonar = Us100Emulator(spec, self.device, clock, self.faults)
@@ -84,6 +86,7 @@ class EmulatedRobot:
         else:
             dialect = load_dialect(spec.dialect)
             body = ConsoleMechanics(spec, world)
+            body.joints = _parked(spec, world) or body.joints
             self.device = ConsoleEmulator(dialect, body, clock, self.faults)
         self.backend: Backend = find_backend(spec)
         baud = self.backend.baud if has_wire_time else None
@@ -119,6 +122,23 @@ class EmulatedRobot:
     def _joints(self) -> Joints:
         device = self.device
         return device.joints if isinstance(device, ServoBusEmulator) else device.body.joints
+
+
+def _parked(spec: RobotSpec, world: World | Room) -> Joints | None:
+    """A robot is set down in a room with its arm drawn in, since anything may stand near it."""
+    if not isinstance(world, Room) or (raised := spec.sonar.raised) is None:
+        return None
+    return Joints(*spec.deviations.readings(sonar_joints(spec, Aim(raised.reach, raised.height))))
+
+
+def _as_parked(servos: RobotServos, world: World | Room) -> RobotServos:
+    places = zip(
+        servos.arm, servos.servo_spec.centres, _parked(servos.spec, world) or (), strict=False
+    )
+    for servo, centre, angle in places:
+        servo.angle = centre + round(angle / TICK)
+        servo.advance(0.0)
+    return servos
 
 
 def _as_emulated(spec: RobotSpec) -> RobotSpec:

@@ -14,7 +14,8 @@ LabelSource = Literal["teacher", "trial", "teleop"]
 """Who may be consulted about an object's label."""
 
 LEFT = "left"
-UNFINISHED = "unfinished"
+UNFINISHED, INTERRUPTED = "unfinished", "interrupted"
+"""A grasp that may be under way; and one that a later run found cut short, with an empty hand."""
 
 
 def no_rule_for(kind: str | None) -> str:
@@ -114,11 +115,29 @@ class Record:
     @property
     def is_handled(self) -> bool:
         """Whether a run saw the object through. An example from teleop is no part of a run."""
-        return not self.skipped and self.grasp != UNFINISHED and self.consulted != "teleop"
+        return (
+            not self.skipped
+            and self.grasp not in (UNFINISHED, INTERRUPTED)
+            and self.consulted != "teleop"
+        )
 
     @property
     def is_open_question(self) -> bool:
         return self.question is not None and (self.is_asked_again or not self.corrected)
+
+    @property
+    def settled_label(self) -> str | None:
+        """What the robot is to act on: a person's word, or else its own if nobody was asked."""
+        if self.corrected or self.taught or self.consulted == "teacher":
+            return self.taught
+        return self.held or (None if self.consulted else self.decision)
+
+    @property
+    def is_due(self) -> bool:
+        """Whether nothing stands in the way of acting on its label, and that is still to be done."""
+        is_untried = self.action == LEFT or self.grasp in (UNFINISHED, INTERRUPTED)
+        is_away = self.bin or self.unconfirmed or self.grasp == "gone"
+        return (is_untried or self.corrected) and not (self.is_open_question or is_away)
 
     @property
     def is_taught_by_person(self) -> bool:
@@ -130,6 +149,19 @@ class Record:
         if self.label is None:
             return self.decision in self.failed and self.held != self.decision
         return self.decision not in (None, self.label)
+
+
+def skipped_record(reason: str) -> Record:
+    return Record(
+        readings=(),
+        decided_after=0,
+        decision=None,
+        label=None,
+        taught=None,
+        consulted=None,
+        cost=CostBreakdown(0.0, 0.0, 0.0),
+        skipped=reason,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

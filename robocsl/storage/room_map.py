@@ -40,11 +40,13 @@ class StoredRoom(Schema):
     """The base's x, y and heading, as the robot last believed them."""
     sd: float
     """The standard deviation of that position, in its least certain direction."""
+    step: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """A motion from that pose which the base had begun, and may have made any part of."""
     objects: tuple[StoredObject, ...] = ()
     path: tuple[tuple[float, float], ...] = ()
     """Where the base has been, in order."""
     free_floor: str = ""
-    """One bit for each cell of the floor that is known to be free, in base 64."""
+    """Release 2 kept the free floor here. It is not used, since anything may have been put on it."""
     is_finished: bool = False
     """Whether nothing was left to do."""
 

@@ -1,56 +1,69 @@
 """Where the robot can drive from where it stands, and the cheapest way to each place."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
-import cv2
 import numpy as np
 from scipy import ndimage
 from skimage.graph import MCP_Geometric
 
-from robocsl.arrays import Floats
+from robocsl.arrays import Bools, Floats
 from robocsl.robot.kinematics.frames import Pose
-from robocsl.world.grid import CELL, Mask
 from robocsl.world.world import World
 
-RADIUS = 0.2
-"""The least distance from the base's centre to an obstacle's cell. It covers the raised hand."""
-SECONDS = 0.015
+SECONDS = 0.02
 """Measured, to plan in a flat."""
 
-_COMFORT, _CROWDING_COST, _UNSEEN_COST = 0.55, 5.0, 1.5
-_BELIEVED_RANGE, _DOUBT_COST = 0.65, 12.0
-"""Further off, a doubtful obstacle only adds to the cost, so the robot may go and look at it."""
+_COMFORT, _CROWDING_COST = 3.0, 5.0  # In the base's radii; and at no room to spare.
+_UNSEEN_COST, _DOUBT_COST = 1.5, 12.0
 _BUMP_COST = 40.0  # Any detour through a home is better than a second bump.
-_NEAR_GOAL = 0.5
-_ESCAPE_RANGE = 0.45  # A robot that has parked close to something may back away from it.
+_NEAR_GOAL, _ESCAPE_RANGE, _STAND_BACK = 2.5, 2.25, 2.5  # In the base's radii.
+_SHUT = 0.15  # Round a block that has been looked at enough.
 _HOLE = np.ones((5, 5), bool)  # Unseen floor that is no larger is driven at, and looked at first.
 _BLIND = 0.4  # The same holds this near the base, where the cameras must look down to see.
 _SMOOTHING = 2.0  # Cells.
 
 
 class Costmap:
-    """If `is_hopeful`, every obstacle that may not be there counts as only doubtful."""
+    """`doubted` cells add to the cost, but do not block. By default they are the world's."""
 
-    def __init__(self, world: World, pose: Pose, is_hopeful: bool = False) -> None:
+    def __init__(self, world: World, pose: Pose, doubted: Bools | None = None) -> None:
         self.grid, self.pose, self._world = world.grid, pose, world
-        self._doubted = self.grid.is_doubtful(world.time) & ~self.grid.disc(pose, _BELIEVED_RANGE)
-        if is_hopeful:
-            self._doubted = self.grid.is_doubtful(np.inf)
+        self.radius = world.footprint.radius
+        self._doubted = world.doubted(pose) if doubted is None else doubted
         self.obstacles = world.obstacles(doubted=self._doubted)
-        self.clearance = _distances_from(self.obstacles)
-        """Metres from each cell to the nearest obstacle."""
-        here = self.clearance[self.grid.cells(pose)]
-        is_escape = self.grid.disc(pose, _ESCAPE_RANGE) & (self.clearance >= here - 1e-6)
-        self.is_clear: Mask = ((self.clearance >= RADIUS) | is_escape) & ~world.forbidden()
-        self.is_clear[self.grid.cells(pose)] = True
+
+    @cached_property
+    def clearance(self) -> Floats:
+        """Metres from each cell to the nearest obstacle, less what the hand juts out at it."""
+        clearance, jut = self._distances_from(self.obstacles), self._world.footprint.jut
+        if jut:
+            return np.minimum(clearance, self._distances_from(self.grid.is_tall) - jut)
+        return clearance
+
+    @cached_property
+    def is_clear(self) -> Bools:
+        """A robot that has parked close to something may back away from it."""
+        here = self.grid.cells(self.pose)
+        is_escape = self.grid.disc(self.pose, _ESCAPE_RANGE * self.radius)
+        is_escape &= self.clearance >= self.clearance[here] - 1e-6
+        is_clear = ((self.clearance >= self.radius) | is_escape) & ~self._world.forbidden()
+        is_clear[here] = True
+        return np.asarray(is_clear)
 
     @cached_property
     def costs(self) -> Floats:
         """Of the cheapest path to each cell, in metres of open floor; infinite if there is none."""
-        return np.asarray(self._search[1] * CELL)
+        return np.asarray(self._search[1] * self.grid.cell)
 
     def cost_to(self, points: object) -> Floats:
         return np.asarray(self.costs[self.grid.cells(points)])
+
+    def gaps(self, points: Floats) -> Floats:
+        """From each of a few points to the nearest obstacle. It is quicker than `clearance`."""
+        others = self.grid.points(np.argwhere(self.obstacles))
+        others = others[np.abs(others - self.pose[:2]).max(axis=1) < 2.0]
+        return np.asarray(np.linalg.norm(points[:, None] - others, axis=-1).min(1, initial=2.0))
 
     def nearest_reachable(self, goal: Pose, within: float) -> Pose | None:
         """The goal itself, if the robot can get there."""
@@ -61,18 +74,29 @@ class Costmap:
         x, y = points[gaps.argmin()].tolist()
         return Pose(x, y, goal.heading) if gaps.min() <= within else None
 
-    def first_block(self, goal: Pose) -> Pose | None:
-        """The first obstacle on the way to near a goal that may have gone, or never been there."""
-        hopeful = Costmap(self._world, self.pose, is_hopeful=True)
-        if (end := hopeful.nearest_reachable(goal, _NEAR_GOAL)) is None:
+    def first_block(
+        self, goal: Pose, near: float = 0.0, shut: Sequence[Pose] = ()
+    ) -> tuple[Pose, Pose] | None:
+        """On the way to near a goal, the first obstacle that may have gone, or never been there.
+
+        Returns a place to look from, and the obstacle. Those at `shut` are taken to be real.
+        """
+        doubted = self._world.doubted(None)
+        for place in shut:
+            doubted &= ~self.grid.disc(place, _SHUT)
+        hopeful = Costmap(self._world, self.pose, doubted)
+        if (end := hopeful.nearest_reachable(goal, near + _NEAR_GOAL * self.radius)) is None:
             return None
-        path, points = (
-            hopeful.path_to(end),
-            self.grid.points(np.argwhere(self.obstacles & hopeful._doubted)),
-        )
-        gaps = np.linalg.norm(path[:, None] - points, axis=-1)
-        blocked = np.flatnonzero(gaps.min(axis=1, initial=np.inf) < RADIUS + CELL)
-        return Pose(*points[gaps[blocked[0]].argmin()].tolist()) if len(blocked) else None
+        path = hopeful.path_to(end)
+        points = self.grid.points(np.argwhere(self.obstacles & doubted))
+        blocked = np.flatnonzero(np.isinf(self.cost_to(path)))
+        if not (len(blocked) and len(points)):
+            return None
+        gaps = np.hypot(*(points - path[blocked[0]]).T)
+        block, before = points[gaps.argmin()], path[: blocked[0]]
+        stands = before[np.hypot(*(before - block).T) > _STAND_BACK * self.radius]
+        stand = Pose(*stands[-1].tolist()) if len(stands) else self.pose
+        return stand, Pose(*block.tolist())
 
     def path_to(self, goal: Pose) -> Floats:
         """Points about a cell apart, from the robot to a goal that it can reach."""
@@ -85,18 +109,21 @@ class Costmap:
     @cached_property
     def _search(self) -> tuple[MCP_Geometric, Floats]:
         """Dijkstra's algorithm over the whole grid."""
-        is_floor = ndimage.binary_closing(
-            self.grid.is_free | self._doubted, _HOLE
-        ) | self.grid.disc(self.pose, _BLIND)
-        crowding = np.clip((_COMFORT - self.clearance) / (_COMFORT - RADIUS), 0, None) ** 2
-        is_by_unseen = _distances_from(~is_floor & ~self.obstacles) < RADIUS
-        effort = 1 + _CROWDING_COST * crowding + _UNSEEN_COST * is_by_unseen
-        effort += _DOUBT_COST * (_distances_from(self._doubted) < RADIUS + CELL)
-        effort += _BUMP_COST * (_distances_from(self._world.bumps() > 0) < RADIUS)
+        grid, radius = self.grid, self.radius
+        is_floor = ndimage.binary_closing(grid.is_free | self._doubted, _HOLE)
+        is_floor |= grid.disc(self.pose, _BLIND)
+        crowding = np.clip((_COMFORT - self.clearance / radius) / (_COMFORT - 1), 0, None) ** 2
+        effort = 1 + _CROWDING_COST * crowding
+        for cost, cells in (
+            (_UNSEEN_COST, ~is_floor & ~self.obstacles),
+            (_DOUBT_COST, self._doubted),
+            (_BUMP_COST, self._world.bumps() > 0),
+        ):
+            effort += cost * (self._distances_from(cells) < radius + grid.cell / 2)
         search = MCP_Geometric(np.where(self.is_clear & is_floor, effort, np.inf))
-        return search, search.find_costs([tuple(map(int, self.grid.cells(self.pose)))])[0]
+        return search, search.find_costs([tuple(map(int, grid.cells(self.pose)))])[0]
 
-
-def _distances_from(mask: Mask) -> Floats:
-    cells = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    return np.asarray(np.minimum(cells * CELL, 100.0), float)
+    def _distances_from(self, mask: Bools) -> Floats:
+        if not mask.any():
+            return np.full(mask.shape, 100.0)
+        return np.asarray(ndimage.distance_transform_edt(~mask) * self.grid.cell)

@@ -6,21 +6,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from robocsl.arrays import Floats
+from robocsl.arrays import Bools, Floats
 from robocsl.robot.kinematics.frames import Pose
 
 CELL = 0.05
+"""Of a home's grid."""
 
 _HIT, _MISS = 1.7, -1.2  # One trusted hit outweighs all earlier misses, so a newcomer shows.
 _BOUNDS = -1.0, 3.0
 _OCCUPIED, _FREE, _CERTAIN = 0.3, -0.1, 1.6
 _NEWCOMER = 1.4  # The bound on floor that was once clear. One trusted miss shows that it has left.
-_PASSED = 0.27
+_PASSED = 0.18
 _RECENT_SECONDS = 20.0
 _TRUSTED = 0.6
 _GROWTH = 40  # Cells.
+_SPOT_SPACING = 0.0175  # So that spots at any angle miss none of the finest cells.
 
-Mask = NDArray[np.bool_]
 Cells = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 
@@ -37,7 +38,8 @@ class Evidence(NamedTuple):
 class Grid:
     """Its arrays are indexed by x and then y, and grow to hold whatever is seen."""
 
-    def __init__(self) -> None:
+    def __init__(self, cell: float = CELL) -> None:
+        self.cell = cell
         self.corner = np.array([-_GROWTH, -_GROWTH])
         """The first cell's place, in cells from the origin."""
         shape = 2 * _GROWTH, 2 * _GROWTH
@@ -51,33 +53,41 @@ class Grid:
         self.is_searched = np.zeros(shape, bool)
 
     @property
-    def is_occupied(self) -> Mask:
-        return (self.log_odds > _OCCUPIED) | (self.overhead > 1)
+    def is_tall(self) -> Bools:
+        """Where the raised hand would meet something."""
+        return self.overhead > 1
 
     @property
-    def is_free(self) -> Mask:
-        return (self.log_odds < _FREE) & (self.overhead <= 1)
+    def is_occupied(self) -> Bools:
+        return (self.log_odds > _OCCUPIED) | self.is_tall
 
-    def is_doubtful(self, now: float) -> Mask:
+    @property
+    def is_free(self) -> Bools:
+        return (self.log_odds < _FREE) & ~self.is_tall
+
+    def is_doubtful(self, now: float) -> Bools:
         """Obstacles that may not be there: seen only from afar, or come lately, as people do."""
         is_weak = (self.log_odds < _CERTAIN) | np.isfinite(self.seen_at)
+        is_weak &= self.overhead < _CERTAIN
         return self.is_occupied & is_weak & (now - self.hit_at > _RECENT_SECONDS)
 
     def cells(self, points: object) -> Cells:
         """The cell of each x and y. A point outside the grid gets the nearest one."""
-        indices = np.floor(np.asarray(points)[..., :2] / CELL).astype(int) - self.corner
+        indices = np.floor(np.asarray(points)[..., :2] / self.cell).astype(int) - self.corner
         x, y = np.moveaxis(np.clip(indices, 0, np.array(self.log_odds.shape) - 1), -1, 0)
         return x, y
 
     def points(self, cells: object) -> Floats:
         """The centre of each cell, given as a row of two indices."""
-        return np.asarray((np.asarray(cells) + self.corner + 0.5) * CELL)
+        return np.asarray((np.asarray(cells) + self.corner + 0.5) * self.cell)
 
-    def disc(self, centre: Pose, radius: float) -> Mask:
+    def disc(self, centre: Pose, radius: float) -> Bools:
         x, y = (
             np.arange(n) + 0.5 + c for n, c in zip(self.log_odds.shape, self.corner, strict=True)
         )
-        return np.asarray(np.hypot(x[:, None] * CELL - centre.x, y * CELL - centre.y) < radius)
+        return np.asarray(
+            np.hypot(x[:, None] * self.cell - centre.x, y * self.cell - centre.y) < radius
+        )
 
     def add(self, pose: Pose, evidence: Evidence) -> None:
         free, occupied, overhangs, searched = (placed(pose, rows) for rows in evidence[1:])
@@ -111,7 +121,7 @@ class Grid:
 
     def hold(self, points: Floats) -> None:
         """Grow, so that these points lie well inside."""
-        indices = np.floor(points[:, :2] / CELL).astype(int) - self.corner
+        indices = np.floor(points[:, :2] / self.cell).astype(int) - self.corner
         room = _GROWTH // 4
         short = room - indices.min(axis=0), indices.max(axis=0) + room - self.log_odds.shape
         padding = [np.where(each > 0, each + _GROWTH, 0) for each in short]
@@ -138,7 +148,7 @@ def placed(pose: Pose, rows: Floats) -> Floats:
 
 
 def disc_of_spots(centre: Pose, radius: float, trust: float = 1.0) -> Floats:
-    steps = np.arange(-radius, radius + 1e-9, CELL / 2)
+    steps = np.linspace(-radius, radius, 1 + 2 * math.ceil(radius / _SPOT_SPACING))
     x, y = (each.ravel() for each in np.meshgrid(steps, steps))
     spots = np.column_stack([x + centre.x, y + centre.y, np.full(len(x), trust)])
     return np.asarray(spots[np.hypot(x, y) <= radius])

@@ -33,6 +33,11 @@ class Track:
     number: int | None = None
     """Of its record in the journal."""
 
+    @property
+    def is_a_glimpse(self) -> bool:
+        """Most such turn out to be the corner of a rug, or of furniture."""
+        return self.support < 1
+
 
 class Objects:
     def __init__(self, pose_of: Callable[[int], Pose]) -> None:
@@ -65,6 +70,7 @@ class Objects:
         track = Track(
             node, detection.place, detection.radius, distance, detection.picture, distance
         )
+        track.support = _support(detection)
         self.tracks.append(track)
         return track
 
@@ -87,9 +93,13 @@ class Objects:
         self.tracks = [track for track in tracks if track.support > 0]
         for j, detection in enumerate(detections):
             # The finger can cut one object in two, and its second part is no new object.
-            is_part = detection.picture is None and (costs[:, j] < 1).any()
+            is_part = detection.is_cut and (costs[:, j] < 1).any()
             if j not in pairs.values() and not is_part:
                 self.add(node, detection)
+
+
+def _support(detection: Detection) -> float:
+    return 0.4 if detection.is_cut else 1.0
 
 
 def _gate(track: Track, detection: Detection, node: int) -> float:
@@ -99,8 +109,8 @@ def _gate(track: Track, detection: Detection, node: int) -> float:
 
 
 def _refresh(track: Track, node: int, detection: Detection) -> None:
-    track.support = min(track.support + 1, 3)
-    is_whole = detection.picture is not None
+    track.support = min(track.support + _support(detection), 3)
+    is_whole = not detection.is_cut
     if (is_whole and detection.distance < track.distance + 0.3) or node - track.node > _DRIFT_NODES:
         track.node, track.place, track.radius = node, detection.place, detection.radius
         track.distance = detection.distance

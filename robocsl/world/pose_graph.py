@@ -11,9 +11,10 @@ import numpy as np
 
 from robocsl.arrays import Floats
 from robocsl.config.units import DEGREE
-from robocsl.perception.percepts import Landmark, Measured
+from robocsl.perception.percepts import Landmark, Measured, Percept
 from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.robot.kinematics.wheels import wheel_covariance
+from robocsl.world.odometer import Odometer
 
 _TAG_KEYS = 1 << 32
 _LEAST = np.diag([1e-3, 1e-3, 0.05 * DEGREE]) ** 2
@@ -25,24 +26,18 @@ _CONFIRMATIONS = 2  # Surprising sightings in a row, after which a tag is taken 
 _REPEAT_DISTANCE = 0.25  # Sightings from nearer together share their errors, so only one is used.
 
 
-class PoseGraph:
+class PoseGraph(Odometer):
     def __init__(self, start: Pose) -> None:
+        super().__init__(start)
+        self._node_times: set[float] = set()
         self._solver = gtsam.ISAM2()
         self._poses: dict[int, Pose] = {}
-        self.odometry = [start]
-        """The wheels' pose at each node."""
-        self.is_disturbed = False
-        """Set after a bump, in which the base may have been turned without its wheels knowing."""
         self._tag_keys: dict[int, int] = {}
         self._next_tag_key = _TAG_KEYS
         self._surprises: dict[int, int] = {}
         self._last_used: dict[int, Landmark] = {}
         anchor = gtsam.PriorFactorPose2(0, gtsam.Pose2(*start), _noise(_START))
         self._add(anchor, {0: start})
-
-    @property
-    def last(self) -> int:
-        return len(self.odometry) - 1
 
     @property
     def tags(self) -> dict[int, Pose]:
@@ -54,12 +49,15 @@ class PoseGraph:
             self._poses[node] = Pose(estimate.x(), estimate.y(), estimate.theta())
         return self._poses[node]
 
-    def estimate(self, odometry: Pose) -> Measured:
-        """The pose now, some way past the last node. Its covariance is in its own frame."""
-        step = odometry.seen_from(self.odometry[-1])
-        carried = gtsam.Pose2(*step).inverse().AdjointMap()
-        covariance = carried @ self._solver.marginalCovariance(self.last) @ carried.T
-        return Measured(self.pose(self.last).then(step), covariance + wheel_covariance(step))
+    def update(self, percept: Percept) -> None:
+        if percept.odometry != self.odometry[-1]:
+            motion = percept.motion
+            is_from_last = motion is not None and motion.since in self._node_times
+            self.advance(percept.odometry, motion if is_from_last else None)
+            self._node_times = set()
+        self._node_times.add(percept.time)
+        for landmark in percept.landmarks:
+            self.sight(landmark)
 
     def advance(self, odometry: Pose, seen: Measured | None) -> None:
         """Add a node, unless the base has not moved. `seen` is the floor's account of the step."""
@@ -98,6 +96,9 @@ class PoseGraph:
         relative = gtsam.Pose2(*self.pose(key).seen_from(self.pose(self.last)))
         jacobian = np.hstack([-relative.inverse().AdjointMap(), np.eye(3)])
         return np.asarray(jacobian @ joint.fullMatrix() @ jacobian.T)
+
+    def _last_covariance(self) -> Floats:
+        return np.asarray(self._solver.marginalCovariance(self.last))
 
     def _is_repeat(self, landmark: Landmark) -> bool:
         last = self._last_used[landmark.tag]

@@ -45,12 +45,14 @@ class Routes:
         goals: Iterable[Pose],
         obstacles: Sequence[Circle],
         object_radius: float,
+        must_see: bool = True,
     ) -> None:
         assert spec.base is not None
         goals = list(dict.fromkeys(goals))
         places = np.array([pose[:2] for pose in (robot, *goals)])
         circles = np.array([Circle(0, 0, object_radius), *obstacles], float)
         in_sight = _is_clear(places, np.zeros_like(places), _inflated(circles[1:], object_radius))
+        in_sight |= not must_see
         circles = _inflated(circles, spec.base.radius)
         # A robot that starts too near something may still leave, but come no nearer.
         circles[:, 2] = np.minimum(circles[:, 2], np.hypot(*(circles[:, :2] - places[0]).T))

@@ -1,18 +1,20 @@
 """What the robot believes of its home. Every perceiver's output comes in through `update`."""
 
 from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
+from skimage.draw import polygon2mask
 
-from robocsl.arrays import Floats
+from robocsl.arrays import Bools, Floats
 from robocsl.perception.percepts import Measured, Percept
 from robocsl.robot.cameras.tags import BIN_TAGS
 from robocsl.robot.kinematics.frames import Pose
-from robocsl.world.grid import CELL, Evidence, Grid, Mask, disc_of_spots, placed
-from robocsl.world.objects import Objects, Track
-from robocsl.world.pose_graph import PoseGraph
+from robocsl.world.grid import CELL, Evidence, Grid, disc_of_spots, placed
+from robocsl.world.objects import Objects
+from robocsl.world.odometer import Odometer
 
 BIN_DEPTH = 0.3
 """A bin is taken to reach this far behind its tag, and to be as wide."""
@@ -20,17 +22,30 @@ BIN_DEPTH = 0.3
 _REDRAW_SHIFT = 0.06  # The grid is drawn afresh once a correction moves its evidence this far.
 _ZONE_MARGIN = 0.3  # For the robot's own size, and the error in its pose.
 _BUMP_RADIUS, _BUMP_SECONDS = 0.16, 60.0
-_UNDER_BASE, _BIN_SLACK, _BIN_FRONT = 0.12, 0.05, 0.7
+_UNDER_BASE, _BIN_SLACK = 0.6, 0.05  # A share of the footprint; and metres.
+_BELIEVED_RANGE = 0.65
 _NOTHING = np.zeros((0, 3))
 
 
-class World:
-    """Its frame is that of the odometry at the `start`."""
+class Footprint(NamedTuple):
+    """The room that the robot needs. The defaults are a stock LeKiwi's."""
 
-    def __init__(self, start: Pose) -> None:
-        self.graph, self.grid = PoseGraph(start), Grid()
+    radius: float = 0.2
+    """The least distance from the base's centre to an obstacle's cell."""
+    jut: float = 0.0
+    """How much more the raised hand needs, from anything as tall as it."""
+    cell: float = CELL
+    watches_the_way: bool = True
+    """Whether it sees the floor ahead as it drives. If not, all unseen floor is an obstacle."""
+
+
+class World:
+    """Its frame is the localiser's."""
+
+    def __init__(self, graph: Odometer, footprint: Footprint = Footprint()) -> None:  # noqa: B008
+        self.graph, self.footprint, self.grid = graph, footprint, Grid(footprint.cell)
         self.objects = Objects(self.graph.pose)
-        self.home = start
+        self.home = graph.pose(0)
         """Where the run began, and ends."""
         self.time = 0.0
         """Of the latest percept."""
@@ -46,7 +61,6 @@ class World:
         self._bumps: list[tuple[int, Pose, float]] = []
         self._evidence: list[tuple[int, Evidence]] = []
         self._drawn_at: dict[int, Pose] = {}
-        self._node_times: set[float] = set()
 
     def pose(self, odometry: Pose) -> Pose:
         graph = self.graph
@@ -70,31 +84,29 @@ class World:
         self._redraw()
 
     def update(self, percept: Percept) -> None:
-        graph, motion, self.time = self.graph, percept.motion, percept.time
+        graph, self.time = self.graph, percept.time
         if percept.odometry != graph.odometry[-1]:
-            motion = motion if motion and motion.since in self._node_times else None
-            self.has_slipped = bool(motion and motion.has_slipped)
-            graph.advance(percept.odometry, motion)
-            self._node_times = set()
-        self._node_times.add(percept.time)
-        for landmark in percept.landmarks:
-            graph.sight(landmark)
+            self.has_slipped = bool(percept.motion and percept.motion.has_slipped)
+        graph.update(percept)
         if percept.landmarks and self._has_shifted():
             self._redraw()
-        under = disc_of_spots(Pose(0, 0), _UNDER_BASE)
-        overhangs = np.vstack([self._away_from_bins(percept.overhangs), under * [1, 1, -3]])
+        under = disc_of_spots(Pose(0, 0), _UNDER_BASE * self.footprint.radius)
+        overhangs = np.vstack([percept.overhangs, under * [1, 1, -3]])
         free, searched = np.vstack([percept.free, under]), np.vstack([percept.searched, under])
         self._note(Evidence(percept.time, free, percept.occupied, overhangs, searched))
         found = [each for each in percept.detections if not self._is_in_a_bin(each.place)]
         self.objects.update(graph.last, found, percept.free[percept.free[:, 2] > 0.9])
 
-    def mark(self, place: Pose, radius: float, *, is_blocked: bool) -> None:
+    def mark(self, place: Pose, radius: float, what: Literal["free", "blocked", "tall"]) -> None:
         """Note what was learned by acting: that an object has gone, or a way cannot be seen."""
-        spots = disc_of_spots(place.seen_from(self.graph.pose(self.graph.last)), radius, 5.0)
-        if is_blocked:
-            self._note(Evidence(self.time, _NOTHING, _NOTHING, spots, spots))
-        else:
-            self._note(Evidence(self.time, spots, _NOTHING, _NOTHING, spots))
+        centre = place.seen_from(self.graph.pose(self.graph.last))
+        spots = disc_of_spots(centre, radius, 0.9 if what == "blocked" else 5.0)
+        layers = (spots if what == each else _NOTHING for each in ("free", "blocked", "tall"))
+        self._note(Evidence._make([self.time, *layers, spots]))
+
+    def forget_floor(self) -> None:
+        self._evidence = []
+        self._redraw()
 
     def note_bump(self, place: Pose) -> None:
         """The robot has met something that its cameras miss, so their word cannot clear it."""
@@ -113,39 +125,54 @@ class World:
 
     def count_as_searched(self, points: Floats) -> None:
         origin = Pose(0, 0).seen_from(self.graph.pose(self.graph.last))
-        around = points[:, None] + disc_of_spots(Pose(0, 0), CELL)[:, :2]
-        cells = np.unique(np.round(placed(origin, around.reshape(-1, 2)) / 0.03), axis=0) * 0.03
+        cell = self.grid.cell
+        around = points[:, None] + disc_of_spots(Pose(0, 0), cell)[:, :2]
+        spots = np.round(placed(origin, around.reshape(-1, 2)) / (0.6 * cell))
+        cells = np.unique(spots, axis=0) * 0.6 * cell
         self._note(Evidence(0.0, _NOTHING, _NOTHING, _NOTHING, np.pad(cells, ((0, 0), (0, 1)))))
 
-    def forbidden(self) -> Mask:
+    def forbidden(self) -> Bools:
         """The cells that the base's centre may not enter."""
-        mask = np.zeros(self.grid.log_odds.shape, np.uint8)
+        mask = np.zeros(self.grid.log_odds.shape, bool)
         for zone in self.keep_out:
-            corners = self._corner_cells(zone)
-            cv2.fillPoly(mask, [corners], 1)
-            cv2.polylines(mask, [corners], True, 1, 2 * round(_ZONE_MARGIN / CELL) + 1)
-        return mask > 0
+            mask |= self._inside(zone)
+            for start, end in zip(zone, np.roll(zone, 1, axis=0), strict=True):
+                steps = 2 + int(np.hypot(*(end - start)) / self.grid.cell)  # it may be a thin fence
+                mask[self.grid.cells(np.linspace(start, end, steps))] = True
+        if not mask.any():
+            return mask
+        return np.asarray(ndimage.distance_transform_edt(~mask) * self.grid.cell <= _ZONE_MARGIN)
 
-    def in_part(self) -> Mask:
+    def in_part(self) -> Bools:
         """The cells that are to be tidied."""
-        mask = np.full(self.grid.log_odds.shape, self.part is None, np.uint8)
-        if self.part is not None:
-            cv2.fillPoly(mask, [self._corner_cells(self.part)], 1)
-        return mask > 0
+        return np.ones_like(self.grid.is_searched) if self.part is None else self._inside(self.part)
 
-    def _corner_cells(self, polygon: Floats) -> NDArray[np.int32]:
-        return np.round((polygon / CELL - 0.5 - self.grid.corner)[:, ::-1]).astype(np.int32)
+    def doubted(self, robot: Pose | None) -> Bools:
+        """The obstacles that may not be there. Given the robot, those that it may plan through.
 
-    def obstacles(self, without: Track | None = None, doubted: Mask | bool = False) -> Mask:
+        One that watches the way believes what is near it, and will see the rest in time.
+        """
+        grid = self.grid
+        if not self.footprint.watches_the_way:
+            return ~grid.is_free & ~grid.is_occupied & (robot is None)
+        if robot is None:
+            return grid.is_doubtful(np.inf)
+        return grid.is_doubtful(self.time) & ~grid.disc(robot, _BELIEVED_RANGE)
+
+    def obstacles(self, doubted: Bools | bool = False) -> Bools:
         """The cells that the robot must keep off, the bins and the objects included."""
         grid = self.grid
-        blocked = grid.is_occupied & ~np.asarray(doubted)
+        blocked = grid.is_occupied
+        if not self.footprint.watches_the_way:  # a sliver of one cell could hide nothing
+            blocked |= ndimage.binary_opening(~grid.is_free, np.ones((2, 2)), border_value=1)
+        blocked &= ~np.asarray(doubted)
         square = np.mgrid[-BIN_DEPTH:0:13j, -BIN_DEPTH / 2 : BIN_DEPTH / 2 : 13j].reshape(2, -1).T
         for tag in self.bins.values():
             blocked[grid.cells(placed(tag, square * 0.9 - [0.015, 0]))] = True
         # One bump may have been with someone who has walked on.
-        blocked |= (self.bumps() > 1) | (self.bumps(self.time - _BUMP_SECONDS) > 0)
-        for track in (track for track in self.objects.tracks if track is not without):
+        if self._bumps:
+            blocked |= (self.bumps() > 1) | (self.bumps(self.time - _BUMP_SECONDS) > 0)
+        for track in self.objects.tracks:
             blocked[grid.cells(disc_of_spots(self.objects.place(track), track.radius * 0.7))] = True
         return np.asarray(blocked)
 
@@ -153,15 +180,14 @@ class World:
         """Whether any obstacle that is no known object lies so near."""
         is_fixed = self.obstacles() & self.grid.disc(place, radius)
         for track in self.objects.tracks:
-            is_fixed &= ~self.grid.disc(self.objects.place(track), track.radius + 2 * CELL)
+            is_fixed &= ~self.grid.disc(
+                self.objects.place(track), track.radius + 2 * self.grid.cell
+            )
         return bool(is_fixed.any())
 
-    def _away_from_bins(self, spots: Floats) -> Floats:
-        """A bin's slanting edges show false parallax, and the owner keeps its front clear."""
-        here = self.graph.pose(self.graph.last)
-        for tag in self.bins.values():
-            spots = spots[np.hypot(*(spots[:, :2] - tag.seen_from(here)[:2]).T) > _BIN_FRONT]
-        return spots
+    def _inside(self, polygon: Floats) -> Bools:
+        corners = polygon / self.grid.cell - 0.5 - self.grid.corner
+        return np.asarray(polygon2mask(self.grid.log_odds.shape, corners))  # type: ignore[no-untyped-call]
 
     def _is_in_a_bin(self, place: Pose) -> bool:
         """Part of a bin may look like an object, and so does whatever has been put in it."""
@@ -187,7 +213,7 @@ class World:
         return max(shifts, default=0.0) > _REDRAW_SHIFT
 
     def _redraw(self) -> None:
-        self.grid, self._drawn_at = Grid(), {}
+        self.grid, self._drawn_at = Grid(self.grid.cell), {}
         self.grid.expect(*self._expected)
         for node, evidence in self._evidence:
             self.grid.add(self._drawn_at.setdefault(node, self.graph.pose(node)), evidence)

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from robocsl.mission.views import reencoded
+from robocsl.mission.sight.views import reencoded
 from robocsl.storage.pictures import PictureStore, picture_path, pictures_of
 from tests.lessons import record
 
@@ -42,7 +42,7 @@ def test_a_new_encoder_learns_from_the_kept_pictures_of_lessons_and_questions(
     tmp_path, monkeypatch
 ):
     encoder = SimpleNamespace(name="new", embed=lambda picture: (picture.mean(),))
-    monkeypatch.setattr("robocsl.mission.views.load_encoder", lambda: encoder)
+    monkeypatch.setattr("robocsl.mission.sight.views.load_encoder", lambda: encoder)
     records = [record(1, "a"), record(2), record(3, question="?"), record(4, "a", encoder="new")]
     store = stored(tmp_path, records)
     picture_path(tmp_path, 3, "far").unlink()

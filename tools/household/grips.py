@@ -33,7 +33,7 @@ def tries(world, meetings, each, seed):
         robot, skills, emulator = session.robot, session.skills, session.emulator
         home = emulator.household
         home.layout.has_room = lambda *_: True  # the object is set down where the base would park
-        skills.go.raise_arm()
+        skills.driver.raise_arm()
         calibrate_on_floor(robot)
         for _ in range(meetings):
             emulator.catch_up().set_down(Pose(*rng.normal([STANDOFF, 0], 0.012)))
@@ -58,7 +58,7 @@ def tries(world, meetings, each, seed):
                 yield grip_lines.features(grasp.line, grasp.tilt), is_held
                 emulator.catch_up().stage.remove_object(0)
                 open_jaw(robot)
-                skills.go.raise_arm()
+                skills.driver.raise_arm()
                 home.mechanics.restage()
                 if is_held and number and grip_lines.log_odds(grasp.line, grasp.tilt) > _SURE:
                     break

@@ -57,7 +57,7 @@ def tell_everything(session):
     It drives with the same planner and speeds, and looks at an object only to grasp it.
     """
     skills, robot, house = session.skills, session.robot, session.emulator.household
-    skills.go.raise_arm()
+    skills.driver.raise_arm()
     calibrate_on_floor(robot)
     senses, start, grid = skills.senses, house.base, house.plan.true_map()
     skills.has_bearings, world = True, senses.world
@@ -103,11 +103,11 @@ def tell_everything(session):
         world.update(senses.latest)
 
     robot.read_odometry, senses.observe = true_odometry, observe
-    skills.go.turn_to = lambda heading: skills.go.steering.shift(
+    skills.driver.turn_to = lambda heading: skills.driver.steering.shift(
         Pose(0, 0, heading).seen_from(Pose(0, 0, senses.pose.heading))
     )
-    skills.go.glance_down, skills.explore.next_view = lambda pan=0.0: observe(), lambda *_: None
-    skills.go._is_fresh = lambda *_: True
+    skills.driver.glance_down, skills.explore.next_view = lambda pan=0.0: observe(), lambda *_: None
+    skills.driver._is_fresh = lambda *_: True
     observe()
     return robot.clock.now()
 

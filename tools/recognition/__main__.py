@@ -47,7 +47,7 @@ def _cycle(robot, name, seed):
         run.handle_next()
     del run.robot.grasp
     supervisor = TRUE_LABELS if name == "always ask" else Unsupervised()
-    records = [run.controller.handle_next(run.world, supervisor) for _ in range(ALONE)]
+    records = [run.mission.handle_next(supervisor) for _ in range(ALONE)]
     seconds, failed = np.mean([(r.cycle_seconds, r.decision != r.label) for r in records], axis=0)
     return seconds, failed, waits
 

@@ -65,7 +65,7 @@ class MonitoredRobot:
     def __init__(self, spec, scene, noise, seed, journal=None):
         self.robot, self.emulator = emulated_manipulator(spec, scene, noise, seed)
         self._run = SupervisedRun(self.robot, self.emulator.world, OneMeasurementLearner(), journal)
-        self.controller = self._run.controller
+        self.context = self._run.mission.context
         self.tally = Counter()
         self._true_echo = self._began = None
         self._corrupted = []
@@ -98,7 +98,8 @@ class MonitoredRobot:
         self.emulator.clock.sleep(1.0)
         if self.robot.limiter.stopped_by:
             self.robot.limiter.stop("as by `robocsl stop`")
-            self.controller.reset()
+            self.robot.reset()
+            self.context.lifecycle.reset()
 
     def _check_stillness(self):
         """Count motion after a stop, unless the cable is out or the arm cannot be read."""

@@ -8,7 +8,6 @@ from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.arm import forward, inverse
 from robocsl.robot.limiter import LimitError, SafetyLimiter
 from robocsl.skills.scene.manipulator import Manipulator
-from robocsl.skills.scene.travel import BaseTravel
 from robocsl.world.routes import Segment
 
 SPEEDS = {"slow": 0.15, "medium": 0.4, "fast": 1.0}
@@ -99,6 +98,6 @@ class Jogger(ArmJogger):
 
     def base(self, drive: int, turn: int) -> None:
         base, travel = self._spec.base, self._robot.travel
-        if base is None or not isinstance(travel, BaseTravel):
+        if base is None:
             raise LimitError(f"{self._spec.name} has no base")
         travel.follow([Segment(turn * self._step(base.turn_speed), drive * self._step(base.speed))])

@@ -25,6 +25,8 @@ class Proposal:
     """The object's record so far."""
     case: Case
     earlier: Sequence[Record]
+    lesson: str | None = None
+    """What a feed or a simulator would teach."""
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from robocsl.config.scene import IGNORE
-from robocsl.control.sensing_episode import is_heard
 from robocsl.decide.case import Case, Reading
+from robocsl.mission.scene.sensing import is_heard
 from robocsl.mission.supervision.similarity import nearest_label
 from robocsl.mission.supervision.supervisors import Directive, Proposal
 from robocsl.perception.sightings import ObjectGoneError

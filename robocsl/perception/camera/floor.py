@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 
-from robocsl.arrays import Floats
+from robocsl.arrays import Bools, Floats
 from robocsl.perception.camera.cues import Map
 from robocsl.perception.camera.silhouettes import SegmentedFrame, Silhouette
 from robocsl.perception.percepts import Detection
@@ -20,8 +19,6 @@ _MARGIN = 9  # Pixels round a clear spot that must be floor too.
 _NEAR_ROWS, _MARKING, _CUT_MARKING = 0.25, 0.08, 0.3  # Shares of the frame's height.
 _SPECK = 250  # Pixels.
 _MAX_LENGTH, _STANDING_SHARE = 0.36, 0.4
-
-Mask = NDArray[np.bool_]
 
 
 class Reach(NamedTuple):
@@ -65,7 +62,7 @@ def foot_pixels(seen: SegmentedFrame) -> Floats:
     return np.asarray(np.argwhere(is_solid)[:, ::-1] * _STRIDE + np.array([0, _STRIDE / 2]))
 
 
-def _markings(is_solid: Mask, is_hidden: Mask, loose: Map) -> Mask:
+def _markings(is_solid: Bools, is_hidden: Bools, loose: Map) -> Bools:
     """Regions that are too short for furniture, and are no object. A rug's stripes leave many.
 
     With little of it in view, at the frame's edge or by the hand, more of a rug is mistaken.
@@ -116,7 +113,7 @@ def _detection(seen: SegmentedFrame, silhouette: Silhouette) -> Detection | None
     x0, y0, _ = foot + beyond * min(1, 0.6 * length / (np.hypot(*beyond[:2]) + 1e-9))
     distance = float(_distances(seen, np.array([x0, y0, 0])))
     picture = None if silhouette.is_cut else seen.crop(silhouette)
-    return Detection(Pose(float(x0), float(y0)), length / 2, distance, picture)
+    return Detection(Pose(float(x0), float(y0)), length / 2, distance, picture, silhouette.is_cut)
 
 
 def _usual_height(edge: Floats) -> float:

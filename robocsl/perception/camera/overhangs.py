@@ -1,65 +1,93 @@
-"""Finds what hangs over the floor, lower than the arm, by motion parallax.
+"""Finds what hangs over the floor, lower than the arm, by plane-sweep stereo (Collins 1996).
 
-The lower edge of a bench hides floor far behind it, so it seems to be the foot of something there.
-But it does not stay put. An edge at height h and distance d, seen from height H, seems to stand at
-k d, where k = H / (H - h). After a step b toward it, it seems k b nearer, where a real foot would
-be b nearer. Two frames therefore give k, and with it d.
+The front camera looks up at a shelf's edge, which climbs the picture as the robot drives at it,
+faster than the wall behind. The earlier of two frames is warped as if all lay at one distance. The
+distance at which an edge then matches the later frame is that edge's own.
 """
 
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
 
-from robocsl.arrays import Floats
-from robocsl.perception.camera.floor import foot_pixels
+from robocsl.arrays import Bools, Floats
+from robocsl.perception.camera.cues import Map
 from robocsl.perception.camera.silhouettes import SegmentedFrame
-from robocsl.robot.kinematics.transforms import apply, from_pose, inverse
+from robocsl.robot.cameras.frames import Frame
+from robocsl.robot.kinematics.frames import Pose
+from robocsl.robot.kinematics.transforms import apply, from_pose
 
-_HEIGHTS = np.arange(0.1, 0.425, 0.0125)
-_LEAST_STEP, _LEAST_APPROACH = 0.1, 0.55  # Metres; and the cosine between the step and the ray.
-_FARTHEST = 1.0
-_RUN = 9  # Neighbouring edge pixels that must agree, which is about a tenth of the frame's width.
-_AGREEMENT, _LEAST_PARALLAX = 0.06, 14.0  # Metres; and pixels, by which a real foot is ruled out.
-_DEPTHS = np.array([0.0, 0.05, 0.1])  # Behind its edge, it is taken to go on at least so far.
-_FOUND, _NOT_FOUND = 1.0, -0.25  # Twice found is needed, since a walker's legs show parallax too.
-_WATCHED = np.mgrid[0.25:1.0:0.035, -0.25:0.25:0.035].reshape(2, -1).T  # Along and across the step.
-_FACE = np.arange(6, 36, 6)  # Pixels above an edge, which must all be fixed and solid.
+SECONDS = 0.015
+"""Measured, for one pair."""
+
+_SLOPE = 0.006  # From one pixel to the next, in a view that is level and free of distortion.
+_UP, _LEFT = np.mgrid[0.08:0.85:_SLOPE, -0.72:0.72:_SLOPE]
+_RAYS = np.dstack([np.ones_like(_UP), _LEFT, _UP])
+_RAY_FROM_PIXEL = np.array([[0, 0, 1], [_SLOPE, 0, _LEFT[0, 0]], [0, _SLOPE, _UP[0, 0]]])
+_DISTANCES = 1 / np.linspace(1 / 0.25, 1 / 6, 40)
+_WINDOW, _EDGE = (25, 11), 1.4  # Pixels; and grey levels a pixel.
+_LEVEL = 1.5
+_MATCH, _LEAD, _RIVALS_APART = 5.0, 2.0, 5  # Grey levels; a ratio of costs; and distances tried.
+_LEAST_STEP, _MOST_TURN = 0.12, 0.5
+_HEIGHTS, _FARTHEST = (0.18, 0.52), 1.1
+_CLUSTER, _FEWEST, _MANY = 0.05, 12, 40  # Metres; and pixels in it.
+_BEYOND = np.array([0.0, 0.06, 0.12])  # Floor must show so far behind an edge, or it is a wall's.
+_WATCHED = np.mgrid[0.75:1.1:0.035, -0.25:0.25:0.035].reshape(2, -1).T
+_NOT_FOUND = -0.2
 
 
-def overhangs(before: SegmentedFrame, after: SegmentedFrame) -> Floats:
-    """Rows of x, y and trust, in the later frame's base."""
-    step = from_pose(after.frame.odometry.seen_from(before.frame.odometry))
-    camera = after.frame.base_from_camera[:3, 3]
-    moved = (camera - apply(inverse(step), before.frame.base_from_camera[:3, 3]))[:2]
-    pixels = foot_pixels(after)
-    x, y = pixels.astype(int).T
-    face = np.maximum(y[:, None] - _FACE, 0), x[:, None]
-    pixels = pixels[((after.not_floor[face] > 0.7) & (after.loose[face] < 0.3)).all(axis=1)]
-    if np.hypot(*moved) < _LEAST_STEP or len(pixels) < _RUN:
-        return np.zeros((0, 3))
-    # Each edge pixel is tried at every height, from the floor up, in the other frame.
-    points = np.stack([after.frame.floor_points(pixels, h) for h in (0.0, *_HEIGHTS)], axis=1)
-    seen = before.frame.pixels_of(np.nan_to_num(apply(step, points), nan=-9))
-    is_seen = before.frame.contains(seen)
-    x, y = np.moveaxis(seen.astype(int) * is_seen[..., None], -1, 0)
-    is_open = is_seen & before.is_floor()[y, x]
-    is_solid = is_seen & ~is_open & ~before.is_hidden[y, x]
-    # It was floor where a foot should have been, and it stays floor up to the edge's own height.
-    first = (~is_open).argmax(axis=1)
-    rows = np.arange(len(pixels))
-    found, rays = points[rows, first], points[:, 1, :2] - camera[:2]
-    approach = rays @ moved / (np.hypot(*rays.T) * np.hypot(*moved))
-    parallax = np.hypot(*(seen[rows, first] - seen[:, 0]).T)
-    is_edge = (first > 1) & is_solid[rows, first] & (parallax > _LEAST_PARALLAX)
-    is_edge &= (approach > _LEAST_APPROACH) & (np.hypot(*(found - camera)[:, :2].T) < _FARTHEST)
-    edges = found[is_edge]
-    near = np.linalg.norm(edges[:, None] - edges, axis=-1) < _AGREEMENT
-    level = np.abs(edges[:, None, 2] - edges[:, 2]) < _AGREEMENT / 3
-    edges = edges[(near & level).sum(axis=1) >= _RUN]
-    away = (edges - camera) * [1, 1, 0]
-    away /= np.linalg.norm(away, axis=1, keepdims=True)
-    spots = (edges[:, None] + away[:, None] * _DEPTHS[:, None]).reshape(-1, 3)
-    spots[:, 2] = _FOUND
-    ahead = camera[:2] + _WATCHED @ np.array([moved, moved[::-1] * [-1, 1]]) / np.hypot(*moved)
-    is_watched = after.frame.contains(after.frame.pixels_of(np.pad(ahead, ((0, 0), (0, 1)))))
-    return np.vstack(
-        [spots, np.pad(ahead[is_watched], ((0, 0), (0, 1)), constant_values=_NOT_FOUND)]
-    )
+@dataclass(frozen=True, eq=False)
+class LevelView:
+    """A frame in grey, resampled on `_RAYS`."""
+
+    grey: Map
+    is_seen: Bools
+    origin: Floats
+    odometry: Pose
+
+    @classmethod
+    def of(cls, frame: Frame) -> "LevelView":
+        origin = frame.base_from_camera[:3, 3]
+        pixels = frame.pixels_of(origin + _RAYS).astype(np.float32)
+        grey = cv2.blur(cv2.cvtColor(frame.picture, cv2.COLOR_RGB2GRAY).astype(np.float32), (4, 4))
+        level = np.asarray(cv2.remap(grey, pixels[..., 0], pixels[..., 1], cv2.INTER_LINEAR))
+        return cls(level, frame.contains(pixels.astype(float), 3), origin, frame.odometry)
+
+
+def edges_above(before: LevelView, after: LevelView, step: Pose) -> Floats | None:
+    """Points on edges at the arm's height, in the later base's frame. `step` leads to that."""
+    if step.x < _LEAST_STEP or abs(step.heading) > _MOST_TURN:
+        return None
+    moved = from_pose(step)
+    shift = apply(moved, after.origin) - before.origin
+    source, size = np.where(before.is_seen, before.grey, 1e3), after.grey.shape[::-1]
+    target, costs = np.where(after.is_seen, after.grey, -1e3), []
+    upward, sideways = np.abs(np.gradient(after.grey))
+    is_edge = upward > np.maximum(_EDGE, _LEVEL * sideways)  # a slight turn shifts the others
+    for distance in _DISTANCES:
+        rays = moved[:3, :3] + np.outer(shift / distance, [1, 0, 0])
+        homography = np.linalg.solve(_RAY_FROM_PIXEL, rays @ _RAY_FROM_PIXEL)
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        warped = cv2.warpPerspective(source, homography, size, flags=flags, borderValue=[1e3])
+        costs.append(cv2.blur(cv2.absdiff(warped, target), _WINDOW)[is_edge])
+    best, least = np.argmin(costs, axis=0), np.min(costs, axis=0)
+    is_rival = np.abs(np.arange(len(costs))[:, None] - best) >= _RIVALS_APART
+    is_sure = (least < _MATCH) & (np.where(is_rival, costs, np.inf).min(axis=0) > _LEAD * least)
+    points = (after.origin + _RAYS[is_edge] * _DISTANCES[best, None])[is_sure]
+    is_low = (points[:, 2] > _HEIGHTS[0]) & (points[:, 2] < _HEIGHTS[1])
+    return np.asarray(points[is_low & (points[:, 0] < _FARTHEST)])
+
+
+def overhangs(edges: Floats, wrist: SegmentedFrame) -> Floats:
+    """Rows of x, y and trust: for the edges that have floor beneath, and against where none is."""
+    places, counts = np.unique(np.round(edges[:, :2] / _CLUSTER), axis=0, return_counts=True)
+    places = places * _CLUSTER
+    away = places / np.linalg.norm(places, axis=1, keepdims=True)
+    spots = np.pad(places[:, None] + away[:, None] * _BEYOND[:, None], ((0, 0), (0, 0), (0, 1)))
+    pixels = wrist.frame.pixels_of(spots)
+    is_seen = wrist.frame.contains(pixels)
+    x, y = np.moveaxis(pixels.astype(int) * is_seen[..., None], -1, 0)
+    is_hanging = (is_seen & wrist.is_floor()[y, x]).all(axis=1) & (counts >= _FEWEST)
+    spots[..., 2] = np.interp(counts, [_FEWEST, _MANY], [0.55, 1.2])[:, None]
+    watched = np.pad(_WATCHED, ((0, 0), (0, 1)), constant_values=_NOT_FOUND)
+    return np.vstack([*spots[is_hanging], watched])

@@ -12,11 +12,11 @@ from robocsl.arrays import Floats
 from robocsl.config.cameras import FRONT, WRIST
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.perception.camera import floor, floor_odometry, segmentation, tags
+from robocsl.perception.camera import floor, floor_odometry, overhangs, segmentation, tags
 from robocsl.perception.camera.floor import Reach
 from robocsl.perception.camera.floor_memory import FloorMemory
 from robocsl.perception.camera.floor_odometry import floor_motion, overlap
-from robocsl.perception.camera.overhangs import overhangs
+from robocsl.perception.camera.overhangs import LevelView
 from robocsl.perception.camera.own_body import OwnBody
 from robocsl.perception.camera.silhouettes import SegmentedFrame
 from robocsl.perception.percepts import Landmark, Percept
@@ -41,6 +41,7 @@ class CameraPerceiver:
         self._recent = deque[SegmentedFrame](maxlen=_RECENT_FRAMES)
         self._memory, self._body = FloorMemory(), OwnBody(spec)
         self._load: NDArray[np.bool_] | None = None
+        self._level: LevelView | None = None
         self.is_carrying = False
         self.aligned_cameras: set[str] = set()
         """Those that have been calibrated on this robot."""
@@ -54,6 +55,7 @@ class CameraPerceiver:
             len(self._to_segment(observation, detail)) * each
             + len(observation.frames) * tags.SECONDS
             + floor_odometry.SECONDS
+            + overhangs.SECONDS * (FRONT in observation.frames)
         )
 
     def perceive(self, observation: Observation, detail: int | None) -> Percept:
@@ -74,7 +76,9 @@ class CameraPerceiver:
             else:
                 continue
             if frame.camera == WRIST:
-                percept = self._with_motion(percept, seen, is_segmented=detail is not None)
+                percept = self._with_motion(percept, seen)
+                if front := observation.frames.get(FRONT):
+                    percept = self._with_overhangs(percept, front, seen)
         return percept
 
     @property
@@ -129,7 +133,7 @@ class CameraPerceiver:
             detections=percept.detections + found,
         )
 
-    def _with_motion(self, percept: Percept, seen: SegmentedFrame, is_segmented: bool) -> Percept:
+    def _with_motion(self, percept: Percept, seen: SegmentedFrame) -> Percept:
         """Compare it with the frame from the last place that shares the most floor with it."""
         moved = [old for old in self._recent if old.frame.odometry != seen.frame.odometry]
         latest = [old for old in moved if old.frame.odometry == moved[-1].frame.odometry]
@@ -138,11 +142,16 @@ class CameraPerceiver:
         shares = [overlap(old.frame, seen.frame) for old in latest]
         if not is_new_place or max(shares) < _LEAST_OVERLAP:
             return percept
-        before = latest[int(np.argmax(shares))]
-        motion = floor_motion(before, seen)
-        if is_segmented and not (motion and motion.has_slipped):
-            percept = replace(percept, overhangs=overhangs(before, seen))
-        return replace(percept, motion=motion)
+        return replace(percept, motion=floor_motion(latest[int(np.argmax(shares))], seen))
+
+    def _with_overhangs(self, percept: Percept, front: Frame, seen: SegmentedFrame) -> Percept:
+        before, self._level = self._level, LevelView.of(front)
+        if before is None or (percept.motion and percept.motion.has_slipped):
+            return percept
+        step = front.odometry.seen_from(before.odometry)
+        if (edges := overhangs.edges_above(before, self._level, step)) is None:
+            return percept
+        return replace(percept, overhangs=overhangs.overhangs(edges, seen))
 
     def _landmarks(self, observation: Observation) -> tuple[Landmark, ...]:
         """Where both cameras see a tag, the better measurement of it."""

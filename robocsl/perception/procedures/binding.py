@@ -32,7 +32,6 @@ from robocsl.perception.procedures.sweeps import BUILT_IN
 from robocsl.perception.procedures.touch import heft, touch
 from robocsl.perception.procedures.view import Commands, View, as_commanded, extended_by
 from robocsl.perception.sonar.centring import typical_pings
-from robocsl.perception.sonar.outline import HeightSearch
 from robocsl.robot.kinematics import timing
 from robocsl.robot.kinematics.arm import Aim, rest_joints, sonar_joints
 from robocsl.robot.kinematics.frames import Viewpoint
@@ -64,13 +63,11 @@ class BoundProcedure:
         """Where the planner takes it to be. Centring counts as travel, so it makes a new place."""
         return self.viewpoint.name if self.needs.is_centred else f"uncentred {self.viewpoint.name}"
 
-    def seen_from(
-        self, viewpoint: Viewpoint, rise: float = 0.0, search: HeightSearch | None = None
-    ) -> "BoundProcedure":
+    def seen_from(self, viewpoint: Viewpoint, rise: float = 0.0) -> "BoundProcedure":
         """Return the procedure as it runs from another place, with the sonar `rise` higher."""
 
         def view(ping: Callable[[Aim], float | None]) -> View:
-            moved = replace(self.view(ping), distance=viewpoint.distance, _search=search)
+            moved = replace(self.view(ping), distance=viewpoint.distance)
             return extended_by(moved, 0.0, rise)
 
         return replace(self, viewpoint=viewpoint, view=view)

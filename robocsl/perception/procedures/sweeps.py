@@ -83,7 +83,7 @@ def d_scan(view: View, pings: Pings, height: Length) -> Features:
 
 def top_edge(view: View, tallest: Length, resolution: Length) -> Features:
     """Tilt the sonar in place, to bisect for the object's height."""
-    height = (view._search or outline.HeightSearch()).run(view, tallest, resolution)
+    height = outline.find_top(view, tallest, resolution)
     return {"height-in": height and height / INCH}
 
 

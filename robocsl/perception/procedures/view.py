@@ -3,15 +3,12 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from robocsl.config.hand import SonarSpec
 from robocsl.config.robot import RobotSpec
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.arm import Aim
-
-if TYPE_CHECKING:
-    from robocsl.perception.sonar.outline import HeightSearch
 
 _NEIGHBOURS = 2  # An echo needs another within this many pings, which allows for a lost ping.
 _AGREEMENT_TOLERANCES = 3  # The two ranges must agree to within this many sonar tolerances,
@@ -59,7 +56,6 @@ class View:
     measured: Callable[[Aim], Aim] = as_commanded
     """Given the last ping's aim, return the aim that the joints really had. They may sag."""
     _commands: Commands | None = None
-    _search: "HeightSearch | None" = None
 
     @property
     def robot(self) -> RobotSpec:

@@ -4,79 +4,44 @@ The beam is a wide cone, so what is bisected is the angle at which its boundary 
 The last echo then gives the range of the point on that boundary.
 """
 
-import cmath
 import math
-from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from robocsl.config.units import INCH
-from robocsl.decide.task import Guide
 from robocsl.perception.procedures.view import Echo, View
 from robocsl.robot.kinematics.arm import Aim
+from robocsl.robot.kinematics.frames import Pose
 
 MARGIN = 0.05
 """How far the object may be from where it is expected, in metres."""
-_AIMED_STEPS = 3  # A guided search may take this many times the steps of plain halving.
 _AGREEMENT_TOLERANCES = 1.5  # Two ranges agree if they are within this many sonar tolerances.
 
 
 class Sides(NamedTuple):
     width: float
-    centre: complex
-    """Ahead (real) and left (imaginary) of the torso's axis, for a yaw of zero."""
+    centre: Pose
+    """From the torso's axis, for a yaw of zero."""
 
 
-@dataclass
-class HeightSearch:
-    """A bisection for the object's height. One that a guide has stopped can be run again to go on.
+def find_top(view: View, tallest: float, resolution: float) -> float | None:
+    """Return the height of the object's top, or None if nothing echoes."""
+    rest, half_angle = view.rest, view.sonar.half_angle
+    low, high, ahead = 0.0, tallest, view.distance
+    echo: Echo | None = None
+    miss: Aim | None = None
 
-    The guide and `bounds` are in inches, as the feature is.
-    """
+    def boundary(aim: Aim) -> float:
+        return aim.height + ahead * math.tan(aim.pitch - half_angle)
 
-    guide: Guide | None = None
-    bounds: tuple[float, float] | None = None
-    """What is known of the height, if the last run was stopped early."""
-    _highest_echo: Echo | None = None
-    _lowest_miss: Aim | None = None
-
-    def run(self, view: View, tallest: float, resolution: float) -> float | None:
-        """Return the height of the object's top, or None if nothing echoes."""
-        rest, half_angle, self.bounds = view.rest, view.sonar.half_angle, None
-        low, high, ahead = self._bracket(view, tallest)
-        halvings = math.ceil(math.log2(max(high - low, resolution) / resolution))
-        for steps_left in reversed(range(halvings * (_AIMED_STEPS if self.guide else 1))):
-            threshold = (low + high) / 2
-            if self.guide:
-                if high - low <= resolution:
-                    break
-                aimed = self.guide(low / INCH, high / INCH)
-                if self._highest_echo and (aimed is None or not steps_left):
-                    self.bounds = round(low / INCH, 3), round(high / INCH, 3)
-                    break
-                if aimed is not None and steps_left > halvings:
-                    threshold = min(max(aimed * INCH, low + resolution / 2), high - resolution / 2)
-            pitch = math.atan2(threshold - rest.height, ahead) + half_angle
-            aim, distance = _ping_object(view, rest._replace(pitch=pitch), self._highest_echo)
-            if distance is None:
-                self._lowest_miss = aim
-            else:
-                self._highest_echo = Echo(aim, distance)
-            low, high, ahead = self._bracket(view, tallest)
-        return (low + high) / 2 if self._highest_echo else None
-
-    def forget(self) -> None:
-        self._highest_echo = self._lowest_miss = None
-
-    def _bracket(self, view: View, tallest: float) -> tuple[float, float, float]:
-        """Return the least and the greatest possible height, and how far ahead the top is."""
-        echo, miss, half_angle = self._highest_echo, self._lowest_miss, view.sonar.half_angle
-        ahead = echo.range * math.cos(echo.aim.pitch - half_angle) if echo else view.distance
-
-        def boundary(aim: Aim) -> float:
-            return aim.height + ahead * math.tan(aim.pitch - half_angle)
-
-        return boundary(echo.aim) if echo else 0.0, boundary(miss) if miss else tallest, ahead
+    for _ in range(math.ceil(math.log2(max(tallest, resolution) / resolution))):
+        pitch = math.atan2((low + high) / 2 - rest.height, ahead) + half_angle
+        aim, distance = _ping_object(view, rest._replace(pitch=pitch), echo)
+        if distance is None:
+            miss = aim
+        else:
+            echo, ahead = Echo(aim, distance), distance * math.cos(aim.pitch - half_angle)
+        low, high = boundary(echo.aim) if echo else 0.0, boundary(miss) if miss else tallest
+    return (low + high) / 2 if echo else None
 
 
 def find_sides(view: View, halvings: int) -> Sides | None:
@@ -91,12 +56,14 @@ def find_sides(view: View, halvings: int) -> Sides | None:
     left, right = ends
     if left is None or right is None:
         return None
-    centre = (left + right) / 2
-    line_of_sight = centre - view.rest.reach * centre / abs(centre)
-    return Sides(max(((left - right) / line_of_sight).imag * abs(line_of_sight), 0.0), centre)
+    centre = Pose((left.x + right.x) / 2, (left.y + right.y) / 2)
+    line_of_sight = Pose(0, 0).facing(centre)
+    return Sides(
+        max(left.seen_from(line_of_sight).y - right.seen_from(line_of_sight).y, 0.0), centre
+    )
 
 
-def _find_side(view: View, sign: int, halvings: int, guess: float) -> complex | None:
+def _find_side(view: View, sign: int, halvings: int, guess: float) -> Pose | None:
     """Return the point at which the beam leaves the object as it turns left (+1) or right (-1)."""
     mount, at_foot = view.sonar.pose, -math.atan2(view.rest.height, view.distance)
     half_angle = _half_width(view, at_foot, at_foot)
@@ -115,9 +82,8 @@ def _find_side(view: View, sign: int, halvings: int, guess: float) -> complex | 
         return None
     at_foot = -math.asin(min(echo.aim.height / echo.range, 1.0))
     half_angle = _half_width(view, echo.aim.pitch, at_foot)
-    boundary = cmath.rect(echo.range * math.cos(at_foot), mount.yaw - sign * half_angle)
-    yaw = (echo.aim.yaw + missed_yaw) / 2
-    return (complex(echo.aim.reach, mount.left) + boundary) * cmath.rect(1, yaw)
+    sonar = Pose(0, 0, (echo.aim.yaw + missed_yaw) / 2).then(Pose(echo.aim.reach, mount.left))
+    return sonar.turned(mount.yaw - sign * half_angle).ahead(echo.range * math.cos(at_foot))
 
 
 def _half_width(view: View, pitch: float, elevation: float) -> float:

@@ -13,13 +13,15 @@ from robocsl.perception.procedures.view import View, extended_by
 from robocsl.robot.interfaces import Joints, SonarError
 from robocsl.robot.kinematics.arm import Aim, rest_joints, sonar_aim, sonar_joints
 from robocsl.robot.kinematics.caching import memoised
-from robocsl.robot.kinematics.frames import PolarOffset
+from robocsl.robot.kinematics.frames import PolarOffset, Pose
 from robocsl.robot.limiter import LimitError, SafetyLimiter
+from robocsl.robot.robot import Range
 
 _SUSPICIOUS_REPEATS = 4  # This many equal ranges in a row start a test for a stuck sonar.
 _STUCK_TEST_YAW = math.radians(45)  # How far that test turns the sonar away.
 _POSE_DECIMALS = 4  # The journal keeps a pose as it was used, so a replay gives the same features.
 _OWN_ECHO_SHARE = 0.75  # This share of pings from within the hand's reach starts a test too.
+_LOAD_RANGES = 1.6  # In the hand's range. The far end of a load is no further off.
 _TEST_PINGS = 3  # Pings in each pose of a test, as some are lost.
 # The poses from which to try to hear the floor. The first that the arm can take is used.
 _FLOOR_PITCHES = -math.radians(90), -math.radians(75)
@@ -44,6 +46,8 @@ class SonarScanner:
         self.turn_away: Callable[[PolarOffset], None] = self._swing_aside
         """Points the sonar elsewhere from a resting pose, to test it."""
         self._hand_range = hand_range(spec)
+        self.is_blind = False
+        """Whether it hears only the object that the hand carries."""
         self._pings = self._near_echoes = 0  # since the last check
 
     def rest(self, offset: PolarOffset) -> None:
@@ -53,6 +57,29 @@ class SonarScanner:
         """Move to `aim`, turned left by `yaw`, and return the range or None."""
         self.point(aim._replace(yaw=aim.yaw + yaw) if yaw else aim)
         return self.ping_as_aimed()
+
+    def range(self, aim: Aim) -> Range:
+        """As `ping`, but a ping with no echo is repeated, in case it was lost."""
+        distance = self.ping(aim) or self.ping_as_aimed()
+        return self.placed(self.measured_aim() if self._spec.arm.sags else aim, distance)
+
+    def placed(self, aim: Aim, distance: float | None) -> Range:
+        mount = self._spec.sonar.pose
+        at = Pose(self._spec.arm.torso_ahead, 0, aim.yaw).then(
+            Pose(aim.reach, mount.left, mount.yaw)
+        )
+        return Range(at.x, at.y, aim.height, at.heading, aim.pitch, distance)
+
+    def measured_aim(self) -> Aim:
+        return Aim(*self.measured_pose(0.0)[:4])
+
+    def check_for_load(self) -> bool:
+        """Find out whether the sonar is blind, as one on the hand's axis is with a full jaw."""
+        self.is_blind = self._spec.has_sonar and self._limiter.is_holding()
+        if self.is_blind:
+            distance = self._limiter.ping() or self._limiter.ping()
+            self.is_blind = distance is not None and distance < _LOAD_RANGES * self._hand_range
+        return self.is_blind
 
     def point(self, aim: Aim) -> None:
         if (joints := self._joints_for(aim)) != self._limiter.last_goal:

@@ -91,6 +91,14 @@ def rest_joints(spec: RobotSpec, offset: PolarOffset = _NO_OFFSET) -> Joints:
     return sonar_joints(spec, aim)
 
 
+def searching_offset(spec: RobotSpec, yaw: float) -> PolarOffset:
+    """Return the sonar's place for looking down on objects, as an offset from its rest."""
+    sonar = spec.sonar
+    assert sonar.searching is not None
+    reach, height = sonar.searching.reach, sonar.searching.height
+    return PolarOffset(yaw, reach - sonar.rest_reach, height - sonar.rest_height)
+
+
 def slopes(arm: ArmSpec, joints: Joints) -> list[float]:
     """Return the torso's yaw, the three links' slopes above the horizontal, and the hand's roll."""
     yaw, upper, bend, tilt, roll = (

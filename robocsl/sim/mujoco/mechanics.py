@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from robocsl.arrays import Floats
-from robocsl.config.robot import SonarSpec
+from robocsl.config.hand import SonarSpec
 from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.sim.devices.servo import Shaft
 from robocsl.sim.devices.servo_mechanics import RobotServos

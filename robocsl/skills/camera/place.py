@@ -12,27 +12,31 @@ from robocsl.robot.interfaces import Joints, StallError
 from robocsl.robot.kinematics.chain import reach_for
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.robot import Jaw
+from robocsl.skills.camera.driver import CameraDriver
 from robocsl.skills.camera.pick import Pick
 from robocsl.skills.camera.senses import Senses
 from robocsl.skills.camera.viewpoints import STANDOFF, held_out
 from robocsl.skills.go import Go
-from robocsl.world.costmap import RADIUS, Costmap
+from robocsl.world.costmap import Costmap
 from robocsl.world.grid import placed
 
 Delivery = Literal["binned", "dropped", "no way", "no tag", "stuck in the hand"]
 
 _DOCK, _RIM = 0.54, 0.195  # From the tag to the base's centre: to see all of it, and to let go.
 _DOCK_SLACK, _LINED_UP = 0.25, (0.04, 7 * DEGREE)
+_RADIUS = 0.2  # Of the base, and of the room that a load needs.
 _MAX_DOUBT = 0.03  # The standard deviation of a tag's place, above which it is no evidence.
 _LONG = 0.17  # Anything longer is let go upright, since lying down it might span the rim.
 _UPRIGHT, _LOW = (0.335, 0.26, -15), (0.33, 0.185, -62)
 """The fingertips' distance ahead and height, and the hand's pitch in degrees."""
+_WAIT_SECONDS = 3.0  # For someone to step out of the way.
 _TRIES, _FALL_SECONDS, _RELEASE_SECONDS = 4, 0.3, 7.0
 
 
 class Place:
-    def __init__(self, senses: Senses, go: Go, pick: Pick) -> None:
+    def __init__(self, senses: Senses, go: Go, driver: CameraDriver, pick: Pick) -> None:
         self._senses, self._robot, self._go, self._pick = senses, senses.robot, go, pick
+        self._driver = driver
 
     def dock(self, tag: int, planned: Costmap) -> Pose | None:
         """Where to stand to see a bin's tag, if the bin is known and can be reached."""
@@ -60,17 +64,19 @@ class Place:
             if not self._pick.is_holding():
                 return "dropped"
             if arrived is None:
-                break
-            go.turn_to(self._senses.pose.facing(self._senses.world.bins[tag]).heading)
+                self._robot.clock.sleep(_WAIT_SECONDS)
+                self._senses.look()
+                continue
+            self._driver.turn_to(self._senses.pose.facing(self._senses.world.bins[tag]).heading)
             if (seen := self._line_up(tag)) is None:
                 failure = "no tag"
                 self._look_for(tag)
             elif self._is_way_clear(seen):
                 return self._release(seen, length)
             else:
-                self._robot.clock.sleep(2.0)  # it may be someone's foot
-                go.step_back()  # neither camera sees the floor next to the base
-                go.glance_down()
+                self._robot.clock.sleep(_WAIT_SECONDS)
+                self._driver.step_back()  # neither camera sees the floor next to the base
+                self._driver.glance_down()
         return "no tag" if failure == "no tag" else "no way"
 
     def put_aside(self) -> None:
@@ -81,9 +87,11 @@ class Place:
         def room(stand: Pose) -> float:
             spot = stand.ahead(STANDOFF)
             from_bins = min([_DOCK, *(spot.distance_to(dock) for dock in docks)])
-            return 2 * min(float(planned.clearance[planned.grid.cells(spot)]), RADIUS) + from_bins
+            return 2 * min(float(planned.clearance[planned.grid.cells(spot)]), _RADIUS) + from_bins
 
-        self._go.turn_to(max((pose.turned(n * math.pi / 4) for n in range(8)), key=room).heading)
+        self._driver.turn_to(
+            max((pose.turned(n * math.pi / 4) for n in range(8)), key=room).heading
+        )
         self._pick.put_down()
 
     def _line_up(self, tag: int) -> Pose | None:
@@ -103,13 +111,13 @@ class Place:
             way = placed(self._senses.pose, np.linspace([0, 0], dock[:2], 6))
             if not planned.is_clear[planned.grid.cells(way)].all():
                 return found[0].pose if math.hypot(*dock[:2]) < _DOCK_SLACK else None
-            self._go.steering.shift(dock)
+            self._driver.steering.shift(dock)
         return None
 
     def _look_for(self, tag: int) -> None:
         """Turn all the way round, or until the tag is seen. The bin may have been moved."""
         for _ in range(8):
-            self._go.turn_to(self._senses.pose.heading + math.pi / 4)
+            self._driver.turn_to(self._senses.pose.heading + math.pi / 4)
             if any(each.tag == tag for each in self._senses.look(COARSE).landmarks):
                 self._senses.look(COARSE)  # a second sighting confirms that it has moved
                 return
@@ -119,12 +127,12 @@ class Place:
         cells = world.grid.points(np.argwhere(world.obstacles()))
         origin = Pose(0, 0).seen_from(self._senses.pose.then(tag))
         out, aside = placed(origin, cells).T
-        return not ((out > 0.11) & (out < _DOCK - RADIUS) & (np.abs(aside) < RADIUS - 0.05)).any()
+        return not ((out > 0.11) & (out < _DOCK - _RADIUS) & (np.abs(aside) < _RADIUS - 0.05)).any()
 
     def _release(self, tag: Pose, length: float) -> Delivery:
-        robot, steering = self._robot, self._go.steering
+        robot, steering = self._robot, self._driver.steering
         step = tag.ahead(_RIM).turned(math.pi)
-        self._go.move_arm(held_out(robot.spec))
+        self._driver.move_arm(held_out(robot.spec))
         if not self._pick.is_holding():  # it now lies in the base's way
             return "dropped"
         steering.shift(step)
@@ -145,9 +153,9 @@ class Place:
                 break
         robot.command(held_out(robot.spec))
         self._senses.set_carrying(self._pick.is_holding())
-        with robot.limiter.moving(self._go.arm_pose()):
+        with robot.limiter.moving(self._driver.arm_pose()):
             steering.shift(Pose(0, 0).seen_from(step)._replace(heading=0.0))
-        self._go.raise_arm()
+        self._driver.raise_arm()
         return outcome
 
     def _pose(self, ahead: float, up: float, degrees: float) -> Joints:

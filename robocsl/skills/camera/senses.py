@@ -12,6 +12,7 @@ from robocsl.perception.percepts import Percept
 from robocsl.robot.computer import Job
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.robot import Robot
+from robocsl.world.pose_graph import PoseGraph
 from robocsl.world.world import World
 
 _MAX_FAILURES = 6  # In a row, after which a camera is taken to be broken.
@@ -21,7 +22,7 @@ _FIRST_PAIRS, _MOST_PAIRS = 4, 30  # Of sightings by both cameras, to align the 
 class Senses:
     def __init__(self, robot: Robot) -> None:
         self.robot, self.perceiver = robot, CameraPerceiver(robot.spec)
-        self.world = World(robot.odometry)
+        self.world = World(PoseGraph(robot.odometry))
         self.latest = Percept(robot.clock.now(), robot.odometry)
         self._jobs = deque[Job[Percept]]()
         self._failures = dict.fromkeys(robot.cameras, 0)
@@ -79,7 +80,10 @@ class Senses:
     def begin_afresh(self, *, is_calibrated: bool) -> None:
         """Forget all that was seen before the wrist camera was calibrated."""
         self.finish()
-        self.perceiver, self.world = CameraPerceiver(self.robot.spec), World(self.robot.odometry)
+        self.perceiver, self.world = (
+            CameraPerceiver(self.robot.spec),
+            World(PoseGraph(self.robot.odometry)),
+        )
         self._unaligned, self._pairs_used = self.robot.calibration, 0
         if is_calibrated:
             self.perceiver.aligned_cameras.add(WRIST)

@@ -1,27 +1,23 @@
 """Pick and place: go to the object, line up by sonar, grasp it, and bin it or put it back."""
 
-import cmath
-import logging
-from functools import partial
 from typing import Literal
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Bin, GraspSpec, Scene
 from robocsl.errors import InputError
-from robocsl.perception.sonar.centring import find_bearing, find_range
+from robocsl.perception.sonar.centring import THOROUGH_HALVINGS, find_bearing, find_range
 from robocsl.perception.sonar.scanner import SonarScanner
-from robocsl.robot.interfaces import Joints, StallError
-from robocsl.robot.kinematics.arm import finger_overhang, forward, rest_joints
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import finger_overhang, rest_joints
 from robocsl.robot.kinematics.frames import PolarOffset, Viewpoint
 from robocsl.robot.limiter import LimitError, SafetyLimiter
-from robocsl.skills.scene.grasping import Grasp, hand_pose, plan_grasp
-from robocsl.skills.scene.travel import ArmTravel, Travel
+from robocsl.skills.scene.delivering import Delivering, Outcome
+from robocsl.skills.scene.grasping import Grasp, plan_grasp
+from robocsl.skills.scene.travel import Travel
 
 GraspOutcome = Literal["held", "missed", "dropped", "blocked", "left"]
-Delivery = Literal["delivered", "dropped", "blocked"]
 
 _MAX_NUDGES = 3  # How often the base may edge along to bring the object within the arm's reach.
-_LOG = logging.getLogger(__name__)
 
 
 class PickAndPlace:
@@ -34,8 +30,9 @@ class PickAndPlace:
         limiter: SafetyLimiter,
         scanner: SonarScanner,
         travel: Travel,
+        delivering: Delivering,
     ) -> None:
-        self._spec, self._scene = spec, scene
+        self._spec, self._scene, self._delivering = spec, scene, delivering
         self._limiter, self._scanner, self._travel = limiter, scanner, travel
         self._sides = {name: self._checked_sides(name) for name in scene.grasps}
 
@@ -50,21 +47,18 @@ class PickAndPlace:
         seconds = {side: s for side, s in ways if s is not None}
         return min(seconds, key=seconds.__getitem__, default=None)
 
-    def grasp(self, name: str, side: Viewpoint, keep: bool) -> tuple[GraspOutcome, bool]:
-        """Return the outcome, and whether the object is now in its bin. `keep` asks for that."""
-        grasp_spec = self._scene.grasps[name]
+    def grasp(self, name: str, side: Viewpoint, keep: bool) -> tuple[GraspOutcome, Outcome | None]:
+        """Return the outcome, and that of taking the object to its bin, if `keep` asks for that."""
+        grasp_spec, delivery = self._scene.grasps[name], None
         outcome: GraspOutcome = "blocked"
-        if keep and (bin := self._bin(name)) and self._travel.is_bin_blocked(bin):
-            return outcome, False
         if grasp := self.line_up(grasp_spec, side):
             outcome = "held" if grasp.pick_up(self._limiter) else "missed"
         if grasp and outcome == "held":
             if keep and (delivery := self.deliver(name, grasp.lifted)) != "blocked":
-                self._travel.ready_arm()
-                return ("held", True) if delivery == "delivered" else ("dropped", False)
+                return "dropped" if delivery == "dropped" else "held", delivery
             grasp.put_back(self._limiter)
         self.withdraw(grasp_spec)
-        return outcome, False
+        return outcome, delivery
 
     def withdraw(self, grasp_spec: GraspSpec) -> None:
         """Ready the arm to travel, clear of an object that still stands there."""
@@ -78,11 +72,14 @@ class PickAndPlace:
         if not self._spec.has_sonar:
             return plan_grasp(self._spec, grasp_spec, self._limiter, offset)
         drawn_back = offset._replace(reach=offset.reach - back)
-        view = self._scanner.view(side.distance + back, self._scene.object_radius, drawn_back)
+        radius = self._scene.object_radius
+        if self._scene.room is not None:  # it has been placed already, and may have a neighbour
+            radius = min(radius, grasp_spec.near_side or radius)
+        view = self._scanner.view(side.distance + back, radius, drawn_back)
         for _ in range(1 + _MAX_NUDGES):
             error = 0.0
             try:
-                bearing = find_bearing(view, self._travel.grasp_halvings) or 0.0
+                bearing = find_bearing(view, THOROUGH_HALVINGS) or 0.0
                 if grasp_spec.near_side is not None and (near := find_range(view, bearing)):
                     error = near + grasp_spec.near_side - view.distance
                 found = PolarOffset(offset.yaw + bearing, offset.reach + error)
@@ -92,37 +89,13 @@ class PickAndPlace:
                     break
         return None
 
-    def deliver(self, name: str, lifted: Joints) -> Delivery:
+    def deliver(self, name: str, lifted: Joints) -> Outcome:
         """Release the held object into its bin. If that is blocked, the arm ends at `lifted`."""
-        spec, limiter = self._spec, self._limiter
-        grasp_spec, bin = self._scene.grasps[name], self._bin(name)
-        if bin is None:
+        if (bin := self._bin(name)) is None:
             return "blocked"
-        carrying = partial(hand_pose, spec, grasp_spec, limiter, up=bin.height + grasp_spec.lift)
-        limiter.move(carrying(PolarOffset())._replace(torso=lifted.torso))
-        offset = self._travel.go_to_bin(bin, spec.sonar.rest_reach + grasp_spec.distance)
-        if offset is None:
-            _LOG.warning("Warning: there is no way to the bin for %s", name)
-            limiter.move(lifted)
-            return "blocked"
-        self._lower_into(bin, carrying(offset))
-        is_still_held = limiter.is_holding()
-        limiter.set_jaw(spec.gripper.opening)
-        self._travel.leave_bin()
-        if not is_still_held:
-            _LOG.warning("Warning: the object was dropped on the way to its bin")
-        return "delivered" if is_still_held else "dropped"
-
-    def _lower_into(self, bin: Bin, goal: Joints) -> None:
-        """Stop short if the load comes down on what is in the bin already."""
-        try:
-            self._limiter.move(goal)
-        except StallError:
-            reached, arm, tip = self._limiter.joints(), self._spec.arm, self._spec.gripper.tip
-            here, there = (forward(arm, joints, tip) for joints in (reached, goal))
-            short_by = cmath.rect(there.reach, there.yaw) - cmath.rect(here.reach, here.yaw)
-            if abs(short_by) > bin.radius:
-                raise
+        if (outcome := self._delivering.run(self._scene.grasps[name], bin, lifted)) != "blocked":
+            self._travel.ready_arm()
+        return outcome
 
     def _bin(self, name: str) -> Bin | None:
         bin_name = self._scene.bin_for(name)
@@ -139,12 +112,7 @@ class PickAndPlace:
             plan_grasp(spec, grasp_spec, limiter, PolarOffset())
             if bin is not None:
                 where += ", over the bin"
-                offsets = [PolarOffset()]
-                if isinstance(self._travel, ArmTravel):
-                    reach = spec.sonar.rest_reach + grasp_spec.distance
-                    offsets.append(self._travel.go_to_bin(bin, reach))
-                for offset in offsets:
-                    hand_pose(spec, grasp_spec, limiter, offset, up=bin.height + grasp_spec.lift)
+                self._delivering.check_limits(grasp_spec, bin)
         except LimitError as refusal:
             raise InputError(f"{where}: {refusal}") from None
         sides = grasp_spec.orientations or self._scene.viewpoints.orientations

@@ -1,8 +1,6 @@
 """The robot's high-level actions on one object at a time: travel, centre, measure and grasp."""
 
 import logging
-from collections import deque
-from collections.abc import Callable
 from functools import partial
 
 from robocsl.config.robot import RobotSpec
@@ -11,21 +9,25 @@ from robocsl.config.units import INCH
 from robocsl.decide.case import MeasuredPose, Ping, Reading, Value
 from robocsl.decide.task import START, Measurement, grasp_place
 from robocsl.errors import InputError, MeasurementError
+from robocsl.perception.percepts import Detection, Percept
 from robocsl.perception.procedures.binding import BoundProcedure, bind_procedures, centring_seconds
 from robocsl.perception.procedures.sweeps import side_edges
 from robocsl.perception.sightings import ObjectGoneError, Sighting
-from robocsl.perception.sonar.outline import HeightSearch, find_sides
+from robocsl.perception.sonar.outline import find_sides
 from robocsl.perception.sonar.scanner import SonarScanner
 from robocsl.robot.clock import Clock, VirtualClock
 from robocsl.robot.interfaces import Hardware, SonarError, StallError
 from robocsl.robot.kinematics.arm import Aim
-from robocsl.robot.kinematics.collision import limiter_for
-from robocsl.robot.kinematics.frames import Circle, Pose, Viewpoint
-from robocsl.robot.limiter import LimitError, SafetyLimiter
+from robocsl.robot.kinematics.frames import Circle, Pose
+from robocsl.robot.limiter import LimitError
+from robocsl.robot.robot import Robot
 from robocsl.skills.scene.commands import RobotCommands
+from robocsl.skills.scene.delivering import Delivering, Outcome
 from robocsl.skills.scene.handling import GraspOutcome, PickAndPlace
 from robocsl.skills.scene.positioning import Arrival, Positioner
-from robocsl.skills.scene.travel import ArmTravel, BaseTravel, Travel
+from robocsl.skills.scene.travel import Travel
+from robocsl.world.odometer import Odometer
+from robocsl.world.world import World
 
 _MAX_REMEMBERED = 20  # How many objects that were left on the floor are remembered.
 _WIDTH_HALVINGS = 6  # For each side, when a width decides whether the hand may close on an object.
@@ -33,30 +35,16 @@ _LOG = logging.getLogger(__name__)
 
 
 class Manipulator:
-    """Measures and grasps objects. The constructor checks the scene's limits, and moves nothing.
+    """Measures and grasps objects. The constructor checks the scene's limits, and moves nothing."""
 
-    `travel` is a factory for the `Travel` to use. A scene with a room requires one.
-    """
-
-    def __init__(
-        self,
-        hardware: Hardware,
-        clock: Clock,
-        spec: RobotSpec,
-        scene: Scene,
-        travel: Callable[[SafetyLimiter, SonarScanner], Travel] | None = None,
-    ) -> None:
-        self.spec = spec
-        self.scene = scene
-        self.clock = clock
-        self.limiter = limiter_for(hardware, spec)
-        self.scanner = SonarScanner(spec, self.limiter)
-        if travel is not None:
-            self.travel = travel(self.limiter, self.scanner)
-        elif scene.room is None:
-            self.travel = (BaseTravel if spec.base else ArmTravel)(spec, scene, self.limiter)
-        else:
-            raise InputError("this works on one object at a time; give a scene that has no `room`")
+    def __init__(self, hardware: Hardware, clock: Clock, spec: RobotSpec, scene: Scene) -> None:
+        self.spec, self.scene, self.clock = spec, scene, clock
+        self.robot = Robot(spec, hardware, {}, clock)
+        self.limiter = self.robot.limiter
+        self.world = World(Odometer(Pose(0, 0)))
+        """It holds the objects that were left on the floor."""
+        self.scanner, self.travel = SonarScanner(spec, self.limiter), Travel(self.robot, scene)
+        self.delivering = Delivering(self.robot, scene, self.scanner, self.travel)
         procedures = bind_procedures(spec, scene, self.limiter)
         self.measurements = tuple(procedures)
         self.sensing = {p.name: p for p in procedures.values()}
@@ -67,8 +55,8 @@ class Manipulator:
         """The measured pose at each of those pings, if the arm sags."""
         self.sensed: list[list[tuple[str, object]]] = []
         """The other sensors that each reading used, and what they gave."""
-        self.delivered_to: str | None = None
-        """The name of the bin that the present object has gone into."""
+        self.delivery: Outcome | None = None
+        """What became of the present object, once it has been lifted to be binned."""
         self.stand: Pose | None = None
         """Where the base stood for the last reading, in the object's frame."""
         self._places = {p.place: p for p in procedures.values() if not p.terms.anywhere}
@@ -77,11 +65,11 @@ class Manipulator:
             spec, scene, self.limiter, self.scanner, self.travel, procedures.values()
         )
         self._known: dict[str, Value] = {}
-        self._searches: dict[tuple[str, Viewpoint], HeightSearch] = {}
-        """Those that a guide has stopped, by measurement and viewpoint."""
         self._unclaimed: dict[str, dict[str, Value]] = {}
-        self._handling = PickAndPlace(spec, scene, self.limiter, self.scanner, self.travel)
-        self._visited: deque[Circle] = deque(maxlen=_MAX_REMEMBERED)
+        self._handling = PickAndPlace(
+            spec, scene, self.limiter, self.scanner, self.travel, self.delivering
+        )
+        self._knows_its_place = False
         for sensor in sorted({name for p in procedures.values() for name in p.needs.sensors}):
             self.limiter.open_sensor(sensor)
 
@@ -101,12 +89,12 @@ class Manipulator:
         """
         if sighting.is_in_room_frame:
             raise InputError('the feed has "frame": "room", but the scene has no `room`; add one')
-        target = Circle(*sighting.target[:2], self.scene.object_radius)
-        self._visited.append(target.seen_from(Pose(0, 0).seen_from(self.travel.odometry)))
+        if sighting.leeway is None:
+            self._remember(sighting)
         viewpoints = [*self._positioner.viewpoints, *(p.viewpoint for p in self._places.values())]
         self.travel.set_target(sighting, [*dict.fromkeys(viewpoints), *self._handling.viewpoints])
         self._positioner.forget()
-        self._known, self._searches = {}, {}
+        self._known = {}
         self._unclaimed = {
             m.name: dict.fromkeys(m.features, round(sighting.width / INCH, 3))
             for m in self.measurements
@@ -114,7 +102,7 @@ class Manipulator:
             and m.place is None
             and self.sensing[m.name].procedure.func is side_edges
         }
-        self.pings, self.poses, self.sensed, self.delivered_to = [], [], [], None
+        self.pings, self.poses, self.sensed, self.delivery = [], [], [], None
         places = {
             place: p.viewpoint for place, p in self._places.items() if self._positioner.can_run(p)
         }
@@ -131,7 +119,7 @@ class Manipulator:
             if (side := self._handling.nearest_side(label, start))
         }
 
-    def measure(self, measurement: Measurement) -> Reading:
+    def measure(self, measurement: Measurement, refusal: str | None = None) -> Reading:
         """Travel to the measurement's viewpoint, centre on the object, and run the procedure.
 
         Raises ObjectGoneError if neither the centring nor the procedure gets an echo.
@@ -144,24 +132,16 @@ class Manipulator:
         if values := self._unclaimed.pop(measurement.name, None):
             self._known |= values
             return Reading(measurement.name, values)
-        if (arrival := self._arrive(procedure)) is None:
-            return Reading(measurement.name, {}, failure="the viewpoint is blocked")
+        if refusal or (arrival := self._arrive(procedure)) is None:
+            return Reading(measurement.name, {}, failure=refusal or "the viewpoint is blocked")
         travel, self.stand = self.seconds_since(began), arrival.viewpoint.base_pose(self.spec)
-        search = self._searches.pop((measurement.name, arrival.viewpoint), HeightSearch())
-        search.guide = measurement.guide
         if procedure.terms.anywhere:
-            procedure = procedure.seen_from(arrival.viewpoint, arrival.offset.rise, search)
+            procedure = procedure.seen_from(arrival.viewpoint, arrival.offset.rise)
         try:
             values, failure = self._run_procedure(procedure, arrival)
         except SonarError as fault:  # a second one in a row stops the robot
             _LOG.warning("Warning: %s is taken again, as %s", measurement.name, fault)
-            search.forget()
             values, failure = self._run_procedure(procedure, self._arrive(procedure) or arrival)
-        if failure is None and search.bounds:
-            self._searches[measurement.name, arrival.viewpoint] = search
-            return Reading(
-                measurement.name, {}, self.seconds_since(began), travel, bounds=search.bounds
-            )
         if failure is None and set(values) != set(measurement.features):
             raise InputError(
                 f"the procedure of {measurement.name} returned other features than it does with "
@@ -190,32 +170,52 @@ class Manipulator:
         """Grasp, test whether the object is in the hand, and put it back where it stood."""
         return self._grasp(label, keep=False)
 
+    def can_find_bin(self, label: str) -> bool:
+        """After a restart, a base is taken to be at its start only if the bin is heard from there."""
+        bin = self.scene.all_bins[self.scene.bin_for(label) or ""]
+        return self._knows_its_place or not self.spec.base or self.delivering.hears_from_here(bin)
+
     def deliver_held(self, label: str) -> bool:
-        """Take the object in the jaw to its bin and come back. Return False if it is still held."""
-        with self.travel.round_trip():
-            delivery = self._handling.deliver(label, self.limiter.joints())
-            if delivery == "blocked":
-                return False
-            self.rest_arm()
-        self.delivered_to = self.scene.bin_for(label) if delivery == "delivered" else None
-        return True
+        """Take the object in the jaw to its bin. Return False if it is still held."""
+        self.delivery = self._handling.deliver(label, self.limiter.joints())
+        return self.delivery != "blocked"
+
+    def go_home(self) -> bool:
+        """Return to the start, from which the bins are placed. False if the way is blocked."""
+        if not (self.spec.base and self.scene.all_bins and any(self.robot.odometry)):
+            return True
+        origin = Pose(0, 0).seen_from(self.robot.odometry)
+        return self.travel.go_home([circle.seen_from(origin) for circle in self.left_behind()])
 
     def reset(self, hardware: Hardware | None = None) -> None:
         """Release a stop, with a new connection if one is given. Nothing moves."""
         self.limiter.reset(hardware)
-        self.travel.reset()
+        if self.scene.room is None and self.robot.unfinished_step is not None:
+            _LOG.warning(
+                "Warning: the base was stopped in mid-motion, so it takes the place where it now "
+                "stands for its start; put it back there, or it will not find its bins"
+            )
+            self.robot.odometry, self.robot.unfinished_step = Pose(0, 0), None
+            self._knows_its_place = False
 
     def note_put_back(self) -> None:
         """Note that someone has put the base back at its start, and cleared the floor."""
-        self.travel.odometry = Pose(0, 0)
-        self._visited.clear()
+        self.robot.odometry, self.world.objects.tracks = Pose(0, 0), []
 
     def left_behind(self) -> list[Circle]:
         """Return the objects that were visited but not carried off, in the base's present frame."""
-        return [circle.seen_from(self.travel.odometry) for circle in self._visited]
+        objects, radius = self.world.objects, self.scene.object_radius
+        places = (objects.place(track).seen_from(self.robot.odometry) for track in objects.tracks)
+        return [Circle(x, y, radius) for x, y, _ in places]
 
     def seconds_since(self, moment: float) -> float:
         return round(self.clock.now() - moment, 6)
+
+    def _remember(self, sighting: Sighting) -> None:
+        graph, objects = self.world.graph, self.world.objects
+        graph.update(Percept(self.clock.now(), self.robot.odometry))
+        objects.add(graph.last, Detection(sighting.target, self.scene.object_radius, 0.0))
+        objects.tracks, self._knows_its_place = objects.tracks[-_MAX_REMEMBERED:], True
 
     def _arrive(self, procedure: BoundProcedure) -> Arrival | None:
         taken = {feature.rpartition(".")[0] for feature in self._known}
@@ -301,9 +301,7 @@ class Manipulator:
         if (side := self._handling.nearest_side(label)) is None:
             return "blocked"
         self._positioner.forget()
-        self._searches = {}
-        outcome, is_in_the_bin = self._handling.grasp(label, side, keep)
-        if is_in_the_bin:
-            self._visited.pop()
-            self.delivered_to = self.scene.bin_for(label)
+        outcome, self.delivery = self._handling.grasp(label, side, keep)
+        if self.delivery not in (None, "blocked") and self.scene.room is None:
+            self.world.objects.tracks.pop()
         return outcome

@@ -116,8 +116,7 @@ class Positioner:
         distance, offset = arrival.viewpoint.distance, arrival.offset
         view = self._scanner.view(distance, self._radius, offset)
         bearing: float | None = 0.0
-        if not self._travel.is_centred:
-            with suppress(LimitError, SonarError):  # the procedure will hit it too, and handle it
-                bearing = centring.find_bearing(view, centring.QUICK_HALVINGS)
+        with suppress(LimitError, SonarError):  # the procedure will hit it too, and handle it
+            bearing = centring.find_bearing(view, centring.QUICK_HALVINGS)
         self._scanner.rest(offset)
         return arrival._replace(bearing=bearing, is_centred=True)

@@ -8,7 +8,7 @@ from robocsl.perception.sonar import centring
 from robocsl.robot.kinematics.arm import Aim
 from robocsl.robot.kinematics.frames import PolarOffset, Pose
 from robocsl.skills.scene.manipulator import Manipulator
-from robocsl.skills.scene.travel import BaseTravel, footprint
+from robocsl.skills.scene.travel import footprint
 from robocsl.world.routes import Segment
 
 _SECTORS = 3  # The torso sweeps one sector of the circle, and then the base turns to the next.
@@ -36,7 +36,7 @@ class SonarSearch:
             self._robot.rest_arm()
             if found is not None:
                 return Sighting(found, tuple(self._robot.left_behind()))
-            if not isinstance(travel, BaseTravel):
+            if self._robot.spec.base is None:
                 break
             travel.follow([Segment(math.tau / _SECTORS, 0.0)])
         return None

@@ -14,7 +14,7 @@ BAD_INPUT = 2
 HARDWARE_FAULT = 3
 
 _ONE_COMMAND_MODULES = {
-    "robot": "run questions correct kinds tags zones stop emulate survey",
+    "robot": "run serve questions correct kinds tags zones stop emulate survey",
     "setup": "ports init doctor config dialect calibrate",
     "data": "draft plan evaluate decide learn stream explain report replay export",
 }

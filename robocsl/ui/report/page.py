@@ -9,6 +9,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from robocsl.config.scene import ASK
+from robocsl.mission.overview import kept
 from robocsl.mission.results import summarise
 from robocsl.storage.history import History
 from robocsl.storage.pictures import pictures_of
@@ -16,11 +17,11 @@ from robocsl.storage.records import UNFINISHED, Record
 from robocsl.storage.room_map import StoredRoom, load_room
 from robocsl.ui.report import shift
 from robocsl.ui.report.blocks import Block, Cell, Grid, TreeNode, count, printable
+from robocsl.ui.report.home_map import LEGEND, home_svg
 from robocsl.ui.report.learners import explain_learner
 from robocsl.ui.report.plots import scores
 from robocsl.ui.report.plots.diagrams import draw_blocks
 from robocsl.ui.report.plots.figures import figure_style, new_figure, to_svg
-from robocsl.ui.report.plots.home import home_figure
 from robocsl.ui.report.plots.paths import RobotAndScene, paths_figure
 from robocsl.ui.report.plots.profiles import profiles_figure, sweeps_by_measurement
 from robocsl.ui.report.plots.room import room_figure
@@ -43,6 +44,7 @@ h2 { margin-top: 1.8em; border-bottom: 1px solid #e4e7eb; }
 .figures { display: flex; flex-wrap: wrap; gap: 1em; align-items: flex-start; }
 .figures, details { overflow-x: auto; }
 svg { flex: none; }
+.home svg { width: 100%; max-height: 90vh; background: #e4e7eb; }
 figure { margin: 0; font-size: 13px; }
 summary { cursor: pointer; font-weight: 600; }
 table { border-collapse: collapse; font-size: 13px; }
@@ -69,10 +71,9 @@ def run_page(
     ]
     room = load_room(history.path.parent)
     sections = {"The room from above": _room(room, history)} if room else {}
-    if (drawn := home_figure(history.path.parent, history)) is not None:
-        sections["The home from above"] = iter(
-            [_figures({"The map, the robot's path and each object": drawn})]
-        )
+    if room is None and (home := kept(history.path.parent, history)) is not None:
+        drawn = f'<div class="home">{home_svg(home, history, thumbnails=True)}</div>'
+        sections["The home from above"] = iter([drawn, _paragraph(LEGEND)])
     for heading, content in (sections | _sections(history, setup)).items():
         on_section(heading)
         parts += [f"<h2>{heading}</h2>", *content]

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from robocsl.control.sensing_episode import is_heard
 from robocsl.decide.case import Case, Queue, Reading
 from robocsl.decide.learners.registry import make_robot_learner
 from robocsl.decide.loop import Decision, Example, Learner, decide, teach
 from robocsl.decide.task import Measurement
+from robocsl.mission.scene.sensing import is_heard
 from robocsl.mission.scoring import scored
 from robocsl.mission.supervision.training import trained, usable, with_labels
 from robocsl.storage.history import RecordContext

@@ -42,7 +42,7 @@ def run_and_print(
     """Run the session, printing each object. The summary is printed however the run ends."""
     formatter: _RecordFormatter | _SightFormatter = _SightFormatter()
     if isinstance(session, Session):
-        formatter = _RecordFormatter(session.robot.scene, list(session.robot.sensing))
+        formatter = _RecordFormatter(session.manipulator.scene, list(session.manipulator.sensing))
     records: list[Record] = []
     has_bar = as_json and not may_prompt(options)  # a bar would draw over a prompt
     try:
@@ -72,7 +72,7 @@ def _print_summary(
         examples,
         session.journal.destinations if session.journal.labels_are_kinds else None,
     )
-    if isinstance(session, Session):
+    if session.queue is not None:
         summary |= summarise_queue(session.queue)
     summary["questions"] = sum(record.is_open_question for record in session.journal.records)
     truths = session.truths()
@@ -193,6 +193,11 @@ def _summary_templates(figures: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield "alone", "{alone} handled with no teacher"
         if figures["spot_checks"]:
             yield "checked", "{spot_checks} of its decisions, each at the cost of asking"
+    if figures["unconfirmed"]:
+        yield (
+            "unconfirmed",
+            "{unconfirmed} let go where their bin should be, but could not be sensed",
+        )
     if figures["questions"]:
         yield "questions", "{questions} open; with a state folder, `robocsl questions` lists them"
     yield "examples", "{examples_seen} seen in all"
@@ -223,5 +228,7 @@ def _notes(record: Record) -> Iterator[str]:
         yield (f"no example after {tries}" if record.tries else "no example")
     elif len(record.tries) > 1 or record.taught != record.label:
         yield (f"taught {record.taught} after {tries}")
+    if record.unconfirmed:
+        yield "the bin was not sensed"
     if record.bin not in (None, DEFAULT_BIN):
         yield f"into {record.bin}"

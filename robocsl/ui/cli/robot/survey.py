@@ -31,7 +31,7 @@ def command(
     """Find the distances and orientations that best tell a scene's objects apart."""
     from robocsl.config.robot import load_robot
     from robocsl.config.scene import load_scene
-    from robocsl.control.survey import Separations, measure_fully, survey_scene
+    from robocsl.mission.scene.survey import Separations, measure_fully, survey_scene
     from robocsl.runtime import assembly
     from robocsl.storage import survey as files
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from prompt_toolkit.keys import Keys
 
-from robocsl.control.locators import sighting_at
+from robocsl.mission.scene.locators import sighting_at
 from robocsl.control.teleop.actions import Teleop
 from robocsl.control.teleop.jogging import Jogger
 from robocsl.decide.labels import match_label

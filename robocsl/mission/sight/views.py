@@ -9,12 +9,12 @@ from robocsl.decide.costs import ErrorCost, TimeCost
 from robocsl.decide.durations import fixed
 from robocsl.decide.task import START, Measurement, Task
 from robocsl.errors import MeasurementError
-from robocsl.mission.skill_set import SkillSet
 from robocsl.perception.camera.features import load_encoder
 from robocsl.robot.cameras.frames import Picture
 from robocsl.robot.computer import SLOWDOWN
 from robocsl.skills.approach import Parking
 from robocsl.skills.camera.look import VIEWS, travel_seconds
+from robocsl.skills.camera.skill_set import SkillSet
 from robocsl.storage.pictures import PictureStore
 from robocsl.storage.records import Record
 from robocsl.world.objects import Track

@@ -1,17 +1,16 @@
 """Gets one object from the floor into its bin, trying again differently where that may help."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from robocsl.errors import MeasurementError
-from robocsl.mission.skill_set import SkillSet
 from robocsl.perception.camera.hull import Hull
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.skills.camera import grasps
 from robocsl.skills.camera.grasps import Grasp
 from robocsl.skills.camera.grip_lines import narrowest
+from robocsl.skills.camera.skill_set import SkillSet
 from robocsl.skills.camera.viewpoints import STANDOFF
 from robocsl.world.objects import Track
 
@@ -38,10 +37,8 @@ class Delivery:
     """Up to the first hold, or the last try."""
 
 
-def deliver(
-    skills: SkillSet, track: Track, bin: str, tag: int, before_lifting: Callable[[], None]
-) -> Delivery:
-    """The base is parked at the object. `before_lifting` is called before the first grasp."""
+def deliver(skills: SkillSet, track: Track, bin: str, tag: int) -> Delivery:
+    """The base is parked at the object."""
     done, failed, began = Delivery(), list[Grasp](), skills.robot.clock.now()
     while len(done.tries) < MAX_TRIES:
         try:
@@ -53,8 +50,6 @@ def deliver(
         if hull is None or grasp is None:
             done.problem = _why_no_grasp(skills, hull, done)
             return done
-        if not done.tries:
-            before_lifting()
         outcome: str = skills.pick.run(grasp)
         if "held" not in dict(done.tries).values():
             done.grasp_seconds = skills.robot.clock.now() - began
@@ -97,7 +92,7 @@ def _find_fallen(skills: SkillSet, track: Track) -> bool:
     near = senses.pose.ahead(STANDOFF)
     objects.remove(track)
     for pan in (0.0, 0.8, -0.8, 1.6, -1.6):
-        skills.go.glance_down(pan)
+        skills.driver.glance_down(pan)
         new = [
             t
             for t in objects.tracks
@@ -115,13 +110,13 @@ def _carry(skills: SkillSet, track: Track, hull: Hull, bin: str, tag: int, done:
     senses, world = skills.senses, skills.senses.world
     world.objects.remove(track)
     lay_at = senses.pose.then(Pose(*hull.centre))
-    world.mark(lay_at, min(hull.length / 2 + 0.05, 0.09), is_blocked=False)
+    world.mark(lay_at, min(hull.length / 2 + 0.05, 0.09), "free")
     senses.set_carrying(True)
     skills.approach.back_away()
     ending = skills.place.run(tag, hull.length)
     if ending == "dropped":
         done.tries[-1] = done.tries[-1][0], ending
-        skills.go.step_back()
+        skills.driver.step_back()
     elif ending != "binned":
         done.problem = _PROBLEMS[ending].format(bin) + ", so it was put down"
         skills.place.put_aside()

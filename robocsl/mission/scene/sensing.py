@@ -53,13 +53,13 @@ class SensingEpisode:
     def learn(self, example: Example) -> None:
         self._learner.learn(replace(example, readings=self.for_storage(example.readings)))
 
-    def measure(self, measurement: Measurement) -> Reading:
+    def measure(self, measurement: Measurement, refusal: str | None = None) -> Reading:
         robot, began = self._robot, self._robot.clock.now()
         if (moved := self._moved) is not None:
             planned, self._moved = moved.task.travel_seconds(moved.place, measurement), None
             self._detours[len(self._stands)] = planned if planned < math.inf else 0.0
         try:
-            reading = robot.measure(measurement)
+            reading = robot.measure(measurement, refusal)
         except ObjectGoneError as error:
             self.gone = f"the object has gone: {error}"
             reading = Reading(measurement.name, {}, robot.seconds_since(began), failure=self.gone)

@@ -8,10 +8,11 @@ import numpy as np
 
 from robocsl.config.cameras import FRONT, is_board_calibrated
 from robocsl.errors import HardwareError, MeasurementError
-from robocsl.mission.skill_set import SkillSet
 from robocsl.perception.camera.knocks import warn_if_knocked
 from robocsl.robot.kinematics.frames import Pose
+from robocsl.robot.robot import Jaw
 from robocsl.skills.camera.look import calibrate_on_floor
+from robocsl.skills.camera.skill_set import SkillSet
 from robocsl.world.costmap import Costmap
 from robocsl.world.grid import placed
 
@@ -24,11 +25,11 @@ _LOG = logging.getLogger(__name__)
 
 def take_bearings(skills: SkillSet) -> None:
     """It moves only over floor that it has just seen, and ends where it began."""
-    senses, go = skills.senses, skills.go
+    senses, driver = skills.senses, skills.driver
     start = skills.robot.odometry
     _let_go_of_any_load(skills)
-    skills.explore.scan(senses.pose.heading + _FIRST_LOOKS)
-    go.glance_down()
+    skills.driver.scan(senses.pose.heading + _FIRST_LOOKS)
+    driver.glance_down()
     is_calibrated = is_board_calibrated(skills.robot.spec.cameras) or _calibrate_here(skills)
     senses.begin_afresh(is_calibrated=is_calibrated)
     skills.explore.look_around()
@@ -62,7 +63,7 @@ def align_front_camera(skills: SkillSet) -> None:
     for reach in (1.7, _PAIR_DISTANCE):
         if senses.pose.distance_to(place := senses.world.graph.tags[tag]) > reach or reach < 1.7:
             skills.go.to(place.ahead(_PAIR_DISTANCE).turned(math.pi), 0.5)
-        skills.go.turn_to(senses.pose.facing(senses.world.graph.tags[tag]).heading)
+        skills.driver.turn_to(senses.pose.facing(senses.world.graph.tags[tag]).heading)
         for _ in range(_PAIR_LOOKS):
             senses.observe(None)
             senses.finish()
@@ -109,6 +110,7 @@ def _workspace(planned: Costmap) -> Pose | None:
 
 def _let_go_of_any_load(skills: SkillSet) -> None:
     """After a stop in mid-carry, nothing says what is held or where the robot stands."""
+    skills.robot.command(Jaw(0.0))  # a limp jaw feels nothing, nor does one behind LeRobot's host
     if skills.pick.is_holding():
         _LOG.warning("Warning: the hand still held something, which is being put down")
         skills.pick.put_down()

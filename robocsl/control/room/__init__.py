@@ -1,1 +1,0 @@
-"""Clearing a room: which object comes next, and the map that is kept between runs."""

@@ -1,0 +1,253 @@
+"""A run in a room by sonar: the robot finds its place, and then each object by itself."""
+
+import logging
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from robocsl.decide.case import Reading
+from robocsl.decide.task import Measurement
+from robocsl.mission.agenda import Agenda, close_unfinished
+from robocsl.mission.context import Context
+from robocsl.mission.scene.room_atlas import RoomAtlas
+from robocsl.mission.scene.visit import SceneVisit
+from robocsl.mission.scene.work import deliver_held, object_in_hand
+from robocsl.mission.work import Visit
+from robocsl.perception.percepts import Detection
+from robocsl.perception.sightings import Locator, Sighting
+from robocsl.robot.kinematics.frames import Pose, wrap
+from robocsl.skills.scene.grasping import widest_object
+from robocsl.skills.scene.manipulator import Manipulator
+from robocsl.skills.sonar.skill_set import RoomSkills
+from robocsl.storage.records import LEFT, Record
+from robocsl.world.objects import Track
+
+_START_SDS = 0.02, 0.02, math.radians(2)  # How well the robot is put at its start.
+_MIN_UNSEARCHED_SHARE = 0.03  # Of the floor. A warning is given for more than this.
+_REST_SECONDS = 30.0  # Between two searches of a run that waits.
+_OUT_OF_REACH = "it is out of reach"
+_LOG = logging.getLogger(__name__)
+
+
+class RoomWork:
+    """It is also the locator, which a run may wrap to add labels."""
+
+    def __init__(
+        self, context: Context, robot: Manipulator, skills: RoomSkills, atlas: RoomAtlas
+    ) -> None:
+        self.context, self.robot, self.skills, self.atlas = context, robot, skills, atlas
+        self._world, self._rested = skills.senses.world, self._rest_so_far()
+        self._agenda = Agenda(context, skills, robot.scene.grasps.__contains__, self._checkpoint)
+        self._feed: Locator | None = None
+        self._told: dict[Track, Sighting] = {}
+        self.locator: Locator = self
+        self.track: Track | None = None
+        """Of the object that was last located."""
+
+    def follow(self, feed: Locator) -> None:
+        """Handle only the objects that it names."""
+        self._feed, self._agenda.named = feed, []
+
+    def get_ready(self, is_afresh: bool) -> None:
+        context, skills = self.context, self.skills
+        context.channel.say("Looking round")
+        held = object_in_hand(context, self.robot, context.journal.records) if is_afresh else None
+        skills.approach.back_away()
+        skills.senses.arm.lift()
+        if is_afresh:
+            self.robot.scanner.check_for_load()
+            self._find_place()
+        if self.atlas.is_finished:
+            self.atlas.begin_afresh()
+        self._look_round()
+        if held is not None:
+            for track in [t for t in self._world.objects.tracks if t.number == held.number]:
+                self._world.objects.remove(track)
+            self.robot.delivering.on_lifted = lambda: None
+            deliver_held(context, self.robot, held)
+        close_unfinished(context.journal)
+
+    def next_visit(self) -> Visit | None:
+        self.atlas.save()
+        sighting = self.locator.locate()
+        return RoomVisit(self, self.track, sighting) if sighting and self.track else None
+
+    def finish(self) -> None:
+        skills = self.skills
+        skills.approach.back_away()
+        if self.context.channel.is_recalled and not skills.go.to(skills.fixes.start, 0.3):
+            _LOG.warning("Warning: the way back is blocked, so the robot has stopped where it is")
+        self.atlas.save()
+
+    def locate(self) -> Sighting | None:
+        while track := self._next_track():
+            self.track, told = track, self._told.get(track)
+            if sighting := self.go_to(track):
+                return replace(sighting, label=told.label, kind=told.kind) if told else sighting
+            if told or track.number:
+                x, y, _ = self._world.objects.place(track)
+                _LOG.warning("Warning: nothing is at x = %.2f m, y = %.2f m", x, y)
+            if track.number:
+                journal = self.context.journal
+                journal.add_grasp(
+                    replace(journal.record(track.number), grasp="gone", question=None)
+                )
+        return None
+
+    def go_to(self, track: Track) -> Sighting | None:
+        """None if nothing is there. The robot is taken to see it from the scene's usual side."""
+        skills, scene = self.skills, self.robot.scene
+        skills.driver.width = None
+        if (parking := skills.approach.run(track)) == "gone":
+            return None
+        pose, usual = skills.senses.pose, scene.start.orientation.typical
+        side = min(scene.viewpoints.orientations, key=lambda each: abs(wrap(each - usual)))
+        place = self._world.objects.place(track).seen_from(pose)
+        target = place._replace(heading=wrap(place.facing(Pose(0, 0)).heading - side))
+        if parking != "parked":
+            return Sighting(target, leeway=-math.inf)
+        planned, steps = skills.go.costmap(), np.arange(0, 1, self._world.grid.cell)
+        is_clear = [bool(np.isfinite(planned.cost_to(pose.ahead(-step)))) for step in steps]
+        leeway = float(steps[np.argmin([*is_clear[:-1], False]) - 1])
+        return Sighting(target, width=skills.driver.width, leeway=leeway)
+
+    def _next_track(self) -> Track | None:
+        context, agenda = self.context, self._agenda
+        while not context.is_late():
+            if track := agenda.next_track():
+                return track
+            if self._read_feed():
+                continue
+            if (track := agenda.put_off()) or context.is_late():
+                return track
+            self._note_finished()
+            if not context.waits:
+                return None
+            context.channel.wait(_REST_SECONDS)
+            self._look_round()
+        return None
+
+    def _read_feed(self) -> bool:
+        if self._feed is None or self.context.is_late() or (told := self._feed.locate()) is None:
+            return False
+        senses, world, scene = self.skills.senses, self._world, self.robot.scene
+        place = told.target if told.is_in_room_frame else senses.pose.then(told.target)
+        if scene.room is not None and not scene.room.holds(place.x, place.y):
+            _LOG.warning("Warning: the feed names a place outside the room, which is skipped")
+            return True
+        seen = place.seen_from(world.graph.pose(world.graph.last))._replace(heading=0.0)
+        gaps = {t: world.objects.place(t).distance_to(place) for t in world.objects.tracks}
+        track = min(gaps, key=gaps.__getitem__, default=None)
+        if track is None or gaps[track] > 1.5 * scene.object_radius:
+            track = world.objects.add(world.graph.last, Detection(seen, scene.object_radius / 2, 0))
+        self._told[track] = told
+        self._agenda.named = list(self._told)
+        return True
+
+    def _find_place(self) -> None:
+        skills, known = self.skills, self.atlas.last_known()
+        pose = known.pose if known else skills.fixes.start
+        skills.senses.walls.set_pose(skills.robot.odometry, pose, _START_SDS)
+        if known is not None:
+            skills.fixes.find_place([known])
+        elif not all(skills.fixes.listen(axis) for axis in (0, 1)):
+            skills.fixes.find_place()
+        self.atlas.note_found()
+
+    def _look_round(self) -> None:
+        """Anything may have been put on the floor since the robot last looked."""
+        skills = self.skills
+        self.atlas.is_finished = False
+        skills.senses.begin()
+        skills.explore.look_around()
+        skills.senses.clear_blind_spot()
+        self._rested = self._rest_so_far()
+
+    def _checkpoint(self) -> None:
+        self.context.checkpoint()
+        if self._rest_so_far() > self._rested + 1.0:
+            self._look_round()
+
+    def _rest_so_far(self) -> float:
+        return self.robot.clock.now() - self.context.channel.now()
+
+    def _note_finished(self) -> None:
+        world, room = self._world, self.robot.scene.room
+        assert room is not None
+        unknown = ~world.grid.is_free & ~world.grid.is_occupied
+        for track in world.objects.tracks:
+            unknown &= ~world.grid.disc(
+                world.objects.place(track), self.skills.driver.berth.own_radius
+            )
+        inside = sum(room.holds(x, y, 0.1) for x, y in world.grid.points(np.argwhere(unknown)))
+        share = inside * world.grid.cell**2 / (room.length * room.width)
+        if self._feed is None and share > _MIN_UNSEARCHED_SHARE:
+            _LOG.warning("Warning: %.0f%% of the floor could not be searched", 100 * share)
+        self.atlas.is_finished = True
+        self.atlas.save()
+
+
+class RoomVisit(SceneVisit):
+    def __init__(self, work: RoomWork, track: Track, sighting: Sighting) -> None:
+        super().__init__(work.context, work.robot, sighting)
+        self._work, self._track, self.number = work, track, track.number
+        work.robot.delivering.on_lifted = partial(work.skills.courier.note_lifted, track)
+
+    def measure(self, measurement: Measurement) -> Reading:
+        return self._sensing.measure(measurement, None if self._is_in_reach else _OUT_OF_REACH)
+
+    def note(self, record: Record) -> None:
+        self._track.number = record.number
+        self._work.atlas.save()
+
+    def intend(self, record: Record, label: str | None) -> Record:
+        if label is None and not self._is_in_reach:
+            return replace(record, question=f"{_OUT_OF_REACH}, and was not recognised")
+        return super().intend(record, label)
+
+    def deliver(self, record: Record, label: str) -> Record:
+        if problem := self._objection(label) or self._get_ready(label):
+            return replace(record, action=LEFT, grasp=LEFT, question=problem)
+        record = super().deliver(record, label)
+        if record.grasp == "blocked" or (
+            record.grasp == "held" and self._robot.delivery == "blocked"
+        ):
+            return replace(record, question="the way to it or to its bin was blocked")
+        return record
+
+    def finish(self, record: Record | None) -> None:
+        self._track.is_settled = True
+        if record is not None and (record.skipped or record.grasp == "gone"):
+            self._work.skills.senses.world.objects.remove(self._track)
+
+    @property
+    def _is_in_reach(self) -> bool:
+        return self._sighting.leeway != -math.inf
+
+    def _objection(self, label: str) -> str | None:
+        """Why this grasp would be likely to knock something over."""
+        robot, width = self._robot, self._sighting.width
+        if not self._is_in_reach:
+            return _OUT_OF_REACH
+        if robot.scene.grasps[label].orientations:
+            return f"{label} works from only some sides, and a sonar cannot tell which way it faces"
+        if width is not None and width > widest_object(robot.spec, robot.scene):
+            return "it seems too wide for the jaw, or stands too near to something else"
+        return None
+
+    def _get_ready(self, label: str) -> str | None:
+        """Find a way to the bin before lifting anything."""
+        skills, scene = self._work.skills, self._robot.scene
+        name = scene.bin_for(label)
+        if name is None or skills.courier.has_way_to(scene.all_bins[name]):
+            return None
+        skills.approach.back_away()
+        if not skills.courier.find_way_to(scene.all_bins[name]):
+            return f"there is no clear way to the bin {name}"
+        if (sighting := self._work.go_to(self._track)) is None:
+            return "it has gone"
+        self._sighting = replace(sighting, label=self._sighting.label, kind=self._sighting.kind)
+        self._robot.face(self._sighting)
+        return self._objection(label)

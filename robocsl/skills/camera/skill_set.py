@@ -1,0 +1,20 @@
+"""The senses and skills of a robot that works by sight, joined together."""
+
+from robocsl.robot.robot import Robot
+from robocsl.skills.camera.driver import CameraDriver
+from robocsl.skills.camera.look import Look
+from robocsl.skills.camera.pick import Pick
+from robocsl.skills.camera.place import Place
+from robocsl.skills.camera.senses import Senses
+from robocsl.skills.skill_set import MobileSkills
+
+
+class SkillSet(MobileSkills):
+    senses: Senses
+    driver: CameraDriver
+
+    def __init__(self, robot: Robot) -> None:
+        senses = Senses(robot)
+        super().__init__(senses, CameraDriver(senses))
+        self.look, self.pick = Look(robot), Pick(robot)
+        self.place = Place(senses, self.go, self.driver, self.pick)

@@ -1,0 +1,1 @@
+"""Skills of a robot that finds its way round a room by sonar."""

@@ -1,0 +1,137 @@
+"""Corrects the pose by pinging the walls, and finds it afresh when they are not where expected."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from robocsl.arrays import Floats
+from robocsl.config.scene import RoomSpec
+from robocsl.config.units import DEGREE
+from robocsl.errors import HardwareError
+from robocsl.perception.percepts import Echo
+from robocsl.perception.sonar.scanner import SonarScanner
+from robocsl.robot.interfaces import SonarError
+from robocsl.robot.kinematics.frames import Pose, wrap
+from robocsl.skills.sonar.senses import SonarSenses
+
+_ASIDE = 0.0, 13 * DEGREE, -13 * DEGREE  # From square on, to get past a table's leg.
+_PINGS, _TRIES = 2, 4
+_SURE = 0.008  # A standard deviation that needs no fix.
+_SWEEP_STEP = 7 * DEGREE
+_AS_TOLD = 0.08, 0.08, 10 * DEGREE  # How far from a stated pose the robot is looked for first,
+_NEAR = 0.6, 0.6, 50 * DEGREE  # and then.
+
+
+class LostError(HardwareError):
+    """The walls are not where any likely pose would put them."""
+
+
+class LastKnown(NamedTuple):
+    pose: Pose
+    step: Pose = Pose(0, 0)
+    """One that it had begun, and may have made any part of."""
+
+    def poses(self) -> Floats:
+        parts = np.linspace(0, 1, 20)[:, None] * self.step
+        return np.array([self.pose.then(Pose(*part)) for part in parts.tolist()])
+
+
+class Fixes:
+    def __init__(self, senses: SonarSenses, scanner: SonarScanner, room: RoomSpec) -> None:
+        self._senses, self._scanner, self._walls = senses, scanner, senses.walls
+        self.start = Pose(room.start.x, room.start.y, room.start.heading)
+
+    def fix(self) -> None:
+        """Correct the pose, unless it is sure already. A sonar that hears its load cannot."""
+        senses = self._senses
+        if self._scanner.is_blind:
+            return
+        senses.hear(())
+        axes = [axis for axis in (0, 1) if self._sd_along(axis) > _SURE]
+        axes.sort(key=self._turn_to)
+        if not all(self.listen(axis) for axis in axes):
+            self.find_place([LastKnown(senses.pose)])
+
+    def check_sonar(self) -> None:
+        """A sonar that has gone deaf would find the whole floor clear, so it must hear a wall."""
+        if not (self._scanner.is_blind or self.listen(min((0, 1), key=self._turn_to))):
+            self.find_place([LastKnown(self._senses.pose)])
+
+    def least_sure_axis(self) -> int:
+        return max((0, 1), key=self._sd_along)
+
+    def yaws(self, axis: int) -> list[float]:
+        """Those that face either wall across this axis of the room, the quickest first."""
+        senses = self._senses
+        turn = senses.pose.heading + senses.robot.spec.sonar.pose.yaw
+        ways = [
+            (wrap(normal + aside - turn), aside)
+            for normal in self._walls.normals[1 - axis :: 2].tolist()
+            for aside in _ASIDE
+        ]
+        ways.sort(key=lambda way: abs(way[0] - senses.arm.yaw) + 3 * abs(way[1]))
+        return [yaw for yaw, _ in ways if senses.can_aim(senses.arm.raised._replace(yaw=yaw))]
+
+    def listen(self, axis: int, tries: int = _TRIES) -> bool:
+        """Ping a wall across this axis. False if none of them is heard where it should be."""
+        senses, has_failed = self._senses, False
+        senses.arm.lift()
+        for yaw in self.yaws(axis)[:tries]:
+            echoes = [senses.echo(yaw) for _ in range(_PINGS)]
+            senses.hear(())
+            verdicts = [verdict for echo in echoes if (verdict := self._walls.agreement(echo))]
+            if any(agrees for _, agrees in verdicts):
+                senses.hear(echoes)
+                return True
+            has_failed |= bool(verdicts)
+        return not has_failed
+
+    def find_place(self, guesses: Sequence[LastKnown] = ()) -> None:
+        """Sweep all round, and take the first likely pose that explains the walls."""
+        senses, robot = self._senses, self._senses.robot
+        if self._scanner.is_blind:
+            raise LostError(
+                "the robot cannot tell where it stands, as its sonar hears only what is in the "
+                "jaw; take that out, and run again"
+            )
+        before, echoes = robot.odometry, self._sweep()
+        if not senses.arm.can_face(150 * DEGREE):
+            robot.step(Pose(0, 0, math.pi))
+        turn = robot.odometry.seen_from(before)
+        echoes = [echo._replace(sonar=echo.sonar.seen_from(turn)) for echo in echoes]
+        echoes += self._sweep(80 * DEGREE) if any(turn) else []
+        senses.hear(())
+        if len({echo.range for echo in echoes}) == 1:
+            raise SonarError(
+                "the sonar gives the same answer in every direction; check that nothing covers "
+                "it, and run `robocsl doctor`"
+            )
+        for spread in (_AS_TOLD, _NEAR):
+            for guess in (*guesses, LastKnown(self.start)):
+                poses = guess.poses() + np.array([0, 0, turn.heading])
+                if self._walls.search(poses, spread, echoes):
+                    return
+        raise LostError(
+            "the robot is lost: the walls are not where it expects them, from where it last was "
+            "or from the room's `start`; put it at the start, and run again"
+            if guesses
+            else "the robot is lost: the walls are not where the scene puts them; check the "
+            "room's size, and that the robot stands at its `start`"
+        )
+
+    def _sweep(self, widest: float = math.pi) -> list[Echo]:
+        arm = self._senses.arm
+        arm.lift()
+        yaws = list(filter(arm.can_face, np.arange(-widest, widest, _SWEEP_STEP).tolist()))
+        pings = arm.sweep(arm.raised, yaws[:: 1 if arm.yaw < 0 else -1])
+        return [Echo(Pose(ping.x, ping.y, ping.yaw), ping.range) for ping in pings]
+
+    def _sd_along(self, axis: int) -> float:
+        found = self._senses.world.estimate(self._senses.robot.odometry)
+        way = Pose(1 - axis, axis).seen_from(Pose(0, 0, found.pose.heading))[:2]
+        return math.sqrt(way @ found.covariance[:2, :2] @ way)
+
+    def _turn_to(self, axis: int) -> float:
+        return min((abs(yaw - self._senses.arm.yaw) for yaw in self.yaws(axis)), default=0.0)
