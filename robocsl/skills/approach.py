@@ -18,7 +18,7 @@ Parking = Literal["parked", "gone", "unreachable"]
 _SIDES = np.arange(24) * np.pi / 12
 _ARM_ROOM, _AMPLE_ROOM, _CRAMPED_COST = 0.045, 0.2, 12.0
 _BASE_ROOM = 0.9  # Of the footprint, since the last of the way is straight and slow.
-_FACING = 0.4  # Radians.
+_FACING, _SAME_SIDE = 0.4, 1.0  # Radians.
 _TRIES, _LOOKS, _PLANS = 4, 2, 12
 
 
@@ -40,7 +40,9 @@ class Approach:
             if not self._has_room(track) and not self._go_to_staging(track):
                 if track not in objects.tracks:
                     return "gone"
-                if (looks := looks + 1) > _LOOKS or not self._look_from_near(track, looks > 1):
+                if track.poor_sides:
+                    track.poor_sides = []
+                elif (looks := looks + 1) > _LOOKS or not self._look_from_near(track, looks > 1):
                     break
             elif not driver.pinpoint(track):
                 objects.remove(track)
@@ -50,6 +52,15 @@ class Approach:
                 self.is_parked = True
                 return "parked"
         return "unreachable" if track in objects.tracks else "gone"
+
+    def try_another_side(self, track: Track) -> bool:
+        """Have the next `run` come from well round the object. False if there is no such way."""
+        senses = self._senses
+        self.back_away()
+        track.poor_sides = [senses.pose.facing(senses.world.objects.place(track)).heading]
+        if math.isinf(self.estimate(track, self._go.costmap())):
+            track.poor_sides = []
+        return bool(track.poor_sides)
 
     def back_away(self) -> None:
         if self.is_parked:
@@ -126,7 +137,8 @@ class Approach:
             parked = place._replace(heading=heading).ahead(-berth.standoff)
             base = _gap(placed(parked, way_in), all_points) - _BASE_ROOM * world.footprint.radius
             hand = _gap(placed(parked, berth.sweep), tall) - _ARM_ROOM
-            rooms.append(-1 if forbidden[grid.cells(parked)] else min(base, hand))
+            is_poor = any(abs(math.remainder(heading - s, math.pi)) < _SAME_SIDE for s in track.poor_sides)
+            rooms.append(-1 if is_poor or forbidden[grid.cells(parked)] else min(base, hand))
         return np.array(rooms)
 
 

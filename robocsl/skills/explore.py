@@ -16,6 +16,8 @@ _SECTORS, _RAYS = 9, 6  # A frame shows one sector of the circle.
 HEADINGS = np.arange(_SECTORS) * 2 * np.pi / _SECTORS
 _BEARINGS = (np.arange(_SECTORS * _RAYS) - (_RAYS - 1) / 2) * 2 * np.pi / (_SECTORS * _RAYS)
 _SECTOR_SHARE = 0.3  # Of the least gain that is worth a scan, for one sector to be in it.
+_LEAST_SHARE = 0.06  # Likewise, of the whole view's gain.
+_FAIR_SHARE = 0.3  # Of the gain that was expected of a view.
 _UNSEEN_WORTH = 0.4  # The chance that there is floor, beyond floor that leads out of sight.
 _SPACING, _CANDIDATES = 4, 250  # Cells between the places that are considered; and how many.
 _WILDERNESS = 2.0  # No home has floor further than this from everything.
@@ -54,23 +56,38 @@ class Explore:
         now = Costmap(senses.world, senses.pose)
         points, gains = self._fans(now, self.wanted(now), np.array([view[:2]]))
         if arrived is not None:
-            least = _SECTOR_SHARE * self._driver.sight.least_gain
-            self._driver.scan(HEADINGS[gains.reshape(_SECTORS, -1).sum(axis=1) > least])
-        # Whatever this view should have shown is not tried for again, so the search must end.
+            is_scanned = self._worth_scanning(gains.reshape(_SECTORS, -1).sum(axis=1))
+            self._driver.scan(HEADINGS[is_scanned])
+            gains = gains * np.repeat(is_scanned | ~is_scanned.any(), _RAYS)[:, None]
+        # What a view has failed to show is given up, the nearest first, so that the search ends.
         after = Costmap(senses.world, senses.pose)
-        is_in_view = self._fans(after, self.wanted(after), np.array([view[:2]]))[1] > 0
-        senses.world.count_as_searched(points[(gains > 0) & is_in_view])
+        unseen = np.minimum(self._fans(after, self.wanted(after), np.array([view[:2]]))[1], gains)
+        if unseen.sum() > (1 - _FAIR_SHARE) * gains.sum():
+            by_range = np.cumsum(unseen.sum(axis=(0, 1)))
+            is_near = np.append(0, by_range[:-1]) <= by_range[-1] * (0.6 if arrived else 1)
+            senses.world.count_as_searched(points[(unseen > 0) & is_near])
 
     def wanted(self, planned: Costmap) -> Floats:
         """For each cell, the chance that it is floor which is still to be searched."""
         grid, world = planned.grid, self._senses.world
         is_near = (planned.clearance < _WILDERNESS) | grid.disc(world.graph.pose(0), _WILDERNESS)
         is_open = ~grid.is_searched & is_near & ~world.forbidden()
+        for track in world.objects.tracks if self._driver.berth.own_radius else ():
+            is_open &= ~grid.disc(world.objects.place(track), 0.7 * self._driver.berth.own_radius)
         by_floor = ndimage.binary_dilation(grid.is_free, iterations=2)
         wanted = ndimage.binary_opening(is_open & by_floor, np.ones((2, 2), bool))
         is_unseen = is_open & ~ndimage.binary_dilation(grid.is_occupied, iterations=2)
         beyond = ndimage.binary_dilation(wanted & is_unseen, iterations=8, mask=is_unseen)
         return np.asarray(np.maximum(wanted, _UNSEEN_WORTH * beyond))
+
+    def _worth_scanning(self, gains: Floats) -> Bools:
+        """Which sectors. For those behind it, the base has to turn."""
+        sight, total = self._driver.sight, gains.sum()
+        is_worth = gains > max(_SECTOR_SHARE * sight.least_gain, _LEAST_SHARE * total)
+        is_behind = np.cos(HEADINGS - self._senses.pose.heading) < 0
+        for part in (is_behind, ~is_behind):
+            is_worth &= ~part | (gains[part].sum() >= sight.least_side * total)
+        return np.asarray(is_worth)
 
     def _best_view(self, planned: Costmap, toward: Pose | None, wanted: Floats) -> Pose | None:
         """The one that brings the most floor into view for each second."""
@@ -105,7 +122,10 @@ class Explore:
         rays = np.stack([np.cos(_BEARINGS), np.sin(_BEARINGS)], axis=-1)
         points = places[:, None, None] + rays[:, None] * ranges[:, None]
         cells = grid.cells(points)
-        is_blocked = grid.is_occupied[cells]
+        rays_wide = 1 + 2 * round(sight.beam * len(_BEARINGS) / (2 * np.pi))
+        is_hidden = self._senses.world.objects_mask()[cells]
+        is_hidden = ndimage.maximum_filter1d(is_hidden, rays_wide, axis=1, mode="wrap")
+        is_blocked = grid.is_occupied[cells] | is_hidden
         # An obstacle that was seen only from afar may be false, so it is worth a look itself.
         is_visible = (np.cumsum(is_blocked, axis=-1) == is_blocked) & (ranges >= sight.nearest)
         areas = ranges * grid.cell * 2 * np.pi / len(_BEARINGS)

@@ -37,6 +37,10 @@ class Sight(NamedTuple):
     """In square metres a second, with the journey counted."""
     looks: int
     """At one block, before it is taken to be real."""
+    beam: float = 0.0
+    """An object hides all that is behind it within this angle."""
+    least_side: float = 0.0
+    """The share of a view's gain that lies ahead, or behind, for that side to be scanned."""
 
 
 class Berth(NamedTuple):

@@ -48,6 +48,9 @@ class Costmap:
         is_escape = self.grid.disc(self.pose, _ESCAPE_RANGE * self.radius)
         is_escape &= self.clearance >= self.clearance[here] - 1e-6
         is_clear = ((self.clearance >= self.radius) | is_escape) & ~self._world.forbidden()
+        # A way that was just wide enough must not be shut behind the robot by one cell's flicker.
+        least = self.radius - 0.7 * self.grid.cell if self._world.footprint.watches_the_way else 0
+        is_clear |= self._world.trail() & (self.clearance >= least) & ~self._world.forbidden()
         is_clear[here] = True
         return np.asarray(is_clear)
 

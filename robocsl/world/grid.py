@@ -65,6 +65,11 @@ class Grid:
     def is_free(self) -> Bools:
         return (self.log_odds < _FREE) & ~self.is_tall
 
+    @property
+    def is_clear(self) -> Bools:
+        """Free beyond doubt."""
+        return self.log_odds < _BOUNDS[0] / 2
+
     def is_doubtful(self, now: float) -> Bools:
         """Obstacles that may not be there: seen only from afar, or come lately, as people do."""
         is_weak = (self.log_odds < _CERTAIN) | np.isfinite(self.seen_at)
@@ -82,12 +87,12 @@ class Grid:
         return np.asarray((np.asarray(cells) + self.corner + 0.5) * self.cell)
 
     def disc(self, centre: Pose, radius: float) -> Bools:
-        x, y = (
-            np.arange(n) + 0.5 + c for n, c in zip(self.log_odds.shape, self.corner, strict=True)
-        )
-        return np.asarray(
-            np.hypot(x[:, None] * self.cell - centre.x, y * self.cell - centre.y) < radius
-        )
+        mask = np.zeros(self.log_odds.shape, bool)
+        (left, right), (low, high) = self.cells(np.add(centre[:2], [[-radius], [radius]]))
+        x, y = np.ogrid[left : right + 1, low : high + 1]
+        middle = np.divide(centre[:2], self.cell) - self.corner - 0.5
+        mask[x, y] = np.hypot(x - middle[0], y - middle[1]) * self.cell < radius
+        return mask
 
     def add(self, pose: Pose, evidence: Evidence) -> None:
         free, occupied, overhangs, searched = (placed(pose, rows) for rows in evidence[1:])

@@ -1,7 +1,7 @@
 """Tracks each loose object as one thing, from detections that come and go."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -32,6 +32,8 @@ class Track:
     """Whether the mission is done with it."""
     number: int | None = None
     """Of its record in the journal."""
+    poor_sides: list[float] = field(default_factory=list)
+    """The headings from which it has been worked on in vain."""
 
     @property
     def is_a_glimpse(self) -> bool:

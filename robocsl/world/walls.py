@@ -8,7 +8,9 @@ The belief is a Gaussian. Each update weighs samples from it, and fits the next 
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -25,9 +27,12 @@ _LOST, _CLUTTER = 0.05, 0.1  # A chance; and one for each metre.
 _RANGE_SHARE = 0.004
 _ALONG, _ACROSS, _DRIFT, _TURN = 0.025, 0.012, 1.2 * DEGREE, 0.025  # After a metre; of a turn.
 _LEAST = np.diag([0.003, 0.003, 0.3 * DEGREE]) ** 2
-_SAMPLES, _STAGES = 1500, 3
-_SEARCH_SAMPLES, _SEARCH_SDS = 8000, (0.05, 0.05, 6 * DEGREE)
-_AGREEING, _MOST_OF_THEM = 3.5, 0.6  # Standard deviations; and the share of square-on pings.
+_SAMPLES, _STAGES = 800, 3
+_SEARCH_SAMPLES, _SEARCH_SDS = 5000, (0.05, 0.05, 6 * DEGREE)
+_AGREEING, _MISSED = 3.5, 0.2  # Standard deviations; and for each ping that heard its wall.
+
+Verdict = Literal["heard", "hidden", "missed"]
+"""Something nearer, such as a table's leg, may hide a wall. Nothing explains a miss."""
 
 
 class WallLocaliser(Odometer):
@@ -73,22 +78,24 @@ class WallLocaliser(Odometer):
         for _ in range(2):  # the first pass only brings the samples near enough to tell
             self._covariance += np.diag([0.01, 0.01, 2 * DEGREE]) ** 2
             self.update(Percept(0.0, self.odometry[-1], echoes=tuple(echoes)))
-        verdicts = [self.agreement(echo) for echo in echoes]
-        walls = {wall for wall, _ in filter(None, verdicts)}
-        heard = [wall for wall, agrees in filter(None, verdicts) if agrees]
-        if walls and set(heard) == walls and len(heard) > _MOST_OF_THEM * sum(map(bool, verdicts)):
+        verdicts = [self.verdict(echo) for echo in echoes]
+        counts = Counter(verdict for _, verdict in verdicts)
+        walls = {wall for wall, verdict in verdicts if verdict is not None}
+        heard = {wall for wall, verdict in verdicts if verdict == "heard"}
+        if len(heard) >= max(len(walls) - 1, 2) and counts["missed"] < _MISSED * counts["heard"]:
             return True
         self._poses[-1], self._covariance = kept
         return False
 
-    def agreement(self, echo: Echo, within: float = _SQUARE_ON) -> tuple[int, bool] | None:
-        """The wall that the ping faced, if one is in range, and whether it was heard."""
+    def verdict(self, echo: Echo, within: float = _SQUARE_ON) -> tuple[int, Verdict | None]:
+        """The wall that the ping faced most nearly, and what it says of that, if anything."""
         ranges, angles = (each[0] for each in self._reflectors(np.array([self._poses[-1]]), echo))
         wall = int(angles[: len(self.corners)].argmin())
         if angles[wall] > within or ranges[wall] > 0.9 * self._max_range:
-            return None
+            return wall, None
         sd = math.hypot(self._sd(ranges[wall]), math.sqrt(np.trace(self._covariance[:2, :2]) / 2))
-        return wall, abs((echo.range or math.inf) - ranges[wall]) < _AGREEING * sd
+        error = ((echo.range or math.inf) - ranges[wall]) / (_AGREEING * sd)
+        return wall, "hidden" if error < -1 else "missed" if error > 1 else "heard"
 
     def _step_covariance(self, step: Pose) -> Floats:
         length, way = math.hypot(step.x, step.y), math.atan2(step.y, step.x) - step.heading
@@ -101,7 +108,7 @@ class WallLocaliser(Odometer):
         return self._range_sd + _RANGE_SHARE * np.abs(distance)
 
     def _log_likelihoods(self, poses: Floats, echoes: Sequence[Echo], blur: float) -> Floats:
-        total, count = np.zeros(len(poses)), len(self.corners)
+        total, count, poses = np.zeros(len(poses)), len(self.corners), poses.astype(np.float32)
         for echo in echoes:
             ranges, angles = self._reflectors(poses, echo)
             chances = expit((np.repeat([_WALL_ANGLE, _CORNER_ANGLE], count) - angles) / _FADE)
@@ -118,12 +125,13 @@ class WallLocaliser(Odometer):
         """For each pose, the range of each wall and then each corner, and its angle off the beam."""
         x, y, heading = (each[:, None] for each in poses.T)
         cos, sin = np.cos(heading), np.sin(heading)
-        east = self.corners[:, 0] - (x + cos * echo.sonar.x - sin * echo.sonar.y)
-        north = self.corners[:, 1] - (y + sin * echo.sonar.x + cos * echo.sonar.y)
-        to_walls = east * np.cos(self.normals) + north * np.sin(self.normals)
-        bearings = np.hstack([np.broadcast_to(self.normals, east.shape), np.arctan2(north, east)])
-        angles = (bearings - heading - echo.sonar.heading + np.pi) % (2 * np.pi) - np.pi
-        return np.hstack([to_walls, np.hypot(east, north)]), np.abs(angles)
+        corners, normals = self.corners.astype(poses.dtype), self.normals.astype(poses.dtype)
+        east = corners[:, 0] - (x + cos * echo.sonar.x - sin * echo.sonar.y)
+        north = corners[:, 1] - (y + sin * echo.sonar.x + cos * echo.sonar.y)
+        to_walls = east * np.cos(normals) + north * np.sin(normals)
+        bearings = np.hstack([np.broadcast_to(normals, east.shape), np.arctan2(north, east)])
+        angles = np.arccos(np.cos(bearings - heading - echo.sonar.heading))
+        return np.hstack([to_walls, np.sqrt(east**2 + north**2)]), angles
 
 
 def _then(pose: Pose, steps: Floats) -> Floats:

@@ -24,6 +24,8 @@ _ZONE_MARGIN = 0.3  # For the robot's own size, and the error in its pose.
 _BUMP_RADIUS, _BUMP_SECONDS = 0.16, 60.0
 _UNDER_BASE, _BIN_SLACK = 0.6, 0.05  # A share of the footprint; and metres.
 _BELIEVED_RANGE = 0.65
+_TRAIL_STEPS = 40  # From one node to the next.
+_NEAR_TRUST, _INTRUDER_SPOTS = 0.5, 8
 _NOTHING = np.zeros((0, 3))
 
 
@@ -51,6 +53,8 @@ class World:
         """Of the latest percept."""
         self.has_slipped = False
         """Whether the latest step was one in which the wheels turned in vain."""
+        self.intruded_at = -np.inf
+        """When something was last seen to have come onto clear floor, as a person does."""
         self.keep_out: list[Floats] = []
         """Polygons that the robot may not enter."""
         self.part: Floats | None = None
@@ -61,6 +65,7 @@ class World:
         self._bumps: list[tuple[int, Pose, float]] = []
         self._evidence: list[tuple[int, Evidence]] = []
         self._drawn_at: dict[int, Pose] = {}
+        self._first_node = 0
 
     def pose(self, odometry: Pose) -> Pose:
         graph = self.graph
@@ -90,6 +95,8 @@ class World:
         graph.update(percept)
         if percept.landmarks and self._has_shifted():
             self._redraw()
+        if self._has_intruder(percept.occupied):
+            self.intruded_at = percept.time
         under = disc_of_spots(Pose(0, 0), _UNDER_BASE * self.footprint.radius)
         overhangs = np.vstack([percept.overhangs, under * [1, 1, -3]])
         free, searched = np.vstack([percept.free, under]), np.vstack([percept.searched, under])
@@ -105,7 +112,7 @@ class World:
         self._note(Evidence._make([self.time, *layers, spots]))
 
     def forget_floor(self) -> None:
-        self._evidence = []
+        self._evidence, self._first_node = [], self.graph.last
         self._redraw()
 
     def note_bump(self, place: Pose) -> None:
@@ -172,9 +179,20 @@ class World:
         # One bump may have been with someone who has walked on.
         if self._bumps:
             blocked |= (self.bumps() > 1) | (self.bumps(self.time - _BUMP_SECONDS) > 0)
+        return np.asarray(blocked | self.objects_mask())
+
+    def objects_mask(self) -> Bools:
+        mask = np.zeros(self.grid.log_odds.shape, bool)
         for track in self.objects.tracks:
-            blocked[grid.cells(disc_of_spots(self.objects.place(track), track.radius * 0.7))] = True
-        return np.asarray(blocked)
+            mask[self.grid.cells(disc_of_spots(self.objects.place(track), track.radius * 0.7))] = True
+        return mask
+
+    def trail(self) -> Bools:
+        """The cells that the base's centre has crossed since the floor was last forgotten."""
+        mask, poses = np.zeros(self.grid.log_odds.shape, bool), self.path[self._first_node :]
+        ends = np.array(poses)[:, :2]
+        mask[self.grid.cells(np.linspace(ends[:-1], ends[1:], _TRAIL_STEPS))] = True
+        return mask
 
     def is_fixed_near(self, place: Pose, radius: float) -> bool:
         """Whether any obstacle that is no known object lies so near."""
@@ -184,6 +202,14 @@ class World:
                 self.objects.place(track), track.radius + 2 * self.grid.cell
             )
         return bool(is_fixed.any())
+
+    def _has_intruder(self, occupied: Floats) -> bool:
+        """The edge of a known obstacle may seem to move a little, so floor near one is left out."""
+        grid = self.grid
+        spots = placed(self.graph.pose(self.graph.last), occupied[occupied[:, 2] > _NEAR_TRUST])
+        around = spots[:, None, :2] + grid.cell * np.mgrid[-2:3:2, -2:3:2].reshape(2, -1).T
+        was_clear = grid.is_clear[grid.cells(around)].all(axis=1)
+        return int(was_clear.sum()) >= _INTRUDER_SPOTS
 
     def _inside(self, polygon: Floats) -> Bools:
         corners = polygon / self.grid.cell - 0.5 - self.grid.corner

@@ -26,6 +26,7 @@ from robocsl.skills.camera.look import calibrate_on_floor
 from robocsl.storage import home as kept
 from robocsl.world.grid import placed
 from tools.household import worlds
+from tools.household.told import tell_everything
 
 _OBJECTS, _MINUTES = 10, 45
 
@@ -49,67 +50,6 @@ def watch_pose(session):
 
     senses.observe = observe_and_check
     return errors
-
-
-def tell_everything(session):
-    """Give the robot the true map, its pose and every object, at no cost in time.
-
-    It drives with the same planner and speeds, and looks at an object only to grasp it.
-    """
-    skills, robot, house = session.skills, session.robot, session.emulator.household
-    skills.driver.raise_arm()
-    calibrate_on_floor(robot)
-    senses, start, grid = skills.senses, house.base, house.plan.true_map()
-    skills.has_bearings, world = True, senses.world
-    to_start = Pose(0, 0).seen_from(start)
-    points = placed(
-        Pose(*grid.origin), (np.argwhere(grid.cells == grid.cells)[:, ::-1] + 0.5) * grid.resolution
-    )
-    spots = np.column_stack([placed(to_start, points), np.ones(len(points))])
-    is_free = (grid.cells == FREE).ravel()
-    spots = [
-        np.vstack([np.add(s, [dx, dy, 0]) for dx in (-0.01, 0.01) for dy in (-0.01, 0.01)])
-        for s in (spots[is_free], spots[~is_free])
-    ]
-    things = [Detection(at.seen_from(start), 0.04, 0.1) for _, at in house.on_floor()]
-    world.update(
-        Percept(0.0, robot.odometry, *spots, searched=np.vstack(spots), detections=tuple(things))
-    )
-    for track in world.objects.tracks:
-        track.support = 3
-
-    def true_odometry():
-        session.emulator.catch_up()
-        robot.odometry = house.base.seen_from(start)
-        return robot.odometry
-
-    def perceive_truth(observation, detail):
-        world.grid.seen_at[:] = np.inf
-        base = house.base
-        tags = [
-            Landmark(b.pose.ahead(BIN_WIDTH / 2).seen_from(base), np.eye(3) * 1e-4, b.tag)
-            for b in house.layout.bins
-        ]
-        near = [at.seen_from(base) for _, at in house.on_floor() if at.distance_to(base) < 0.8]
-        return Percept(
-            observation.time,
-            observation.odometry,
-            landmarks=tuple(tags),
-            detections=tuple(Detection(at, 0.04, 0.1) for at in near),
-        )
-
-    def observe(detail=None, with_front=True):
-        senses.latest = perceive_truth(robot.observe(), detail)
-        world.update(senses.latest)
-
-    robot.read_odometry, senses.observe = true_odometry, observe
-    skills.driver.turn_to = lambda heading: skills.driver.steering.shift(
-        Pose(0, 0, heading).seen_from(Pose(0, 0, senses.pose.heading))
-    )
-    skills.driver.glance_down, skills.explore.next_view = lambda pan=0.0: observe(), lambda *_: None
-    skills.driver._is_fresh = lambda *_: True
-    observe()
-    return robot.clock.now()
 
 
 def causes(session, records):
@@ -161,21 +101,27 @@ def main():
     parser.add_argument("--robots", nargs="+", default=["first", "later", "told"])
     parser.add_argument("--noise", type=float, default=1.0)
     parser.add_argument("--no-wall-tags", action="store_true")
+    parser.add_argument("--design", nargs="+", metavar="PLAN", help="use the design set on these")
     options, totals = parser.parse_args(), {}
-    rows = worlds.scans(held_out=True)
+    rows, plans = worlds.scans(not options.design), options.design or worlds.HELD_OUT_PLANS
     goes_in = worlds.destinations(rows)
     for run in options.runs:
-        plan, seed = worlds.HELD_OUT_PLANS[run % len(worlds.HELD_OUT_PLANS)], 200 + run
+        plan, seed = plans[run % len(plans)], 300 + run
         chosen = [rows[i] for i in np.random.default_rng(seed).permutation(len(rows))[:_OBJECTS]]
         keys = {"map": plan, "walkers": int(run % 3 == 0), "wall_tags": not options.no_wall_tags}
         with tempfile.TemporaryDirectory() as folder:
-            world = worlds.write_world(
-                Path(folder, "world.yaml"), chosen, worlds.HELD_OUT_FLOOR, goes_in, **keys
-            )
             state = shutil.copytree(options.state, Path(folder, "state"))
-            (state / kept.MAP).unlink()
+            for name in (kept.MAP, kept.SURVEY):
+                (state / name).unlink(missing_ok=True)
             for robot in options.robots:
-                is_told = robot == "told"
+                is_told = robot == "told"  # and so nobody gets in its way
+                world = worlds.write_world(
+                    Path(folder, "world.yaml"),
+                    chosen,
+                    worlds.DESIGN_FLOORS[run % 2] if options.design else worlds.HELD_OUT_FLOOR,
+                    goes_in,
+                    **keys | ({"walkers": 0} if is_told else {}),
+                )
                 result = tidy(world, None if is_told else state, seed, options.noise, is_told)
                 print(run, plan, robot, json.dumps(result), flush=True)
                 numbers = {key: value for key, value in result.items() if isinstance(value, int)}

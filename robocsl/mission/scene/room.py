@@ -26,6 +26,7 @@ from robocsl.world.objects import Track
 
 _START_SDS = 0.02, 0.02, math.radians(2)  # How well the robot is put at its start.
 _MIN_UNSEARCHED_SHARE = 0.03  # Of the floor. A warning is given for more than this.
+_TOO_WIDE = 1.65  # In object radii.
 _REST_SECONDS = 30.0  # Between two searches of a run that waits.
 _OUT_OF_REACH = "it is out of reach"
 _LOG = logging.getLogger(__name__)
@@ -100,7 +101,12 @@ class RoomWork:
         """None if nothing is there. The robot is taken to see it from the scene's usual side."""
         skills, scene = self.skills, self.robot.scene
         skills.driver.width = None
-        if (parking := skills.approach.run(track)) == "gone":
+        parking = skills.approach.run(track)
+        # It may be two things side by side, which can be told apart from their end.
+        if parking == "parked" and (skills.driver.width or 0) > _TOO_WIDE * scene.object_radius:
+            skills.approach.try_another_side(track)
+            parking = skills.approach.run(track)
+        if parking == "gone":
             return None
         pose, usual = skills.senses.pose, scene.start.orientation.typical
         side = min(scene.viewpoints.orientations, key=lambda each: abs(wrap(each - usual)))
@@ -115,7 +121,9 @@ class RoomWork:
 
     def _next_track(self) -> Track | None:
         context, agenda = self.context, self._agenda
+        self.skills.approach.back_away()
         while not context.is_late():
+            self._search_toward_bins()
             if track := agenda.next_track():
                 return track
             if self._read_feed():
@@ -129,6 +137,16 @@ class RoomWork:
             self._look_round()
         return None
 
+    def _search_toward_bins(self) -> None:
+        """An object whose bin has no known way to it would have to be visited twice."""
+        skills = self.skills
+        for bin in self.robot.scene.all_bins.values():
+            while not (self._feed or self.context.is_late() or skills.courier.has_way_to(bin)):
+                self._checkpoint()
+                if (view := skills.explore.next_view(skills.go.costmap(), Pose(bin.x, bin.y))) is None:
+                    return
+                skills.explore.run(view)
+
     def _read_feed(self) -> bool:
         if self._feed is None or self.context.is_late() or (told := self._feed.locate()) is None:
             return False
@@ -138,9 +156,7 @@ class RoomWork:
             _LOG.warning("Warning: the feed names a place outside the room, which is skipped")
             return True
         seen = place.seen_from(world.graph.pose(world.graph.last))._replace(heading=0.0)
-        gaps = {t: world.objects.place(t).distance_to(place) for t in world.objects.tracks}
-        track = min(gaps, key=gaps.__getitem__, default=None)
-        if track is None or gaps[track] > 1.5 * scene.object_radius:
+        if not (track := senses.track_at(place.seen_from(senses.pose), 1.5 * scene.object_radius)):
             track = world.objects.add(world.graph.last, Detection(seen, scene.object_radius / 2, 0))
         self._told[track] = told
         self._agenda.named = list(self._told)

@@ -102,6 +102,8 @@ class SightVisit(Visit):
         done = deliver(self._skills, self._track, bin, journal.bin_tags[bin])
         if done.is_binned:
             self._home.owner.note_claim(bin)
+        elif "held" not in dict(done.tries).values():  # in case it is tried again later
+            self._skills.approach.try_another_side(self._track)
         action, outcome = done.tries[-1] if done.tries else (LEFT, LEFT)
         return replace(
             record,

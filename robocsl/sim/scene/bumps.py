@@ -1,7 +1,8 @@
 """Finds what the robot runs into. Its arm is spheres, and an object a box or a cylinder."""
 
 import cmath
-from functools import lru_cache
+import math
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -18,10 +19,25 @@ _LINK_RADIUS, _SONAR_RADIUS = 0.028, 0.02
 _ALONG = np.linspace(0, 1, 6)  # Where the spheres are on each link and finger.
 
 
-def arm_spheres(spec: RobotSpec, base: Pose, joints: Joints, opening: float | None) -> Floats:
-    """Return rows of x, y, z and radius. A jaw that is closing or holding has no moving finger."""
+class ArmSpheres:
+    def __init__(self, spec: RobotSpec) -> None:
+        self._spec, self._ahead = spec, lru_cache(maxsize=256)(partial(_spheres_ahead, spec))
+
+    def at(self, base: Pose, joints: Joints, opening: float | None) -> Floats:
+        """Rows of x, y, z and radius. A jaw that is closing or holding has no moving finger."""
+        yaw, *others = slopes(self._spec.arm, joints)
+        spheres = self._ahead(*(round(each, 3) for each in others), opening).copy()
+        torso = base.ahead(self._spec.arm.torso_ahead).turned(yaw)
+        cos, sin = math.cos(torso.heading), math.sin(torso.heading)
+        spheres[:, :2] = spheres[:, :2] @ [[cos, sin], [-sin, cos]] + torso[:2]
+        return spheres
+
+
+def _spheres_ahead(
+    spec: RobotSpec, upper: float, fore: float, pitch: float, roll: float, opening: float | None
+) -> Floats:
+    """From the torso's axis, and with no yaw."""
     arm, gripper, mount = spec.arm, spec.gripper, spec.sonar.pose
-    yaw, upper, fore, pitch, roll = slopes(arm, joints)
     shoulder = complex(arm.shoulder_ahead, arm.shoulder_height)
     elbow = shoulder + cmath.rect(arm.upper_arm, upper)
     wrist = elbow + cmath.rect(arm.forearm, fore)
@@ -50,9 +66,7 @@ def arm_spheres(spec: RobotSpec, base: Pose, joints: Joints, opening: float | No
     plane = np.concatenate([links, wrist + (along + 1j * up) * cmath.rect(1, pitch)])
     left = np.concatenate([np.zeros(len(links)), left])
     radii = [*[_LINK_RADIUS] * len(links), *(radius for _, radius in hand), _SONAR_RADIUS]
-    offsets = arm.torso_ahead + (plane.real + 1j * left) * cmath.rect(1, yaw)
-    places = complex(base.x, base.y) + offsets * cmath.rect(1, base.heading)
-    return np.column_stack([places.real, places.imag, plane.imag, radii])
+    return np.column_stack([plane.real, left, plane.imag, radii])
 
 
 def depth_in(thing: Thing, spheres: Floats) -> float:

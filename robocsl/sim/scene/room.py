@@ -12,7 +12,7 @@ from robocsl.config.units import DEGREE
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.sim.noise import Noise
-from robocsl.sim.scene.bumps import arm_spheres, depth_in
+from robocsl.sim.scene.bumps import ArmSpheres, depth_in
 from robocsl.sim.scene.sonar import Beam
 from robocsl.sim.scene.surroundings import Surroundings
 from robocsl.sim.scene.things import Thing, WallEchoes, bin_thing, set_out, table_legs
@@ -44,6 +44,7 @@ class Room(Surroundings):
         self.collisions = 0
         """How often the robot has run into a wall, a bin or a table."""
         self._walls = WallEchoes(spec.sonar, room, layout.rng)
+        self._arm = ArmSpheres(spec)
         self._errors: list[float] | None = None
         self._checked: np.ndarray | None = None
         self._is_colliding = False
@@ -115,13 +116,18 @@ class Room(Surroundings):
 
     def _check_for_bumps(self, base: Pose, joints: Joints, opening: float | None) -> None:
         assert self._spec.base is not None
-        arm = arm_spheres(self._spec, base, joints, opening)
+        arm = self._arm.at(base, joints, opening)
         spheres = np.vstack([arm, [base.x, base.y, 0, self._spec.base.radius]])
         x, y, _, radii = spheres.T
         here = complex(base.x, base.y)
-        reach = float((np.abs(x + 1j * y - here) + radii).max())
+        reaches, lowest = np.abs(x + 1j * y - here) + radii, spheres[:, 2] - radii
+        reach, top = float(reaches.max()), float(lowest[:-1].min())
+
+        def reach_below(thing: Thing) -> float:
+            return reach if top < 1.2 * thing.spec.height else float(reaches[-1])
+
         for thing in self.on_floor:
-            is_near = abs(thing.place - here) < reach + self._scene.object_radius
+            is_near = abs(thing.place - here) < reach_below(thing) + self._scene.object_radius
             if is_near and not thing.is_knocked_over and depth_in(thing, spheres) > _KNOCK_DEPTH:
                 thing.knock_over()
         gaps = np.array([x, y, self.room.length - x, self.room.width - y]) - radii

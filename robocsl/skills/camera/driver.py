@@ -39,6 +39,8 @@ _CRUISE_SHARE = 0.85
 _OVERLAP = 5 * DEGREE
 _HAND = np.array([[0.36, 0.0], [0.3, 0.12], [0.3, -0.12], [0.2, 0.15], [0.2, -0.15]])
 _FOUND_WITHIN = 0.2
+_WARY_SECONDS, _WARY_PACE = 5.0, 0.3
+"""A person can step in from the side, unseen. So after seeing one it creeps, and looks oftener."""
 
 
 class CameraDriver:
@@ -159,7 +161,8 @@ class CameraDriver:
         observed_at, glances, has_set_off = self._robot.odometry, 0, False
         try:
             while True:
-                pose = senses.pose
+                pose, now = senses.pose, self._robot.clock.now()
+                pace = _WARY_PACE if now - senses.world.intruded_at < _WARY_SECONDS else 1.0
                 path = path[int(np.hypot(*(path[:12] - pose[:2]).T).argmin()) :]
                 carrot, ahead = (_along(path, d).seen_from(pose) for d in (_CARROT, _LOOKAHEAD))
                 left = _length(path[1:]) + math.dist(pose[:2], path[min(1, len(path) - 1)])
@@ -172,7 +175,7 @@ class CameraDriver:
                     observed_at, has_set_off = self._robot.odometry, False
                 elif self._is_fresh(path, left, has_set_off):
                     has_set_off, glances = True, 0
-                    speed = min(approach_speed(left), steering.speed * math.cos(2 * bearing))
+                    speed = min(approach_speed(left), steering.speed * min(math.cos(2 * bearing), pace))
                     along = np.array(carrot[:2]) * speed / (math.hypot(*carrot[:2]) + 1e-9)
                     steering.send(np.append(along, np.clip(2 * bearing, -_CURVE_RATE, _CURVE_RATE)))
                 elif senses.is_busy:
@@ -189,7 +192,7 @@ class CameraDriver:
                     if self._is_blocked(path):
                         return "blocked"
                 moved = self._robot.odometry.seen_from(observed_at)
-                is_due = math.hypot(*moved[:2]) > _FRAME_LENGTH or abs(moved.heading) > _FRAME_ANGLE
+                is_due = math.hypot(*moved[:2]) > _FRAME_LENGTH * pace or abs(moved.heading) > _FRAME_ANGLE
                 if is_due and not senses.is_busy:
                     senses.observe(COARSE)
                     observed_at = self._robot.odometry

@@ -60,6 +60,13 @@ class Manipulator:
         self.stand: Pose | None = None
         """Where the base stood for the last reading, in the object's frame."""
         self._places = {p.place: p for p in procedures.values() if not p.terms.anywhere}
+        # A sweep reads differently from each side, and in a room nobody says which side it is.
+        has_better = any(p.terms.anywhere for p in procedures.values())
+        self._places_in_a_room = {
+            p.place: p
+            for p in procedures.values()
+            if not (p.terms.anywhere or (has_better and p.needs.is_sonar_only))
+        }
         self._centring = {place: centring_seconds(p, spec) for place, p in self._places.items()}
         self._positioner = Positioner(
             spec, scene, self.limiter, self.scanner, self.travel, procedures.values()
@@ -103,9 +110,8 @@ class Manipulator:
             and self.sensing[m.name].procedure.func is side_edges
         }
         self.pings, self.poses, self.sensed, self.delivery = [], [], [], None
-        places = {
-            place: p.viewpoint for place, p in self._places.items() if self._positioner.can_run(p)
-        }
+        usable = self._places if sighting.leeway is None else self._places_in_a_room
+        places = {place: p.viewpoint for place, p in usable.items() if self._positioner.can_run(p)}
         origins = [(START, None), *places.items()]
         return {
             (origin, name): round((self.travel.seconds(end, start) or 0) + self._centring[name], 6)

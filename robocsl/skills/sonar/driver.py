@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from robocsl.arrays import Floats
+from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
 from robocsl.config.units import DEGREE
 from robocsl.perception.percepts import Detection
@@ -39,9 +40,9 @@ class SonarDriver:
         self._radius, self.speed = spec.base.radius, 0.85 * spec.base.speed
         self.width: float | None = None
         """Of the object that was last pinpointed, as the sonar makes it out."""
-        area = (2 * scene.object_radius) ** 2
+        area = (2.5 * scene.object_radius) ** 2
         seconds = 2 * math.tau / spec.arm.torso.speed
-        self.sight = Sight(senses.nearest, senses.farthest, seconds, area, 0.0, looks=2)
+        self.sight = Sight(senses.nearest, senses.farthest, seconds, area, area / seconds, 2, spec.sonar.half_angle, 0.35)
         resting = spec.arm.torso_ahead + spec.sonar.rest_reach
         standoff = resting + min((grasp.distance for grasp in scene.grasps.values()), default=0.0)
         # The first keeps the resting fingers clear of any object, and the second those drawn back.
@@ -134,9 +135,16 @@ class SonarDriver:
         if sides is None:
             return False
         found = torso.turned(self._scanner.yaw_to_face(distance, offset)).then(sides.centre)
+        # The sides of a box that echo are those of its near face.
+        found = torso.facing(found).ahead(torso.distance_to(found) + _depth(sides.width, spec))
         radius = min(sides.width / 2 + senses.world.grid.cell, self._scene.object_radius)
         senses.hear(())
         seen = Detection(found._replace(heading=0.0), radius, 0.0)
+        double = senses.track_at(seen.place, 1.2 * self._scene.object_radius, but=track)
+        if not track.number and ((double and double.number) or senses.is_furniture(seen)):
+            return False
+        if double and not double.number:
+            objects.remove(double)
         objects.move(track, senses.world.graph.last, seen)
         self.width = sides.width
         return True
@@ -150,6 +158,10 @@ class SonarDriver:
 
     def _can_pan_to(self, yaw: float) -> bool:
         return self._senses.arm.can_face(yaw + math.copysign(_SECTOR / 2, yaw))
+
+
+def _depth(width: float, spec: RobotSpec) -> float:
+    return max(width - spec.gripper.opening / 2, 0) / 2
 
 
 def _last_in_line(planned: Costmap, start: Pose, path: Floats, longest: float) -> int:

@@ -18,7 +18,8 @@ from robocsl.skills.sonar.senses import SonarSenses
 
 _ASIDE = 0.0, 13 * DEGREE, -13 * DEGREE  # From square on, to get past a table's leg.
 _PINGS, _TRIES = 2, 4
-_SURE = 0.008  # A standard deviation that needs no fix.
+_SURE, _DOUBTFUL = 0.008, 0.03  # Standard deviations that need no fix, and a whole sweep.
+_SURE_HEADING, _WINDOW = 2.5 * DEGREE, 42 * DEGREE
 _SWEEP_STEP = 7 * DEGREE
 _AS_TOLD = 0.08, 0.08, 10 * DEGREE  # How far from a stated pose the robot is looked for first,
 _NEAR = 0.6, 0.6, 50 * DEGREE  # and then.
@@ -49,6 +50,8 @@ class Fixes:
         if self._scanner.is_blind:
             return
         senses.hear(())
+        if senses.world.estimate(senses.robot.odometry).covariance[2, 2] > _SURE_HEADING**2:
+            self._find_heading()
         axes = [axis for axis in (0, 1) if self._sd_along(axis) > _SURE]
         axes.sort(key=self._turn_to)
         if not all(self.listen(axis) for axis in axes):
@@ -75,18 +78,18 @@ class Fixes:
         return [yaw for yaw, _ in ways if senses.can_aim(senses.arm.raised._replace(yaw=yaw))]
 
     def listen(self, axis: int, tries: int = _TRIES) -> bool:
-        """Ping a wall across this axis. False if none of them is heard where it should be."""
+        """Ping a wall across this axis. False if it is not where it should be."""
         senses, has_failed = self._senses, False
         senses.arm.lift()
         for yaw in self.yaws(axis)[:tries]:
             echoes = [senses.echo(yaw) for _ in range(_PINGS)]
             senses.hear(())
-            verdicts = [verdict for echo in echoes if (verdict := self._walls.agreement(echo))]
-            if any(agrees for _, agrees in verdicts):
+            verdicts = {self._walls.verdict(echo)[1] for echo in echoes}
+            if "heard" in verdicts:
                 senses.hear(echoes)
                 return True
-            has_failed |= bool(verdicts)
-        return not has_failed
+            has_failed |= verdicts == {"missed"}
+        return not has_failed and self._sd_along(axis) < _DOUBTFUL
 
     def find_place(self, guesses: Sequence[LastKnown] = ()) -> None:
         """Sweep all round, and take the first likely pose that explains the walls."""
@@ -121,12 +124,30 @@ class Fixes:
             "room's size, and that the robot stands at its `start`"
         )
 
+    def _find_heading(self) -> None:
+        """A wall's echo ends as far to one side of square as to the other.
+
+        The sweep goes there and back, since nobody knows at what moment of it a ping is made.
+        """
+        senses, arm = self._senses, self._senses.arm
+        squares = [wrap(normal - senses.pose.heading) for normal in self._walls.normals.tolist()]
+        for yaw in sorted(squares, key=lambda each: abs(each - arm.yaw)):
+            yaws = (yaw + np.arange(-_WINDOW, _WINDOW + 1e-6, _SWEEP_STEP)).tolist()
+            if all(senses.can_aim(arm.raised._replace(yaw=each)) for each in yaws):
+                arm.lift()
+                yaws = yaws[:: 1 if arm.yaw < yaw else -1]
+                senses.hear([*self._echoes(yaws), *self._echoes(yaws[::-1])])
+                return
+
+    def _echoes(self, yaws: Sequence[float]) -> list[Echo]:
+        pings = self._senses.arm.sweep(self._senses.arm.raised, yaws)
+        return [Echo(Pose(ping.x, ping.y, ping.yaw), ping.range) for ping in pings]
+
     def _sweep(self, widest: float = math.pi) -> list[Echo]:
         arm = self._senses.arm
         arm.lift()
         yaws = list(filter(arm.can_face, np.arange(-widest, widest, _SWEEP_STEP).tolist()))
-        pings = arm.sweep(arm.raised, yaws[:: 1 if arm.yaw < 0 else -1])
-        return [Echo(Pose(ping.x, ping.y, ping.yaw), ping.range) for ping in pings]
+        return self._echoes(yaws[:: 1 if arm.yaw < 0 else -1])
 
     def _sd_along(self, axis: int) -> float:
         found = self._senses.world.estimate(self._senses.robot.odometry)

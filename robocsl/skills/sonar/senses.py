@@ -18,6 +18,7 @@ from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.robot.robot import Observation, Range, Robot
 from robocsl.skills.sonar.arm import RoomArm
 from robocsl.world.grid import disc_of_spots, placed
+from robocsl.world.objects import Track
 from robocsl.world.walls import WallLocaliser
 from robocsl.world.world import Footprint, World
 
@@ -37,7 +38,7 @@ class SonarSenses:
         self._scene, self._room, self._cell = scene, room, spec.base.radius / _CELLS_A_RADIUS
         corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * [room.length, room.width]
         self.walls = WallLocaliser(corners, 0.6 * sonar.tolerance, sonar.max_range)
-        radius = spec.base.radius + self._cell
+        radius = spec.base.radius + self._cell / 2  # unknown floor holds a margin of its own
         hand = spec.arm.torso_ahead + self.arm.hand_reach(self.arm.raised)
         footprint = Footprint(radius, max(hand + self._cell - radius, 0), self._cell, False)
         self.world = World(self.walls, footprint)
@@ -69,7 +70,7 @@ class SonarSenses:
         tall = placed(here, np.pad(walls, ((0, 0), (0, 1)), constant_values=5.0))
         world.update(Percept(world.time, self.robot.odometry, overhangs=tall, searched=tall))
         for bin in self._scene.all_bins.values():
-            world.mark(Pose(bin.x, bin.y), bin.radius - self._cell / 3, "blocked")
+            world.mark(Pose(bin.x, bin.y), bin.radius + self._cell / 3, "blocked")
 
     def clear_blind_spot(self) -> None:
         """The floor that is too near to hear is taken to be clear, where the floor past it is."""
@@ -113,8 +114,20 @@ class SonarSenses:
         self.hear(())
         seen = Observation(robot.clock.now(), robot.limiter.joints(), robot.odometry, ranges=pings)
         percept = self._floor.perceive(seen, self._is_open, self._is_explained)
-        loose = tuple(each for each in percept.detections if not self._is_furniture(each))
+        new = (each for each in percept.detections if not self.track_at(each.place, 2.2 * each.radius))
+        loose = tuple(each for each in new if not self.is_furniture(each))
         self.world.update(replace(percept, detections=loose))
+        grid, objects = self.world.grid, self.world.objects
+        for track in objects.tracks.copy():
+            under = grid.cells(disc_of_spots(objects.place(track), track.radius))
+            if not track.number and track.distance and grid.is_free[under].all():
+                objects.remove(track)
+
+    def track_at(self, place: Pose, within: float, but: Track | None = None) -> Track | None:
+        """The nearest to a place in the base's frame."""
+        objects, spot = self.world.objects, self.pose.then(place)
+        gaps = {t: objects.place(t).distance_to(spot) for t in objects.tracks if t is not but}
+        return min((t for t in gaps if gaps[t] < within), key=gaps.__getitem__, default=None)
 
     def turn_arm_to(self, aim: Aim) -> None:
         """Turn with the hand drawn in, if it would otherwise pass too near to something."""
@@ -155,28 +168,29 @@ class SonarSenses:
     def _is_explained(self, ping: Range, arc: Floats) -> bool:
         """Whether the echo may be that of a wall's face, a corner, a bin or known furniture."""
         echo = Echo(Pose(ping.x, ping.y, ping.yaw), ping.range)
-        if (verdict := self.walls.agreement(echo, _FACING_A_WALL)) and verdict[1]:
+        if self.walls.verdict(echo, _FACING_A_WALL)[1] == "heard":
             return True
         places, room, grid = placed(self.pose, arc), self._room, self.world.grid
         gaps = np.minimum(places, [room.length, room.width] - places)
         is_by_wall, is_corner = (f(gaps < 2 * self._cell, axis=1) for f in (np.any, np.all))
         return bool((is_corner | (grid.is_occupied[grid.cells(places)] & ~is_by_wall)).any())
 
-    def _is_furniture(self, found: Detection) -> bool:
+    def is_furniture(self, found: Detection) -> bool:
         """Whatever the raised sonar hears too is too tall to pick up, and is put on the map."""
-        pose, objects = self.pose, self.world.objects
-        place = pose.then(found.place)
-        if any(objects.place(track).distance_to(place) < found.radius for track in objects.tracks):
-            return False
+        pose, grid = self.pose, self.world.grid
+        places = placed(pose, disc_of_spots(found.place, 0.8 * self._scene.object_radius))
+        is_inside = ((places[:, :2] > 0.05) & (places[:, :2] < self.walls.corners[2] - 0.05)).all(1)
+        if grid.is_occupied[grid.cells(places[is_inside])].any():
+            return True
         torso = Pose(self.robot.spec.arm.torso_ahead, 0)
         aim = self.arm.raised._replace(yaw=wrap(torso.facing(found.place).heading))
         if not self.can_aim(aim):
             return False
         echoes = [self.echo(aim.yaw) for _ in range(2)]
         for echo in echoes:
-            verdict = self.walls.agreement(echo, _FACING_A_WALL)
+            is_wall = self.walls.verdict(echo, _FACING_A_WALL)[1] == "heard"
             gap = abs((echo.range or math.inf) - echo.sonar.distance_to(found.place))
-            if gap < 2 * self._scene.object_radius and not (verdict and verdict[1]):
+            if gap < 2 * self._scene.object_radius and not is_wall:
                 at = echo.sonar.facing(found.place).ahead((echo.range or 0) + self._cell)
                 self.world.mark(pose.then(at), 1.5 * self._cell, "tall")
                 return True
