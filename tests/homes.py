@@ -5,6 +5,7 @@ import numpy as np
 from robocsl.perception.percepts import Landmark, Percept
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.world.grid import placed
+from robocsl.world.pose_graph import PoseGraph
 from robocsl.world.world import World
 
 TAG_COVARIANCE = np.diag([0.01, 0.01, 0.03]) ** 2
@@ -35,7 +36,7 @@ def surveyed(start, room=ROOM, furniture=(SOFA,), tags=None):
     landmarks = tuple(
         Landmark(pose.seen_from(start), TAG_COVARIANCE, tag) for tag, pose in (tags or {}).items()
     )
-    world = World(Pose(0, 0))
+    world = World(PoseGraph(Pose(0, 0)))
     seen = {"free": is_floor, "occupied": is_seen & ~is_floor, "searched": is_seen}
     rows = {name: points[mask] for name, mask in seen.items()}
     world.update(Percept(0.0, Pose(0, 0), landmarks=landmarks, **rows))

@@ -22,14 +22,14 @@ OBJECTS = 20
 def measure(name: str, folder: Path) -> str:
     spec, spent = load_robot(name), []
     with closing(Session(spec, load_scene(spec), "tcsc", state=folder)) as session:
-        note = session.robot.limiter.on_event
+        note = session.manipulator.limiter.on_event
 
         def timed(event: str, value: object) -> None:
             began = process_time()
             note(event, value)
             spent.append(process_time() - began)
 
-        session.robot.limiter.on_event = timed
+        session.manipulator.limiter.on_event = timed
         seconds = sum(record.cycle_seconds for record in session.run(OBJECTS, RunOptions()))
     size = sum(path.stat().st_size for path in (folder / "recording").iterdir())
     began = process_time()

@@ -17,7 +17,7 @@ _SEARCH_FIRST = 0.9  # In scans' times. A delivery takes the robot away, so near
 
 
 class Agenda:
-    """`is_moved` says whether a label's objects go anywhere. `checkpoint` is called between jobs."""
+    """`is_moved` says whether a label's objects go anywhere. `checkpoint` runs between jobs."""
 
     def __init__(
         self,

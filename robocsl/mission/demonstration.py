@@ -10,13 +10,13 @@ from robocsl.decide.costs import CostBreakdown
 from robocsl.decide.task import Task
 from robocsl.errors import InputError, MeasurementError
 from robocsl.mission.kinds import kind_named, set_destination
-from robocsl.mission.skill_set import SkillSet
+from robocsl.mission.sight.views import Views
 from robocsl.mission.supervision.training import with_labels
-from robocsl.mission.views import Views
 from robocsl.perception.camera.tags import find_tags
 from robocsl.robot.cameras.frames import Frame
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.skills.camera.look import VIEWS
+from robocsl.skills.camera.skill_set import SkillSet
 from robocsl.skills.camera.viewpoints import STANDOFF
 from robocsl.storage.journal import Journal
 from robocsl.storage.pictures import PictureStore

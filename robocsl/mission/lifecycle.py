@@ -55,7 +55,3 @@ class Lifecycle:
         except BaseException:
             self.fire("stop")
             raise
-
-    def reset(self) -> None:
-        self.fire("stop")
-        self.fire("reset")

@@ -45,7 +45,7 @@ class Visit(ABC):
         return ()
 
     def needed_anyway(self, decision: str | None, is_taught: bool) -> Sequence[Measurement]:
-        """Those that the grasp or the lesson will need, so that the learner may as well see them."""
+        """Those that the grasp or the lesson will need, so the learner may as well see them."""
         return ()
 
     def is_new(self, readings: Sequence[Reading], is_taught: bool) -> bool:

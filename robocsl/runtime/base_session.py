@@ -172,7 +172,8 @@ class BaseSession(ABC):
         if self.limiter.stopped_by is not None:
             with self._busy:
                 self._reset(self._connection.open()[0] if self._connection else None)
-                self.lifecycle.reset()
+                self.lifecycle.fire("stop")
+                self.lifecycle.fire("reset")
                 self._publish_idle_state()
 
     def open_journal(self) -> Journal:

@@ -33,6 +33,7 @@ from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.skills.sonar.skill_set import RoomSkills
 from robocsl.world.world import World
 
+_NO_GRASP = "Warning: this scene has no grasp for %s; such objects are left"
 _LOG = logging.getLogger(__name__)
 
 
@@ -80,13 +81,13 @@ class Session(BaseSession):
             self.training = Training(self._new_learner, self.journal, task_of(self.manipulator))
             if unknown := self.training.task.labels[len(scene.labels) :]:
                 names = ", ".join(map(repr, unknown))
-                _LOG.warning(
-                    "Warning: this scene has no grasp for %s; such objects are left", names
-                )
+                _LOG.warning(_NO_GRASP, names)
             self.skills = RoomSkills(self.manipulator, scene.room) if scene.room else None
             self.atlas: RoomAtlas | None = None
             if self.skills is not None:
-                self.atlas = RoomAtlas(state, scene, self.skills, self.journal, is_new_room=not port)
+                self.atlas = RoomAtlas(
+                    state, scene, self.skills, self.journal, is_new_room=not port
+                )
             if state and record:
                 stack.enter_context(closing(Recorder(state, self, scene)))
             self._publish_idle_state()

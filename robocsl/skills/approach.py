@@ -137,7 +137,9 @@ class Approach:
             parked = place._replace(heading=heading).ahead(-berth.standoff)
             base = _gap(placed(parked, way_in), all_points) - _BASE_ROOM * world.footprint.radius
             hand = _gap(placed(parked, berth.sweep), tall) - _ARM_ROOM
-            is_poor = any(abs(math.remainder(heading - s, math.pi)) < _SAME_SIDE for s in track.poor_sides)
+            is_poor = any(
+                abs(math.remainder(heading - s, math.pi)) < _SAME_SIDE for s in track.poor_sides
+            )
             rooms.append(-1 if is_poor or forbidden[grid.cells(parked)] else min(base, hand))
         return np.array(rooms)
 

@@ -134,7 +134,7 @@ class Record:
 
     @property
     def is_due(self) -> bool:
-        """Whether nothing stands in the way of acting on its label, and that is still to be done."""
+        """Whether its label is still to be acted on, and nothing stands in the way."""
         is_untried = self.action == LEFT or self.grasp in (UNFINISHED, INTERRUPTED)
         is_away = self.bin or self.unconfirmed or self.grasp == "gone"
         return (is_untried or self.corrected) and not (self.is_open_question or is_away)

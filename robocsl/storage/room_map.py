@@ -46,7 +46,7 @@ class StoredRoom(Schema):
     path: tuple[tuple[float, float], ...] = ()
     """Where the base has been, in order."""
     free_floor: str = ""
-    """Release 2 kept the free floor here. It is not used, since anything may have been put on it."""
+    """Release 2 kept the free floor here. It is not trusted, and no longer written."""
     is_finished: bool = False
     """Whether nothing was left to do."""
 

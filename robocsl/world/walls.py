@@ -122,7 +122,7 @@ class WallLocaliser(Odometer):
         return total
 
     def _reflectors(self, poses: Floats, echo: Echo) -> tuple[Floats, Floats]:
-        """For each pose, the range of each wall and then each corner, and its angle off the beam."""
+        """For each pose, the range of each wall and each corner, and its angle off the beam."""
         x, y, heading = (each[:, None] for each in poses.T)
         cos, sin = np.cos(heading), np.sin(heading)
         corners, normals = self.corners.astype(poses.dtype), self.normals.astype(poses.dtype)

@@ -184,7 +184,9 @@ class World:
     def objects_mask(self) -> Bools:
         mask = np.zeros(self.grid.log_odds.shape, bool)
         for track in self.objects.tracks:
-            mask[self.grid.cells(disc_of_spots(self.objects.place(track), track.radius * 0.7))] = True
+            mask[self.grid.cells(disc_of_spots(self.objects.place(track), track.radius * 0.7))] = (
+                True
+            )
         return mask
 
     def trail(self) -> Bools:

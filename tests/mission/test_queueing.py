@@ -7,6 +7,7 @@ from robocsl.decide.arrivals import random_arrivals
 from robocsl.decide.case import Queue
 from robocsl.errors import InputError
 from robocsl.mission.queueing import QueueRunner
+from robocsl.runtime.roles import RunOptions
 from robocsl.testing import ScriptedLearner
 from tools.supervised import TRUE_LABELS
 
@@ -18,9 +19,10 @@ def serve(mock_robot):
     def run(rate, count, **options):
         learner = ScriptedLearner("ignore", measure=["v-sweep@26in,270deg"])
         session = mock_robot(learner=learner, noise=0)._session
-        session.controller.lifecycle.fire("enable")  # or resting the arm would delay the first
-        shift = QueueRunner(session.controller, rate, 3, **options)
-        records = [shift.handle_next(session.emulator.world, TRUE_LABELS) for _ in range(count)]
+        session.manipulator.rest_arm = lambda: None  # or that would delay the first
+        session.run(0, RunOptions())
+        shift = QueueRunner(session.mission, rate, 3, **options)
+        records = [shift.handle_next(TRUE_LABELS) for _ in range(count)]
         return shift, records, [case for case in learner._script.cases if case.readings]
 
     return run
@@ -43,7 +45,7 @@ def test_waits_and_queues_are_those_worked_out_from_the_arrivals(serve):
         handling.append(record.grasp_seconds)
         free = decided + record.grasp_seconds
     assert min(r.wait_seconds for r in records[1:]) == 0 < max(r.wait_seconds for r in records)
-    assert shift.controller.robot.clock.now() == pytest.approx(free, abs=0.01)
+    assert shift.mission.context.channel.now() == pytest.approx(free, abs=0.01)
     busy = sum(record.sensing_seconds + record.grasp_seconds for record in records)
     assert shift.busy_share == pytest.approx(busy / free, abs=0.01)
 

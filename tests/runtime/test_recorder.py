@@ -42,9 +42,9 @@ def test_every_motion_and_ping_is_on_disk_at_once(hero, tmp_path):
 
 
 def test_a_pose_is_written_only_when_it_is_news(hero, tmp_path):
-    robot = hero()._session.robot
+    robot = hero()._session.manipulator
     for _ in range(2):
-        robot.travel.odometry = Pose(0, 0)
+        robot.robot.odometry = Pose(0, 0)
         robot.limiter.ping()
     robot.limiter.drive(0.1)  # and it is put back
     robot.limiter.ping()
@@ -53,7 +53,9 @@ def test_a_pose_is_written_only_when_it_is_news(hero, tmp_path):
 
 
 def test_a_room_and_a_slide_are_recorded(mock_robot, tmp_path):
-    mock_robot("lekiwi", scene="room", state=tmp_path)._session.robot.limiter.slide(0.01, 0.02)
+    mock_robot("lekiwi", scene="room", state=tmp_path)._session.manipulator.limiter.slide(
+        0.01, 0.02
+    )
     scenery = read_recording(tmp_path)[0].header.scenery
     assert (scenery.room, len(scenery.bins)) == ((3, 2.5), 2)
     last = [entry[1:] for entry in entries(tmp_path)[-2:]]
@@ -115,7 +117,7 @@ def test_a_failed_write_is_reported_once_and_the_robot_carries_on(hero, tmp_path
 
 def test_a_stop_during_a_write_keeps_the_motion_from_the_driver(hero):
     session = hero()._session
-    limiter, commands = session.robot.limiter, session.emulator.wire.commands
+    limiter, commands = session.manipulator.limiter, session.emulator.wire.commands
     limiter.on_event = lambda *_: setattr(limiter, "stopped_by", "another thread")
     with pytest.raises(HardwareError, match="another thread"):
         limiter.drive(0.1)

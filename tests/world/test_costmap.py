@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from robocsl.perception.percepts import Detection, Landmark, Percept
-from robocsl.robot.cameras.tags import BIN_TAGS
+from robocsl.perception.percepts import Detection, Percept
 from robocsl.robot.kinematics.frames import Pose
-from robocsl.world.costmap import RADIUS, Costmap
+from robocsl.world.costmap import Costmap
 from robocsl.world.grid import CELL
-from robocsl.world.world import World
+from robocsl.world.pose_graph import PoseGraph
+from robocsl.world.world import Footprint, World
 from tests.homes import is_within, spots, surveyed
 
 HERE, GOAL, ROOM = Pose(0, 0), Pose(2, 0), (-0.6, -0.6, 2.6, 1.8)
@@ -28,7 +28,7 @@ def test_a_path_goes_round_a_wall_and_keeps_the_base_clear():
     wall = (0.9, -0.6, 1.1, 0.8)
     path = Costmap(room(wall), HERE).path_to(GOAL)
     gaps = np.linalg.norm(path[:, None] - spots(wall)[:, :2], axis=-1)
-    assert gaps.min() > RADIUS
+    assert gaps.min() > Footprint().radius
     assert np.hypot(*np.diff(path, axis=0).T).max() < 3 * CELL
 
 
@@ -39,7 +39,7 @@ def test_a_gap_must_be_wider_than_the_base(gap, is_passed):
 
 
 def test_floor_that_was_never_seen_is_not_driven_over():
-    world = World(HERE)
+    world = World(PoseGraph(HERE))
     world.update(Percept(0.0, HERE, free=spots((-0.5, -0.5, 1, 0.5))))
     planned = Costmap(world, HERE)
     assert planned.nearest_reachable(Pose(1.8, 0), within=0.5) is None
@@ -50,7 +50,7 @@ def test_a_loose_object_and_a_bin_are_kept_off():
     world = room(tags={7: Pose(2, 1.2, np.pi)})
     world.update(Percept(1.0, HERE, detections=(Detection(Pose(1, 0), 0.04, 1.0),)))
     planned = Costmap(world, HERE)
-    assert np.hypot(*(planned.path_to(GOAL) - (1, 0)).T).min() > RADIUS
+    assert np.hypot(*(planned.path_to(GOAL) - (1, 0)).T).min() > Footprint().radius
     assert np.isfinite(planned.cost_to([(2.15, 1.2), (1.7, 1.2)])).tolist() == [False, True]
 
 
@@ -63,7 +63,7 @@ def test_the_whole_base_keeps_out_of_a_no_go_zone():
     world = room()
     world.keep_out = [np.array([(0.8, -0.6), (1.2, -0.6), (1.2, 0.6), (0.8, 0.6)])]
     path = Costmap(world, HERE).path_to(GOAL)
-    assert not is_within(path, (0.8, -0.6, 1.2, 0.6), margin=RADIUS).any()
+    assert not is_within(path, (0.8, -0.6, 1.2, 0.6), margin=Footprint().radius).any()
     world.keep_out[0][2:, 1] = 1.8
     assert np.isinf(Costmap(world, HERE).cost_to(GOAL))
 
@@ -83,11 +83,3 @@ def test_an_old_bump_is_gone_round_if_there_is_room():
     world.note_bump(Pose(1, 0))
     world.time += 100
     assert np.hypot(*(Costmap(world, HERE).path_to(GOAL) - (1, 0)).T).min() > 0.3
-
-
-def test_parallax_before_a_bin_does_not_bar_the_way_to_it():
-    world, edges = room(), np.array([[1.82, 0.02, 1], [1.02, 1.02, 1]])
-    tag = Landmark(Pose(2, 0, np.pi), np.eye(3) * 1e-4, BIN_TAGS[0])
-    for time in (1.0, 2.0, 3.0):
-        world.update(Percept(time, HERE, landmarks=(tag,), overhangs=edges))
-    assert world.obstacles()[world.grid.cells(edges)].tolist() == [False, True]

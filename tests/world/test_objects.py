@@ -49,7 +49,9 @@ def test_an_object_is_forgotten_only_when_its_place_is_seen_bare(objects):
 
 def test_an_object_that_a_finger_cuts_in_two_stays_one(objects):
     objects.update(0, [seen(0.4, 0)], UNSEEN)
-    objects.update(0, [Detection(Pose(0.4, y), 0.02, 0.4) for y in (-0.03, 0.03)], UNSEEN)
+    objects.update(
+        0, [Detection(Pose(0.4, y), 0.02, 0.4, is_cut=True) for y in (-0.03, 0.03)], UNSEEN
+    )
     assert len(objects.tracks) == 1
 
 

@@ -38,7 +38,7 @@ def test_seeing_a_tag_again_closes_the_loop():
 
 
 def test_closing_a_loop_redraws_the_grid():
-    world, post = World(START), np.array([[1.02, 0.02, 1]])
+    world, post = World(PoseGraph(START)), np.array([[1.02, 0.02, 1]])
     world.update(Percept(0, START, landmarks=(sighting(TAG, START),)))
     for time, odometry in enumerate(drifting(), 1):
         world.update(Percept(time, odometry))

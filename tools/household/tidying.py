@@ -15,16 +15,10 @@ from pathlib import Path
 import numpy as np
 
 from robocsl.config.robot import load_robot
-from robocsl.config.ros_map import FREE
 from robocsl.errors import HardwareError
-from robocsl.perception.percepts import Detection, Landmark, Percept
-from robocsl.robot.kinematics.frames import Pose
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.sight_session import SightSession
-from robocsl.sim.home.things import BIN_WIDTH
-from robocsl.skills.camera.look import calibrate_on_floor
 from robocsl.storage import home as kept
-from robocsl.world.grid import placed
 from tools.household import worlds
 from tools.household.told import tell_everything
 

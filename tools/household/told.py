@@ -41,7 +41,9 @@ def tell_everything(session):
         senses.latest = Percept(
             robot.clock.now(),
             base,
-            landmarks=tuple(Landmark(at.seen_from(base), np.eye(3) * 1e-5, tag) for tag, at in tags.items()),
+            landmarks=tuple(
+                Landmark(at.seen_from(base), np.eye(3) * 1e-5, tag) for tag, at in tags.items()
+            ),
             detections=tuple(Detection(at, _RADIUS, 0.1) for at in near),
         )
         world.graph.update(senses.latest)

@@ -99,7 +99,8 @@ class MonitoredRobot:
         if self.robot.limiter.stopped_by:
             self.robot.limiter.stop("as by `robocsl stop`")
             self.robot.reset()
-            self.context.lifecycle.reset()
+            self.context.lifecycle.fire("stop")
+            self.context.lifecycle.fire("reset")
 
     def _check_stillness(self):
         """Count motion after a stop, unless the cable is out or the arm cannot be read."""

@@ -26,7 +26,7 @@ from robocsl.world.objects import Track
 
 _START_SDS = 0.02, 0.02, math.radians(2)  # How well the robot is put at its start.
 _MIN_UNSEARCHED_SHARE = 0.03  # Of the floor. A warning is given for more than this.
-_TOO_WIDE = 1.65  # In object radii.
+_TOO_WIDE = 1.85  # In object radii.
 _REST_SECONDS = 30.0  # Between two searches of a run that waits.
 _OUT_OF_REACH = "it is out of reach"
 _LOG = logging.getLogger(__name__)
@@ -101,11 +101,12 @@ class RoomWork:
         """None if nothing is there. The robot is taken to see it from the scene's usual side."""
         skills, scene = self.skills, self.robot.scene
         skills.driver.width = None
-        parking = skills.approach.run(track)
-        # It may be two things side by side, which can be told apart from their end.
-        if parking == "parked" and (skills.driver.width or 0) > _TOO_WIDE * scene.object_radius:
-            skills.approach.try_another_side(track)
-            parking = skills.approach.run(track)
+        parking, width = skills.approach.run(track), skills.driver.width
+        # It may be two things side by side, which can be told apart only from their end.
+        is_wide = parking == "parked" and (width or 0) > _TOO_WIDE * scene.object_radius
+        if is_wide and skills.approach.try_another_side(track):
+            parking, second = skills.approach.run(track), skills.driver.width or math.inf
+            width = second if second < widest_object(self.robot.spec, scene) else width
         if parking == "gone":
             return None
         pose, usual = skills.senses.pose, scene.start.orientation.typical
@@ -117,7 +118,7 @@ class RoomWork:
         planned, steps = skills.go.costmap(), np.arange(0, 1, self._world.grid.cell)
         is_clear = [bool(np.isfinite(planned.cost_to(pose.ahead(-step)))) for step in steps]
         leeway = float(steps[np.argmin([*is_clear[:-1], False]) - 1])
-        return Sighting(target, width=skills.driver.width, leeway=leeway)
+        return Sighting(target, width=width, leeway=leeway)
 
     def _next_track(self) -> Track | None:
         context, agenda = self.context, self._agenda
@@ -143,7 +144,8 @@ class RoomWork:
         for bin in self.robot.scene.all_bins.values():
             while not (self._feed or self.context.is_late() or skills.courier.has_way_to(bin)):
                 self._checkpoint()
-                if (view := skills.explore.next_view(skills.go.costmap(), Pose(bin.x, bin.y))) is None:
+                view = skills.explore.next_view(skills.go.costmap(), Pose(bin.x, bin.y))
+                if view is None:
                     return
                 skills.explore.run(view)
 
@@ -156,7 +158,7 @@ class RoomWork:
             _LOG.warning("Warning: the feed names a place outside the room, which is skipped")
             return True
         seen = place.seen_from(world.graph.pose(world.graph.last))._replace(heading=0.0)
-        if not (track := senses.track_at(place.seen_from(senses.pose), 1.5 * scene.object_radius)):
+        if not (track := senses.track_at(place.seen_from(senses.pose), 0.0)):
             track = world.objects.add(world.graph.last, Detection(seen, scene.object_radius / 2, 0))
         self._told[track] = told
         self._agenda.named = list(self._told)

@@ -30,9 +30,10 @@ class SceneWork:
             return
         if record := object_in_hand(self._context, robot, self._context.journal.records[-1:]):
             if not robot.can_find_bin(record.action):
+                advice = _BY_HAND if robot.scanner.is_blind else "put the robot at its start"
                 raise HardwareError(
                     f"object {record.number} is still in the jaw, and the robot cannot tell where "
-                    f"its bin is from here; put the robot at its start, or {_BY_HAND}"
+                    f"its bin is from here; {advice}"
                 )
             deliver_held(self._context, robot, record)
         robot.rest_arm()

@@ -41,7 +41,7 @@ class FloorPerceiver:
     def perceive(
         self, seen: Observation, is_open: Mask, is_explained: Callable[[Range, Floats], bool]
     ) -> Percept:
-        """`is_open` is floor that may hold an object. `is_explained` is asked of each echo's arc."""
+        """`is_open` is floor that may hold an object. `is_explained` gets each echo's arc."""
         where = self._is_in_sight & is_open(self._lattice)
         points, is_free = self._lattice[where], np.zeros(where.sum(), bool)
         for ping in seen.ranges:
@@ -95,6 +95,19 @@ def without_lost_pings(sweep: Sequence[Range]) -> list[Range]:
         ping._replace(range=None if math.isinf(distance) else distance)
         for ping, distance in zip(sweep, filled.tolist(), strict=True)
         if distance > 0
+    ]
+
+
+def widened(sweep: Sequence[Range], beyond: float) -> list[Range]:
+    """Far off the beam is narrow, and a small error in heading could clear a thin object's floor.
+
+    So an echo from so far is given to the pings on either side too.
+    """
+    ranges = [ping.range or math.inf for ping in sweep]
+    far = [math.inf, *(each if each > beyond else math.inf for each in ranges), math.inf]
+    nearest = map(min, ranges, far, far[2:])
+    return [
+        p._replace(range=None if math.isinf(r) else r) for p, r in zip(sweep, nearest, strict=True)
     ]
 
 

@@ -175,7 +175,9 @@ class CameraDriver:
                     observed_at, has_set_off = self._robot.odometry, False
                 elif self._is_fresh(path, left, has_set_off):
                     has_set_off, glances = True, 0
-                    speed = min(approach_speed(left), steering.speed * min(math.cos(2 * bearing), pace))
+                    speed = min(
+                        approach_speed(left), steering.speed * min(math.cos(2 * bearing), pace)
+                    )
                     along = np.array(carrot[:2]) * speed / (math.hypot(*carrot[:2]) + 1e-9)
                     steering.send(np.append(along, np.clip(2 * bearing, -_CURVE_RATE, _CURVE_RATE)))
                 elif senses.is_busy:
@@ -192,7 +194,10 @@ class CameraDriver:
                     if self._is_blocked(path):
                         return "blocked"
                 moved = self._robot.odometry.seen_from(observed_at)
-                is_due = math.hypot(*moved[:2]) > _FRAME_LENGTH * pace or abs(moved.heading) > _FRAME_ANGLE
+                is_due = (
+                    math.hypot(*moved[:2]) > _FRAME_LENGTH * pace
+                    or abs(moved.heading) > _FRAME_ANGLE
+                )
                 if is_due and not senses.is_busy:
                     senses.observe(COARSE)
                     observed_at = self._robot.odometry

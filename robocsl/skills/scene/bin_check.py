@@ -42,13 +42,12 @@ class BinCheck:
         reach = torso.distance_to(guess)
         if (aim := self.aim(bin, reach)) is None:
             return None
+        middle = torso.heading - math.atan2(spec.sonar.pose.beam_left(reach - aim.reach), reach)
         flank = self.flank(bin, reach)
         for shares in _ROUNDS:
             for share in shares:
                 with suppress(LimitError):  # the torso turns no further
-                    pings.append(
-                        self._scanner.range(aim._replace(yaw=torso.heading + share * flank))
-                    )
+                    pings.append(self._scanner.range(aim._replace(yaw=middle + share * flank)))
             found = locate_bin(spec.sonar, bin, guess, pings)
             if found and found.chance_within(drop or found.mean, _INSIDE * bin.radius) > _SURE:
                 return drop or found.mean

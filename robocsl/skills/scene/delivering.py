@@ -77,7 +77,7 @@ class Delivering:
         """Turn to the bin, and listen for it. Nothing else moves the base."""
         centre = Pose(bin.x, bin.y).seen_from(self._travel.odometry)
         reach = self._torso.distance_to(Pose(centre.distance_to(Pose(0, 0)), 0))
-        if (aim := self._check.aim(bin, reach)) is None or self._scanner.check_for_load():
+        if self._scanner.check_for_load() or (aim := self._check.aim(bin, reach)) is None:
             return False
         self._scanner.point(aim)
         self._travel.follow([Segment(math.atan2(centre.y, centre.x), 0.0)])

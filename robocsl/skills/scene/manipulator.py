@@ -177,7 +177,7 @@ class Manipulator:
         return self._grasp(label, keep=False)
 
     def can_find_bin(self, label: str) -> bool:
-        """After a restart, a base is taken to be at its start only if the bin is heard from there."""
+        """After a restart, a base is taken to be at its start only if it hears the bin."""
         bin = self.scene.all_bins[self.scene.bin_for(label) or ""]
         return self._knows_its_place or not self.spec.base or self.delivering.hears_from_here(bin)
 

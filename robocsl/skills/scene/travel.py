@@ -16,7 +16,7 @@ from robocsl.world.routes import Routes, Segment, travel_seconds
 _ORIGIN = Pose(0, 0)
 _BIN_SIDES = [math.radians(turn) for turn in sorted(range(-150, 181, 30), key=abs)]
 """The directions from which a bin may be approached, relative to the nearest one."""
-_FARTHEST = 2.0  # The sonar looks from up to this many times the farthest viewpoint's distance,
+_FARTHEST = 1.4  # The sonar looks from up to this many times the farthest viewpoint's distance,
 _SLACK = 0.01  # from this many metres inside the nearest's,
 _MAX_YAW = math.radians(30)  # and with the torso turned this far.
 _ARM_LEAD = 2.5  # The arm draws back on the way only if the drive takes this many times as long.
@@ -33,7 +33,7 @@ class Travel:
             scene,
         )
         self.is_overhead = False
-        """Whether the hand is above the objects, where it stays until a viewpoint needs it lower."""
+        """Whether the hand is above the objects, where it stays until it is needed lower."""
         self._obstacles: list[Circle] = []
         self._routes: Routes | None = None
         self._is_cramped = False

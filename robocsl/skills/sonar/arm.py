@@ -48,7 +48,7 @@ class RoomArm:
         return torso.allows((torso.zero - yaw) * (1 if torso.reversed else -1), -_LIMIT_MARGIN)
 
     def lift(self) -> None:
-        """Draw the arm up and in, without turning it. A low hand rises first, and sweeps nothing."""
+        """Draw the arm up and in, without turning it. A low hand rises first, to hit nothing."""
         now = sonar_aim(self._spec, self._limiter.last_goal or self._limiter.joints())
         yaw = now.yaw - math.copysign(2 * _LIMIT_MARGIN, now.yaw) * (not self.can_face(now.yaw))
         if now.height < self.searching.height / 2:

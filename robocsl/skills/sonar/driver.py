@@ -42,7 +42,8 @@ class SonarDriver:
         """Of the object that was last pinpointed, as the sonar makes it out."""
         area = (2.5 * scene.object_radius) ** 2
         seconds = 2 * math.tau / spec.arm.torso.speed
-        self.sight = Sight(senses.nearest, senses.farthest, seconds, area, area / seconds, 2, spec.sonar.half_angle, 0.35)
+        reach = senses.nearest, senses.farthest
+        self.sight = Sight(*reach, seconds, area, area / seconds, 2, spec.sonar.half_angle, 0.35)
         resting = spec.arm.torso_ahead + spec.sonar.rest_reach
         standoff = resting + min((grasp.distance for grasp in scene.grasps.values()), default=0.0)
         # The first keeps the resting fingers clear of any object, and the second those drawn back.
@@ -73,7 +74,7 @@ class SonarDriver:
         """Go straight there. The arm turns to a wall meanwhile, to ping it on arrival."""
         robot, senses, fixes = self._robot, self._senses, self._fixes
         if (length := math.hypot(step.x, step.y)) < senses.world.grid.cell / 3:
-            return None
+            return
         senses.arm.lift()
         if not robot.limiter.can_slide:
             turn = math.remainder(math.atan2(step.y, step.x), math.pi)
@@ -137,14 +138,15 @@ class SonarDriver:
         found = torso.turned(self._scanner.yaw_to_face(distance, offset)).then(sides.centre)
         # The sides of a box that echo are those of its near face.
         found = torso.facing(found).ahead(torso.distance_to(found) + _depth(sides.width, spec))
-        radius = min(sides.width / 2 + senses.world.grid.cell, self._scene.object_radius)
+        radius = min(0.7 * sides.width + senses.world.grid.cell, 1.4 * self._scene.object_radius)
         senses.hear(())
         seen = Detection(found._replace(heading=0.0), radius, 0.0)
-        double = senses.track_at(seen.place, 1.2 * self._scene.object_radius, but=track)
+        while double := senses.track_at(seen.place, radius / 2, but=track):
+            if double.number or not double.distance:  # it has been visited, or a feed named it
+                break
+            objects.remove(double)
         if not track.number and ((double and double.number) or senses.is_furniture(seen)):
             return False
-        if double and not double.number:
-            objects.remove(double)
         objects.move(track, senses.world.graph.last, seen)
         self.width = sides.width
         return True

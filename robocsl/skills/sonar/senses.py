@@ -11,7 +11,7 @@ from robocsl.arrays import Bools, Floats
 from robocsl.config.scene import RoomSpec, Scene
 from robocsl.config.units import DEGREE
 from robocsl.perception.percepts import Detection, Echo, Percept
-from robocsl.perception.sonar.floor import CORE, LOWEST_OBJECT, FloorPerceiver
+from robocsl.perception.sonar.floor import CORE, LOWEST_OBJECT, FloorPerceiver, widened
 from robocsl.perception.sonar.scanner import SonarScanner
 from robocsl.robot.kinematics.arm import Aim
 from robocsl.robot.kinematics.frames import Pose, wrap
@@ -26,8 +26,9 @@ _CELLS_A_RADIUS = 6.4  # Of the base.
 _SIGHT = 5.3  # In the base's radii, from the sonar. Further off, the beam is too narrow to trust.
 _STEEPEST = 45 * DEGREE  # Any steeper, and the sonar hears the floor, or the robot's own base.
 _STEP = 0.55  # The yaw between pings, as a share of the beam's half angle.
+_FAR_SHARE = 0.55  # Of its sight.
 _FACING_A_WALL = 45 * DEGREE
-_HAND_ROOM = 0.04
+_RAISED_ROOM, _HAND_ROOM = 0.02, 0.09  # The hand swings out as it is lowered.
 
 
 class SonarSenses:
@@ -38,7 +39,7 @@ class SonarSenses:
         self._scene, self._room, self._cell = scene, room, spec.base.radius / _CELLS_A_RADIUS
         corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * [room.length, room.width]
         self.walls = WallLocaliser(corners, 0.6 * sonar.tolerance, sonar.max_range)
-        radius = spec.base.radius + self._cell / 2  # unknown floor holds a margin of its own
+        radius = spec.base.radius + self._cell
         hand = spec.arm.torso_ahead + self.arm.hand_reach(self.arm.raised)
         footprint = Footprint(radius, max(hand + self._cell - radius, 0), self._cell, False)
         self.world = World(self.walls, footprint)
@@ -96,7 +97,8 @@ class SonarSenses:
         """Whether the hand would keep clear of the walls and the furniture."""
         torso = self.pose.ahead(self.robot.spec.arm.torso_ahead)
         hand, grid = torso.turned(aim.yaw).ahead(self.arm.hand_reach(aim)), self.world.grid
-        is_clear = not grid.is_tall[grid.cells(disc_of_spots(hand, _HAND_ROOM))].any()
+        room = _RAISED_ROOM if aim[:2] == self.arm.raised[:2] else _HAND_ROOM
+        is_clear = not grid.is_tall[grid.cells(disc_of_spots(hand, room))].any()
         return self.arm.can_face(aim.yaw) and is_clear
 
     def search(self, low: float, high: float) -> None:
@@ -110,24 +112,26 @@ class SonarSenses:
                 runs = [run[::-1] for run in reversed(runs)]
             for run in runs:
                 self.turn_arm_to(ring._replace(yaw=run[0]))
-                pings += self.arm.sweep(ring, run)
+                pings += widened(self.arm.sweep(ring, run), _FAR_SHARE * self.farthest)
         self.hear(())
         seen = Observation(robot.clock.now(), robot.limiter.joints(), robot.odometry, ranges=pings)
         percept = self._floor.perceive(seen, self._is_open, self._is_explained)
-        new = (each for each in percept.detections if not self.track_at(each.place, 2.2 * each.radius))
-        loose = tuple(each for each in new if not self.is_furniture(each))
-        self.world.update(replace(percept, detections=loose))
+        self.world.update(replace(percept, detections=()))
+        for found in percept.detections:
+            if not (self.track_at(found.place, found.radius) or self.is_furniture(found)):
+                self.world.objects.add(self.world.graph.last, found)
         grid, objects = self.world.grid, self.world.objects
         for track in objects.tracks.copy():
             under = grid.cells(disc_of_spots(objects.place(track), track.radius))
             if not track.number and track.distance and grid.is_free[under].all():
                 objects.remove(track)
 
-    def track_at(self, place: Pose, within: float, but: Track | None = None) -> Track | None:
-        """The nearest to a place in the base's frame."""
+    def track_at(self, place: Pose, radius: float, but: Track | None = None) -> Track | None:
+        """The nearest that something of this size would touch, at a place in the base's frame."""
         objects, spot = self.world.objects, self.pose.then(place)
-        gaps = {t: objects.place(t).distance_to(spot) for t in objects.tracks if t is not but}
-        return min((t for t in gaps if gaps[t] < within), key=gaps.__getitem__, default=None)
+        others = (track for track in objects.tracks if track is not but)
+        gaps = {t: objects.place(t).distance_to(spot) - t.radius - radius for t in others}
+        return min((t for t in gaps if gaps[t] < self._cell), key=gaps.__getitem__, default=None)
 
     def turn_arm_to(self, aim: Aim) -> None:
         """Turn with the hand drawn in, if it would otherwise pass too near to something."""
@@ -192,6 +196,6 @@ class SonarSenses:
             gap = abs((echo.range or math.inf) - echo.sonar.distance_to(found.place))
             if gap < 2 * self._scene.object_radius and not is_wall:
                 at = echo.sonar.facing(found.place).ahead((echo.range or 0) + self._cell)
-                self.world.mark(pose.then(at), 1.5 * self._cell, "tall")
+                self.world.mark(pose.then(at), 2 * self._cell, "tall")
                 return True
         return False

@@ -24,7 +24,7 @@ def meet(mock_robot):
         world, ping = session.emulator.world, session.emulator.world.ping
         # The floor still echoes, or the sonar would be taken to be deaf.
         world.ping = lambda aim: (
-            None if is_silent(len(session.robot.pings)) and aim.pitch > -1.2 else ping(aim)
+            None if is_silent(len(session.manipulator.pings)) and aim.pitch > -1.2 else ping(aim)
         )
         list(robot.run(1))
         return session.journal.records[0], learner._script.examples

@@ -113,7 +113,9 @@ def test_an_object_that_is_knocked_over_teaches_only_the_first_miss(on_trial, gr
     meet(other, "lying-box", teacher=None)
 
     def knock(grasp):
-        robot._session.robot.measure = lambda m: Manipulator.measure(other._session.robot, m)
+        robot._session.manipulator.measure = lambda m: Manipulator.measure(
+            other._session.manipulator, m
+        )
         return only(holds)(grasp)
 
     gripper(knock)

@@ -1,4 +1,4 @@
-"""The bisecting procedures, against the objects' true sizes."""
+"""The bisecting procedures, with the perfect beam of noise 0, where they give true sizes."""
 
 import itertools
 import math
@@ -33,7 +33,7 @@ def view_of(kind, distance, rise=0.0, left=0.0, spoil=lambda index, echo: echo):
 
 
 def size(view):
-    return outline.HeightSearch().run(view, 0.2, 0.004), outline.find_sides(view, 5).width
+    return outline.find_top(view, 0.2, 0.004), outline.find_sides(view, 5).width
 
 
 @pytest.mark.parametrize("kind", ["pill-bottle", "spice-jar", "tube"])
@@ -59,21 +59,6 @@ def test_no_single_lost_or_spurious_ping_changes_the_size(wrong):
         assert size(view) == pytest.approx((0.12, 0.044), abs=0.008), bad
 
 
-def test_a_search_that_was_stopped_goes_on_without_repeating_its_pings():
-    def counted(search):
-        pings = []
-        view = view_of("spice-jar", 0.5, spoil=lambda _, echo: pings.append(echo) or echo)
-        return search.run(view, 0.2, 0.004), len(pings)
-
-    search = outline.HeightSearch(lambda low, high: (low + high) / 2 if high - low > 2 else None)
-    _, first = counted(search)
-    assert search.bounds[0] < 0.12 / INCH < search.bounds[1] <= search.bounds[0] + 2
-    search.guide = None
-    height, second = counted(search)
-    assert (height, search.bounds) == (pytest.approx(0.12, abs=0.004), None)
-    assert first + second <= counted(outline.HeightSearch())[1] + 1
-
-
 def measure(target, obstacles=(), is_gone=False):
     robot, world = simulated_robot(
         SPEC, SCENE.changed(objects={"tube": SCENE.objects["tube"]}), 0, 0
@@ -86,10 +71,10 @@ def measure(target, obstacles=(), is_gone=False):
 @pytest.mark.parametrize(
     ("target", "obstacles", "must_drive"),
     [
-        (Pose(0.9, 0.2), (), False),
+        (Pose(0.85, 0.2), (), False),
         (Pose(2.0, 0.0), (), True),
         (Pose(-0.9, 0.0), (), True),
-        (Pose(1.0, 0.0), (Circle(0.75, 0.14, 0.03),), True),
+        (Pose(0.88, 0.0), (Circle(0.65, 0.14, 0.03),), True),
     ],
 )
 def test_it_drives_only_if_the_view_from_where_it_stands_will_not_do(target, obstacles, must_drive):

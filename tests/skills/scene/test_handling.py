@@ -1,5 +1,6 @@
 """Centring, grasping, carrying and searching, on each robot."""
 
+import itertools
 import math
 from dataclasses import replace
 from unittest.mock import Mock
@@ -208,11 +209,12 @@ def test_an_object_that_is_lost_on_the_way_is_not_said_to_be_in_its_bin(mock_rob
 def test_a_load_that_comes_down_on_a_full_bin_is_let_go_there(mock_robot, monkeypatch):
     robot = mock_robot("so101", learner=BLIND, noise=0)
     arm, stalls = robot._session.robot.limiter._hardware.arm, [StallError("it has stalled")]
-    move = arm.move
+    move, spec, times_over_the_bin = arm.move, robot._session.robot.spec, itertools.count()
 
     def stall_over_the_bin(joints):
         move(joints)
-        if joints.torso < -1 and stalls:
+        is_low = forward(spec.arm, joints, spec.gripper.tip).reach > 0.35 and joints.torso < -1
+        if is_low and next(times_over_the_bin) == 1:
             raise stalls.pop()
 
     monkeypatch.setattr(arm, "move", stall_over_the_bin)

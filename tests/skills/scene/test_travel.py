@@ -1,7 +1,6 @@
-"""The base's travel between viewpoints and bins, against a limiter that accepts any motion."""
+"""The base's travel between viewpoints and bins."""
 
 import math
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,7 +9,8 @@ from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.perception.sightings import Sighting
 from robocsl.robot.kinematics.frames import Circle, Pose, Viewpoint
-from robocsl.skills.scene.travel import BaseTravel
+from robocsl.runtime.assembly import simulated_robot
+from robocsl.skills.scene.travel import Travel
 from robocsl.world.routes import Segment
 
 SPEC = load_robot()
@@ -20,12 +20,12 @@ BIN = SCENE.bin
 
 @pytest.fixture
 def travel():
-    return BaseTravel(SPEC, SCENE, Mock(stopped_by=None))
+    return Travel(simulated_robot(SPEC, SCENE, 0, 0)[0].robot, SCENE)
 
 
-def test_a_round_trip_ends_where_it_began(travel):
-    with travel.round_trip():
-        travel.follow([Segment(1.0, 0.5), Segment(-2.0, 0.3)])
+def test_it_goes_home_round_what_was_left(travel):
+    travel.follow([Segment(1.0, 1.5), Segment(-1.0, 0.3)])
+    assert travel.go_home([Circle(0.55, 0.6, 0.1)])
     assert np.allclose(travel.odometry, 0)
 
 
@@ -42,7 +42,7 @@ def test_a_bin_whose_near_side_is_blocked_is_reached_from_another(travel):
     travel.follow([Segment(0.0, 1.5)])
     post = Circle(BIN.x + reach, BIN.y, 0.05).seen_from(travel.odometry)
     travel.set_target(Sighting(Pose(2, 0), (post,)), [])
-    assert travel.go_to_bin(BIN, reach) is not None
+    assert travel.go_to_bin(BIN, reach + SPEC.arm.torso_ahead) is not None
     assert travel.odometry.ahead(reach + SPEC.arm.torso_ahead)[:2] == pytest.approx(
         (BIN.x, BIN.y), abs=1e-6
     )

@@ -53,7 +53,7 @@ def test_it_opens_with_dates_throughput_destinations_questions_and_stops(
 
 def stop_in_mid_grasp(robot, interrupt):
     """Handle one object, and interrupt the second while it is being carried."""
-    limiter = robot._session.robot.limiter
+    limiter = robot._session.manipulator.limiter
     for _ in range(2):
         robot.mock.place("tennis-can")
     (entry,) = robot.run(1)

@@ -159,8 +159,8 @@ def _in_steps(
 ) -> NewLoop:
     from robocsl.config.feed import Feed
     from robocsl.config.scene import load_scene
-    from robocsl.mission.scene.locators import FeedLocator
     from robocsl.control.teleop.actions import Teleop
+    from robocsl.mission.scene.locators import FeedLocator
     from robocsl.perception.sightings import Locator
     from robocsl.robot.drivers.connection import stopping_on_error
     from robocsl.runtime import assembly

@@ -12,6 +12,7 @@ from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.settings import Settings
 from robocsl.errors import HardwareError
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.runtime import assembly, connection
 from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.storage.history import History
@@ -42,7 +43,7 @@ def stand_in(monkeypatch):
 
     def face_a_new_can(robot, sighting):
         emulator.world.locate()
-        robot.travel.odometry = type(robot.travel.odometry)(0, 0)
+        robot.robot.odometry = Pose(0, 0)
         return face(robot, sighting)
 
     monkeypatch.setattr(Manipulator, "face", face_a_new_can)

@@ -97,7 +97,7 @@ def test_the_definitions_are_those_of_ros(distro):
 @pytest.mark.parametrize("robot", ["hero2000", "lekiwi", "so101"])
 def test_the_echoes_fall_on_the_object_with_or_without_a_recording(export, tmp_path, robot):
     with connect_mock(robot) as probe:
-        spec, first = probe._session.robot.spec, probe._session.robot.measurements[0]
+        spec, first = probe._session.manipulator.spec, probe._session.manipulator.measurements[0]
     entry = run(robot, tmp_path, [first.name])
     topics = export(tmp_path)
     heard = [value for _, name, value in read_recording(tmp_path)[0].entries() if name == "ping"]

@@ -45,9 +45,9 @@ def test_an_object_costs_its_seconds_and_its_penalties(
 def test_the_cycles_add_up_to_all_of_the_robots_time(mock_robot):
     robot = mock_robot("lekiwi")
     list(robot.run(1))
-    began = robot._session.robot.clock.now()
+    began = robot._session.manipulator.clock.now()
     cycles = [entry["cycle_seconds"] for entry in robot.run(3)]
-    assert sum(cycles) == pytest.approx(robot._session.robot.clock.now() - began)
+    assert sum(cycles) == pytest.approx(robot._session.manipulator.clock.now() - began)
 
 
 def test_travel_is_costed_afresh_and_the_measurements_stay_the_same_object(mock_robot):
@@ -77,7 +77,7 @@ def test_without_noise_the_learners_converge(mock_robot, gripper, name):
 def test_a_run_ends_when_no_object_is_left(mock_robot):
     robot = mock_robot()
     assert list(robot.run(locator=[])) == []
-    assert robot._session.controller.lifecycle.state is ControllerState.READY
+    assert robot._session.lifecycle.state is ControllerState.READY
 
 
 def test_only_a_reset_leaves_a_stop():
@@ -100,19 +100,19 @@ def test_an_example_is_on_the_disk_before_the_grasp(mock_robot, gripper, tmp_pat
     assert at_the_grasp == [1]
 
 
-def stopped_while_holding(robot):
+def stopped_while_holding(robot, motion="move", kind="tennis-can"):
     """Stops the robot on its way to the bin."""
-    limiter = robot._session.robot.limiter
+    limiter = robot._session.manipulator.limiter
     record = limiter.on_motion
 
     def stop_once_held(name, target):
         record(name, target)
-        if name == "turn" and limiter.is_holding():
+        if name == motion and limiter.is_holding():
             limiter.on_motion = record
             raise HardwareError("the cable is out")
 
     limiter.on_motion = stop_once_held
-    robot.mock.place("tennis-can")
+    robot.mock.place(kind)
     with pytest.raises(HardwareError, match="cable"):
         list(robot.run(1))
     robot.reset()
@@ -132,6 +132,31 @@ def test_an_object_left_in_the_jaw_is_delivered_before_the_next(mock_robot, tmp_
     list(robot.run(locator=locator()))
     (record,) = History(tmp_path).records
     assert (is_held_when_asked, record.grasp, record.bin) == ([False], "held", "bin")
+
+
+@pytest.mark.parametrize(("name", "kind"), [("hero2000", "tennis-can"), ("lekiwi", "tube")])
+def test_stopped_on_the_way_with_no_room_it_keeps_its_grip_unless_it_hears_the_bin(
+    mock_robot, name, kind
+):
+    robot = mock_robot(name, noise=0)
+    limiter = stopped_while_holding(robot, "drive", kind)
+    with pytest.raises(HardwareError, match="cannot tell where its bin is"):
+        list(robot.run(1))
+    assert limiter.is_holding()
+    assert "drive" not in {motion.name for motion in robot.mock.motions}
+
+
+@pytest.mark.parametrize(("name", "kind"), [("hero2000", "tennis-can"), ("lekiwi", "tube")])
+def test_a_bin_that_is_not_there_is_not_claimed(mock_robot, name, kind):
+    robot = mock_robot(name)
+    world = robot._session.emulator.world
+    world.on_new_object.append(lambda: world.furnish([], []))
+    robot.mock.place(kind)
+    with pytest.raises(HardwareError, match="finds no bin"):
+        list(robot.run(1))
+    (record,) = robot._session.journal.records
+    is_held = robot._session.limiter.is_holding()
+    assert (record.bin, record.unconfirmed, is_held) in ((None, "bin", False), (None, None, True))
 
 
 def test_an_unknown_thing_in_the_jaw_stops_the_start(mock_robot):
@@ -173,7 +198,7 @@ def test_each_label_goes_to_its_own_bin_and_the_rest_to_the_default(mock_robot, 
     robot = mock_robot(scene=scene_file(BINS), learner=scripted(None), noise=0)
     for kind in ("tennis-can", "foam-cup", "plastic-cup", "lying-box"):
         robot.mock.place(kind)
-    inner, released_at = robot._session.robot, []
+    inner, released_at = robot._session.manipulator, []
 
     def note_release(name, target):
         if name == "jaw" and inner.limiter.is_holding():
