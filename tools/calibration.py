@@ -103,6 +103,7 @@ def sort(learner, truth, believed, objects, seed):
     scene = load_scene(truth)
     emulator = assembly.emulated_robot(truth, scene, seed=seed)
     robot = Manipulator(emulator.connect(believed), emulator.clock, believed, scene)
+    robot.grasp = robot.try_grasp  # a flawed robot may miss its bin, which ends a run
     controller = SupervisedRun(robot, emulator.world, learner)
     return [controller.handle_next() for _ in range(objects)]
 

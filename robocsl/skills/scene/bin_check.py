@@ -17,7 +17,12 @@ from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.limiter import LimitError, SafetyLimiter
 from robocsl.robot.robot import Range
 
-_ROUNDS = (-1.0, 0.0, 1.0), (1.5, 0.5, -0.5, -1.5), (-2.0, -1.25, -0.75, 0.75, 1.25, 2.0)
+_ROUNDS = (
+    (-1.0, 0.0, 1.0),
+    (1.5, 0.5, -0.5, -1.5),
+    (-2.0, -1.25, -0.75, 0.75, 1.25, 2.0),
+    (1.1, 0.9, 0.6, 0.25, -0.25, -0.6, -0.9, -1.1),
+)
 """Yaws, in units of that at which the beam's edge is on the rim's flank. Most need one round."""
 _SURE, _INSIDE = 0.99, 0.8  # A chance; and the share of the radius that counts as in the bin.
 _STEEPEST = 52 * DEGREE

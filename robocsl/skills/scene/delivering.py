@@ -40,6 +40,7 @@ class Delivering:
         self._spec, self._limiter, self._scene = robot.spec, robot.limiter, scene
         self._scanner, self._travel = scanner, travel
         self._check = BinCheck(robot.spec, robot.limiter, scanner)
+        self._has_missed = False
         self.courier: Courier | None = None
         self.on_lifted: Callable[[], None] = lambda: None
 
@@ -65,7 +66,10 @@ class Delivering:
             _LOG.warning("Warning: the object was dropped on the way to its bin")
             outcome = "dropped"
         elif can_hear and is_blind and self._check.locate(bin, guess, drop=place) is None:
-            outcome = "no bin"
+            # One near miss may be the wheels' doing. A second means that the bin has been moved.
+            is_near = not self._has_missed and self._check.locate(bin, guess) is not None
+            outcome = "unchecked" if is_near else "no bin"
+        self._has_missed = outcome == "unchecked"
         if self.courier:
             self.courier.raise_arm()
             self._travel.is_overhead = True

@@ -33,8 +33,10 @@ class Grasp:
             try:
                 limiter.move(joints)
             except StallError:  # the hand has run into the object; a jam will stall again
-                for earlier in self.approach[reached::-1]:
-                    limiter.move(earlier)
+                for earlier in self.approach[reached:0:-1]:
+                    with suppress(StallError):  # it may have been touching there already
+                        limiter.move(earlier)
+                limiter.move(self.approach[0])
                 return False
         return True
 

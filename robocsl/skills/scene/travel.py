@@ -162,8 +162,8 @@ class Travel:
 
     def go_home(self, left: Sequence[Circle]) -> bool:
         """Drive back to the start, round the objects that were left. The bins stand from there."""
-        first, *others = [*map(footprint, self._scene.all_bins.values()), *left]
-        return self._drive(_ORIGIN, first, others, must_see=False)
+        circles = [*map(footprint, self._scene.all_bins.values()), *left]
+        return self._drive(_ORIGIN, circles[0], circles[1:], must_see=False)
 
     def _drive(
         self, goal: Pose, around: Circle, others: Sequence[Circle], must_see: bool = True

@@ -12,7 +12,7 @@ from tests.rooms import BIN, CARTON, START, TUBE, SmallRoom, named
 def test_it_bins_what_it_can_asks_about_what_is_too_wide_and_maps_a_tables_leg(tmp_path):
     leg = {"x": 1.4, "y": 0.2, "length": 0.01, "width": 0.01}
     room = SmallRoom(tmp_path, TUBE | {"y": 0.65}, CARTON | {"heading": 0.3}, tables=[leg])
-    entries = room.run()
+    entries = {entry["number"]: entry for entry in room.run()}.values()
     assert sorted(e["bin"] or e["question"][:17] for e in entries) == ["bin", "it seems too wide"]
     assert room.world.outcome() == {"objects": 2, "in_place": 2, "knocked_over": 0, "collisions": 0}
     stored = load_room(room.state)

@@ -60,7 +60,7 @@ def stop_in_mid_grasp(robot, interrupt):
     record_motion = limiter.on_motion
 
     def interrupt_once_held(name, target):
-        if name == "turn" and limiter.is_holding():
+        if name == "move" and limiter.is_holding():
             limiter.on_motion = record_motion
             raise interrupt
 
