@@ -53,7 +53,7 @@ def connected(
             sonar_port = stack.enter_context(closing(open_unshared(sonar_url, backend.sonar_baud)))
         if address is not None:
             hardware: Hardware = stack.enter_context(hosted(spec, address, clock, driver_clock))
-            sonar = sonar_port and Us100(sonar_port, spec.sonar, driver_clock)
+            sonar = Us100(sonar_port, spec.sonar, driver_clock) if sonar_port else None
             hardware = completed(replace(hardware, sonar=sonar), spec, driver_clock)
         else:
             port = stack.enter_context(closing(open_unshared(url, backend.baud)))
