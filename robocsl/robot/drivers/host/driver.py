@@ -52,11 +52,11 @@ def connect(transport: Transport, spec: RobotSpec, clock: Clock, waits: Clock) -
         if link.has_heard_nonsense:
             raise HardwareError("its messages are not those of LeRobot's LeKiwi host")
         raise HardwareError(f"nothing answers; check the name and the Wi-Fi, and {START_HOST}")
-    if any(report.message.twist):
+    if link.odometer.is_brisk(report.message.twist):
         link.halt()
         _LOG.warning("Warning: the wheels were already turning, and have been told to stop")
         waits.sleep(2 * HOST_WATCHDOG_SECONDS)
-        if any(link.fresh().message.twist):
+        if link.odometer.is_brisk(link.fresh().message.twist):
             raise HardwareError("another program is driving it; end that one")
     link.settle_units()
     driver = HostDriver(link, spec, waits)

@@ -97,8 +97,7 @@ class Link:
             return
         values = self.fresh().message.values
         scales = [Scale(ranges, units) for units in get_args(Units)]
-        found = [scale for scale in scales if all(a != b for a, b in ranges)]
-        found = [scale for scale in found if scale.explains(values)]
+        found = [s for s in scales if s.explains(values) and all(a != b for a, b in ranges)]
         if not found:
             raise HardwareError(
                 f"its arm's values do not fit the calibration, which is another robot's or out of "
@@ -143,7 +142,8 @@ class Link:
             if self.goals is not None:
                 self.goals.hold(self.positions(self.latest), self.odometer.lag + PERIOD)
                 self._stream()
-            elif any(self.latest.message.twist):  # its own values hold the arm, in any units
+            elif self.odometer.is_brisk(self.latest.message.twist):
+                # Its own values hold the arm, in any units.
                 self._transport.send(codec.encode(self.latest.message.values, Twist()))
 
     def _update(self, parts: list[bytes] | None) -> None:
@@ -157,10 +157,11 @@ class Link:
         if (message := codec.decode(parts, [*self._spec.cameras])) is None:
             self.has_heard_nonsense = True
             return
+        now = self._clock.now()
         if self.scale is not None and not self.scale.explains(message.values):
+            self.latest, self.goals = Report(now, message), None  # they would be misread
             self._fail("the host's units or calibration have changed; connect again")
             return
-        now = self._clock.now()
         for name in self._spec.cameras:  # a slow camera's picture is sent several times
             jpeg = message.jpegs.get(name)
             if jpeg and (name not in self.frames or self.frames[name].jpeg != jpeg):

@@ -38,9 +38,9 @@ class Odometer:
     def note_sent(self, now: float, twist: Twist) -> None:
         if not any(twist):
             self._set_off_at = None
-        elif self._set_off_at is None and self._is_brisk(twist) and not any(self._reported):
+        elif self._set_off_at is None and self.is_brisk(twist) and not any(self._reported):
             since = now - self.lag - 0.1
-            if not any(self._is_brisk(old) for at, old in self._sent if at > since):
+            if not any(self.is_brisk(old) for at, old in self._sent if at > since):
                 self._set_off_at = now
         self._sent.append((now, twist))
 
@@ -69,7 +69,7 @@ class Odometer:
             pose = _advanced(pose, twist, seconds)
         return pose
 
-    def _is_brisk(self, twist: Twist) -> bool:
+    def is_brisk(self, twist: Twist) -> bool:
         return any(twist) and max(map(abs, self._omni.wheel_speeds(twist))) > _ANSWERED_SPEED
 
 

@@ -82,8 +82,12 @@ def test_values_that_suit_both_units_are_refused():
 
 def test_a_change_of_units_is_a_fault():
     rig = Rig().connect()
+    rig.drive(0.5)
     rig.network._host._has_degrees = False
     rig.network.sleep(0.2)
+    rig.network.sent.clear()
+    rig.network.sleep(0.3)
+    assert (rig.network.sent, rig.is_driving()) == ([], False)
     with pytest.raises(HardwareError, match="units or calibration have changed"):
         rig.robot.observe()
 
