@@ -1,10 +1,12 @@
 """The recording of motions and pings."""
 
+import numpy as np
 import pytest
 
 from robocsl.errors import HardwareError, InputError
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.storage.history import History
+from robocsl.storage.recording import images
 from robocsl.storage.recording.files import read_recording
 from robocsl.testing import ScriptedLearner
 
@@ -122,3 +124,24 @@ def test_a_stop_during_a_write_keeps_the_motion_from_the_driver(hero):
     with pytest.raises(HardwareError, match="another thread"):
         limiter.drive(0.1)
     assert session.emulator.wire.commands == commands
+
+
+def test_the_oldest_frames_make_way_and_a_torn_one_is_left_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(images, "MAX_BYTES", 5000)
+    (tmp_path / "recording").mkdir()
+    picture = np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)
+    names = [
+        writer.save(run, picture)
+        for run in (1, 2)
+        for writer in [images.FrameWriter(tmp_path)]
+        for _ in range(6)
+    ]
+    kept = sorted((tmp_path / "recording/frames").iterdir())
+    assert 3000 < sum(path.stat().st_size for path in kept) <= 5000
+    assert [path.stem for path in kept] == names[-len(kept) :]
+    kept[-1].write_bytes(kept[-1].read_bytes()[:-9])
+    assert [bool(images.read_frame(tmp_path, names[i])) for i in (0, -2, -1)] == [
+        False,
+        True,
+        False,
+    ]

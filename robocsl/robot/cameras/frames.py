@@ -78,7 +78,7 @@ class Camera:
     def __init__(self, name: str, spec: CameraSpec, source: FrameSource) -> None:
         self.name, self.spec, self.source = name, spec, source
         self._last = b""
-        self.on_picture: Callable[[Picture, float], None] = lambda picture, time: None
+        self.on_picture: Callable[[Picture], None] = lambda picture: None
 
     @property
     def latest(self) -> bytes:
@@ -103,7 +103,7 @@ class Camera:
         if np.mean(sample.min(axis=2) > _BRIGHT) > _BRIGHT_SHARE:
             raise self._failure("is burnt out; shade it from direct light")
         upright = np.ascontiguousarray(np.rot90(picture, -self.spec.quarter_turns))
-        self.on_picture(upright, capture.time)
+        self.on_picture(upright)
         return upright, capture.time
 
     def _decoded(self, jpeg: bytes) -> Picture:

@@ -17,7 +17,7 @@ _Pair = tuple[FiniteFloat, FiniteFloat]
 _Triple = tuple[FiniteFloat, FiniteFloat, FiniteFloat]
 _Angles = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 _Seconds = Annotated[float, Field(ge=0, lt=1 << 31)]
-_MOST_CELLS = 4000
+MOST_CELLS = 4000
 
 
 class Shot(Schema):
@@ -37,8 +37,8 @@ class Occupancy(Schema):
 
     origin: _Pair
     resolution: float = Field(gt=0, le=1)
-    width: int = Field(gt=0, le=_MOST_CELLS)
-    height: int = Field(gt=0, le=_MOST_CELLS)
+    width: int = Field(gt=0, le=MOST_CELLS)
+    height: int = Field(gt=0, le=MOST_CELLS)
     packed: str
     """A signed byte for each cell, through zlib and then base64."""
 

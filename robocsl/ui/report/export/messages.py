@@ -89,7 +89,7 @@ def occupancy_grid(now: int, grid: Occupancy) -> Message:
     origin = {"position": xyz((*grid.origin, 0)), "orientation": {"w": 1.0}}
     info = {"resolution": grid.resolution, "width": grid.width, "height": grid.height}
     content = {"header": header(now, "map"), "info": info | {"origin": origin}}
-    return Message(now, "/map", content | {"data": grid.cells()})
+    return Message(now, "/map", content | {"data": memoryview(grid.cells()).cast("b").tolist()})
 
 
 def transforms(now: int, frames: Iterable[Frame]) -> Message:

@@ -1,5 +1,6 @@
 """MCAP exports, read by `rosbags` with its own copy of ROS 2's message definitions."""
 
+import io
 import json
 import math
 import shutil
@@ -8,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from PIL import Image
 from rosbags.rosbag2 import Reader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from scipy.spatial.transform import Rotation
@@ -15,8 +17,10 @@ from scipy.spatial.transform import Rotation
 from robocsl.config.robot import load_robot
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.arm import sonar_aim
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.storage.history import History
 from robocsl.storage.recording.files import RecordingWriter, read_recording
+from robocsl.storage.recording.images import delete_frames
 from robocsl.storage.recording.schema import Geometry, Header, Scenery
 from robocsl.storage.room_map import save_room
 from robocsl.testing import ScriptedLearner, connect_mock
@@ -170,3 +174,39 @@ def test_a_correction_moves_odom_and_the_room_is_drawn(export, tmp_path):
     shutil.rmtree(tmp_path / "recording")
     ((_, markers),) = export(tmp_path)["/markers"]
     assert (len(drawn(markers, "walls")), len(drawn(markers, "bins"))) == (4, 2)
+
+
+@pytest.mark.model
+@pytest.mark.world
+def test_a_frames_calibration_and_the_grid_agree_with_what_the_robot_saw(export, tmp_path):
+    (world := tmp_path / "world.yaml").write_text(
+        "{size: [2 m, 3 m], start: {x: 0.8 m, y: 1.5 m, heading: 0 deg}, wall_tags: false}"
+    )
+    with connect_mock("lekiwi-stock", world=world, state=tmp_path) as mock:
+        robot, skills = mock._session.robot, mock._session.skills
+        skills.driver.raise_arm()
+        skills.driver.steering.shift(Pose(0.2, 0, 0.2))
+        skills.senses.look()
+        frame, pose = robot.observe("wrist").frames["wrist"], skills.senses.pose
+    topics = export(tmp_path)
+    time, image = topics["/wrist_camera/image_raw/compressed"][-1]
+    info, frames = dict(topics["/wrist_camera/camera_info"])[time], dict(topics["/tf"])[time]
+    picture = np.asarray(Image.open(io.BytesIO(image.data)), float)
+    assert picture.shape == (info.height, info.width, 3) == (320, 240, 3)
+    assert picture.mean((0, 1)) == pytest.approx(frame.picture.mean((0, 1)), abs=2)
+    assert info.k[[0, 2, 5]] * 2 == pytest.approx(
+        [frame.lens.focal_length, *frame.lens.centre], abs=0.6
+    )
+    position, axis = place(frames, image.header.frame_id, "base_link")
+    assert [*position, *axis] == pytest.approx(
+        frame.base_from_camera[:3, [3, 0]].T.ravel(), abs=1e-3
+    )
+    assert place(frames, "base_link")[0][:2] == pytest.approx(pose[:2], abs=1e-3)
+
+    grid = topics["/map"][-1][1]
+    rows, columns = np.nonzero(grid.data.reshape(grid.info.height, grid.info.width) == 100)
+    ahead = grid.info.origin.position.x + columns * grid.info.resolution
+    assert (np.median(ahead), len(set(rows)) > 8) == (pytest.approx(1.2, abs=0.2), True)  # the wall
+
+    delete_frames(tmp_path)
+    assert not [topic for topic in export(tmp_path) if "camera" in topic]
