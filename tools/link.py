@@ -109,7 +109,7 @@ def main():
     options, totals = parser.parse_args(), {}
     for cut in ({"commands", "observations"}, {"commands"}, {"observations"})[: options.cuts * 3]:
         times = [seconds_to_stop(cut, seed) for seed in range(options.cuts)]
-        print(f"{sorted(cut)} cut: median {median(times):.2f} s, worst {max(times):.2f} s")
+        print(f"{sorted(cut)} cut: median {median(times):.3f} s, worst {max(times):.3f} s")
     rows = worlds.scans(held_out=not options.design)
     floor = "wood" if options.design else worlds.HELD_OUT_FLOOR
     goes_in = {row["name"]: ("toys", "kitchen")[i % 2] for i, row in enumerate(rows)}

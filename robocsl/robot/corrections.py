@@ -15,7 +15,6 @@ from robocsl.robot.interfaces import (
     HolonomicBase,
     Joints,
     NonBlockingArm,
-    NonBlockingBase,
     Sonar,
     Twist,
     VelocityBase,
@@ -49,17 +48,8 @@ class _CorrectedBase:
 
     @property
     def slide(self) -> Callable[[float, float], None]:
-        return self._scaled(cast(HolonomicBase, self.raw).slide)
-
-    @property
-    def start_drive(self) -> Callable[[float, float], None]:
-        return self._scaled(cast(NonBlockingBase, self.raw).start_drive)
-
-    def distance_left(self) -> float:
-        return cast(NonBlockingBase, self.raw).distance_left() * self.deviations.drive_scale
-
-    def wait(self) -> None:
-        cast(NonBlockingBase, self.raw).wait()
+        slide, scale = cast(HolonomicBase, self.raw).slide, self.deviations.drive_scale
+        return lambda ahead, left: slide(ahead / scale, left / scale)
 
     @property
     def set_twist(self) -> Callable[[Twist], None]:
@@ -71,10 +61,6 @@ class _CorrectedBase:
         ahead, left, turn = cast(VelocityBase, self.raw).take_odometry()
         drive = self.deviations.drive_scale
         return ahead * drive, left * drive, turn * self.deviations.turn_scale
-
-    def _scaled(self, drive: Callable[[float, float], None]) -> Callable[[float, float], None]:
-        scale = self.deviations.drive_scale
-        return lambda ahead, left: drive(ahead / scale, left / scale)
 
 
 @dataclass(frozen=True, eq=False)

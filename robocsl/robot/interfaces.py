@@ -48,19 +48,6 @@ class HolonomicBase(Base, Protocol):
         """Drive straight in any direction, without turning."""
 
 
-class NonBlockingBase(Base, Protocol):
-    """A base that can drive while the arm moves and the sonar pings. `halt` ends the drive."""
-
-    def start_drive(self, ahead: float, left: float) -> None:
-        """Set off in a straight line. `left` is 0 unless the base can slide."""
-
-    def distance_left(self) -> float:
-        """Return how far it still has to go, which is 0 once it has stopped."""
-
-    def wait(self) -> None:
-        """Return once it has arrived."""
-
-
 class Twist(NamedTuple):
     """A velocity in the base's frame, in metres and radians a second."""
 

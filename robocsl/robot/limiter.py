@@ -16,7 +16,6 @@ from robocsl.robot.interfaces import (
     HolonomicBase,
     Joints,
     NonBlockingArm,
-    NonBlockingBase,
     NonBlockingGripper,
     Twist,
     VelocityBase,
@@ -68,8 +67,6 @@ class SafetyLimiter:
         """Where the arm is, unless it has been stopped or released since its last move."""
         self.check_move = memoised(self._check_move)
         self.stopped_by: str | None = None
-        self.is_driving = False
-        """Whether a `driving` block is under way."""
         self.on_motion: Callable[[str, Target], None] = lambda name, target: None
         """Called with each motion just before it goes to the driver."""
         self.on_event: Callable[[str, object], None] = lambda name, value: None
@@ -111,56 +108,16 @@ class SafetyLimiter:
         self._hardware = corrected(self._uncorrected, deviations)
 
     @property
-    def can_start_moves(self) -> bool:
-        return hasattr(self._hardware.arm, "start_move")
-
-    @property
     def can_overlap(self) -> bool:
-        """Whether the arm, and the base if there is one, can move while other things are done."""
-        base = self._hardware.base
-        return self.can_start_moves and (base is None or hasattr(base, "start_drive"))
-
-    @contextmanager
-    def driving(self, ahead: float, left: float = 0.0) -> Iterator[Callable[[], float]]:
-        """Drive during the `with` block or, if the hardware cannot do both at once, before it.
-
-        It yields a function that returns the share of the drive that is done. The block must only
-        move the arm and ping, as a long computation could leave the wheels unwatched.
-        """
-        length, done = math.hypot(ahead, left), 0.0
-        if not (self.can_overlap and 0 < length <= _MAX_DRIVE and (self.can_slide or not left)):
-            self.slide(ahead, left) if left else self.drive(ahead)
-            yield lambda: 1.0
-            return
-
-        def note_part(share: float) -> None:
-            self.on_event("slide", (share * ahead, share * left))
-
-        def progress() -> float:
-            nonlocal done
-            before, done = done, 1 - base.distance_left() / length
-            note_part(done - before)
-            self.on_event("done", None)
-            return done
-
-        base = cast(NonBlockingBase, self._hardware.base)
-        self._begin_motion("slide" if left else "drive", (ahead, left) if left else ahead, False)
-        with self.stopping_on_error():
-            self.is_driving = True
-            base.start_drive(ahead, left)
-            yield progress
-            progress()
-            note_part(1 - done)
-            base.wait()
-        self.is_driving = False
-        self.on_event("done", None)
+        """Whether the arm can move while other things are done."""
+        return hasattr(self._hardware.arm, "start_move")
 
     @contextmanager
     def moving(self, joints: Joints) -> Iterator[None]:
         """Move the arm during the `with` block, or before it if it cannot or must make a detour."""
         self._check_ranges(joints)
         self.require_running()
-        if not self.can_start_moves or len(self._route_to(joints)) > 1:
+        if not self.can_overlap or len(self._route_to(joints)) > 1:
             self.move(joints)
             yield
             return
@@ -313,7 +270,7 @@ class SafetyLimiter:
     def stop(self, reason: str) -> None:
         """Halt, and refuse all motion until `reset`. The stop latches even if the link is dead."""
         self.stopped_by = self.stopped_by or reason
-        self.last_goal, self.is_driving = None, False
+        self.last_goal = None
         self.on_motion("stop", None)
         parts = (self._hardware.base, self._hardware.arm)
         for halt in dict.fromkeys(part.halt for part in parts if part is not None):

@@ -84,7 +84,7 @@ class Recorder:
             self._latest[name] = value
             if value != Twist() and not self._is_due(name, seconds, _STREAM_SECONDS):
                 return
-        is_at_rest = name in _WITH_BASE_AT_REST and not robot.limiter.is_driving
+        is_at_rest = name in _WITH_BASE_AT_REST
         if not writer.is_open or (writer.is_full and is_at_rest):
             header = Header(
                 began=self._began,

@@ -10,6 +10,7 @@ from robocsl.config.robot import Deviations, load_robot
 from robocsl.config.scene import load_scene
 from robocsl.errors import HardwareError
 from robocsl.robot.corrections import corrected
+from robocsl.robot.interfaces import Twist
 from robocsl.robot.kinematics.collision import limiter_for
 from robocsl.runtime.assembly import emulated_robot
 
@@ -29,46 +30,14 @@ def blocking_only(hardware):
     return replace(hardware, base=base, arm=arm)
 
 
-@pytest.mark.parametrize(
-    ("wrap", "seconds", "metres"),
-    [
-        (lambda hardware: hardware, 2.2, 0.2),
-        (lambda hardware: corrected(hardware, Deviations(drive_scale=1.25)), 1.8, 0.16),
-        (blocking_only, 3.9, 0.2),
-        (
-            lambda hardware: corrected(blocking_only(hardware), Deviations(drive_scale=1.25)),
-            3.5,
-            0.16,
-        ),
-    ],
-)
-def test_the_arm_moves_and_pings_during_a_drive_if_the_hardware_allows(wrap, seconds, metres):
-    emulator, limiter, turned = connect(wrap)
-    start = emulator.world.base
-    with limiter.driving(-0.2) as progress:
-        limiter.move(turned)
-        limiter.ping()
-        assert 0.75 < progress() <= 1
-    assert emulator.clock.now() == pytest.approx(seconds, abs=0.2)
-    assert math.dist(start[:2], emulator.world.base[:2]) == pytest.approx(metres, abs=0.003)
-    assert emulator.device.joints == pytest.approx(turned, abs=0.01)
-
-
-def test_the_base_drives_during_a_move_of_the_arm():
-    emulator, limiter, turned = connect()
+@pytest.mark.parametrize(("wrap", "seconds"), [(lambda same: same, 2.2), (blocking_only, 3.8)])
+def test_the_base_drives_during_a_move_of_the_arm_if_the_hardware_allows(wrap, seconds):
+    flawed = Deviations(turn_scale=1.25)
+    emulator, limiter, turned = connect(lambda hardware: corrected(wrap(hardware), flawed))
     with limiter.moving(turned):
         limiter.drive(-0.2)
-    assert emulator.clock.now() < 2.4
+    assert emulator.clock.now() == pytest.approx(seconds, abs=0.2)
     assert limiter.last_goal == turned
-
-
-def test_the_base_stops_at_its_goal_while_a_silent_sonar_is_awaited():
-    emulator, limiter, _ = connect()
-    start = emulator.world.base
-    emulator.faults.add("sonar-silent")
-    with pytest.raises(HardwareError, match="sonar"), limiter.driving(-0.03):
-        limiter.ping()
-    assert math.dist(start[:2], emulator.world.base[:2]) == pytest.approx(0.03, abs=0.003)
 
 
 @pytest.mark.parametrize("is_stop", [True, False])
@@ -76,12 +45,12 @@ def test_a_stop_or_an_error_ends_both_motions_at_once(is_stop):
     emulator, limiter, turned = connect()
 
     def interrupt():
+        limiter.set_twist(Twist(-0.1))
         limiter.ping()
         limiter.stop("asked") if is_stop else 1 / 0
 
     with (
         pytest.raises((HardwareError, ZeroDivisionError)),
-        limiter.driving(-0.5),
         limiter.moving(turned),
     ):
         interrupt()

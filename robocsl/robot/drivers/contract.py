@@ -10,14 +10,7 @@ from typing import NoReturn, cast
 from robocsl.config.settings import Settings
 from robocsl.robot.clock import Clock
 from robocsl.robot.drivers.connection import connected, stopping_on_error
-from robocsl.robot.interfaces import (
-    Hardware,
-    Joints,
-    NonBlockingArm,
-    NonBlockingBase,
-    Twist,
-    VelocityBase,
-)
+from robocsl.robot.interfaces import Hardware, Joints, NonBlockingArm, Twist, VelocityBase
 from robocsl.robot.kinematics import timing
 from robocsl.robot.limiter import SafetyLimiter
 
@@ -108,22 +101,6 @@ class Contract:
         assert abs(self._range() - near) < _DRIVE
         self._arm.move(start)
         base.turn(-3 * _STEP)
-
-    def test_a_started_drive_runs_by_itself_until_a_halt(self) -> None:
-        if not hasattr(self._hardware.base, "start_drive"):
-            _skip("the base has no `start_drive`, which is optional")
-        assert self._spec.base is not None
-        base = cast(NonBlockingBase, self._hardware.base)
-        base.start_drive(-_DRIVE, 0.0)
-        self._clock.sleep(_DRIVE / self._spec.base.speed / 2)
-        assert 0 < base.distance_left() < _DRIVE
-        base.wait()
-        assert base.distance_left() == 0
-        base.start_drive(_DRIVE, 0.0)
-        base.halt()
-        self._clock.sleep(0.2)
-        assert base.distance_left() == 0
-        base.drive(_DRIVE)
 
     def test_a_twist_shows_in_the_odometry_and_lapses_unless_it_is_renewed(self) -> None:
         if not hasattr(self._hardware.base, "set_twist"):

@@ -30,9 +30,9 @@ def stop_packet(ids: Sequence[int]) -> bytes:
 
 
 class ServoBase:
-    """A `VelocityBase`, and by proportional control a `HolonomicBase` and a `NonBlockingBase`.
+    """A `VelocityBase`, and by proportional control a `HolonomicBase`.
 
-    Between `start_drive` and `wait`, the control loop runs only when `update` is called.
+    During a twist, the control loop runs only when `update` is called.
     """
 
     def __init__(self, servos: Servos, wheels: WheelsSpec, spec: BaseSpec, clock: Clock) -> None:
@@ -65,25 +65,18 @@ class ServoBase:
         self._twist = None
         self._goal_heading += angle
         self._start(abs(angle) / self._spec.turn_speed)
-        self.wait()
+        self._wait()
 
     def drive(self, length: float) -> None:
         self.slide(length, 0.0)
 
     def slide(self, ahead: float, left: float) -> None:
-        self.start_drive(ahead, left)
-        self.wait()
-
-    def start_drive(self, ahead: float, left: float) -> None:
         self._twist = None
         self._goal_xy += complex(ahead, left) * cmath.rect(1, self._goal_heading)
         self._start(math.hypot(ahead, left) / self._spec.speed)
+        self._wait()
 
-    def distance_left(self) -> float:
-        self.update(0.0)
-        return abs(self._goal_xy) if self.is_moving else 0.0
-
-    def wait(self) -> None:
+    def _wait(self) -> None:
         while self.is_moving:
             with self._halting_on_error():
                 self._clock.sleep(_PERIOD_SECONDS)
@@ -182,8 +175,8 @@ class ServoBase:
 class SteeringClock:
     """A clock that runs the base's control loop whenever it is read.
 
-    The arm's and the sonar's drivers keep reading their clock as they wait. With this one, the base
-    drives on under control meanwhile, and only one thread ever uses the bus.
+    The arm's and the sonar's drivers keep reading their clock as they wait. With this one, a twist
+    still lapses meanwhile, and only one thread ever uses the bus.
     """
 
     def __init__(self, clock: Clock, base: ServoBase) -> None:
