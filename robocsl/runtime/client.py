@@ -183,6 +183,7 @@ def open_session(
             deadline=deadline,
             world=world,
             map=map,
+            record=record,
         )
     if spec.cameras:
         raise InputError(f"{spec.name} needs no scene; leave out --scene, or give --world")

@@ -29,6 +29,7 @@ from robocsl.robot.robot import Robot
 from robocsl.robot.signals import stopping_on_signals
 from robocsl.runtime.base_session import BaseSession
 from robocsl.runtime.owners import owner_for
+from robocsl.runtime.recorder import Recorder
 from robocsl.runtime.roles import RunOptions
 from robocsl.skills.camera.skill_set import SkillSet
 from robocsl.storage.home import load_zones
@@ -55,6 +56,7 @@ class SightSession(BaseSession):
         deadline: float | None = None,
         world: str | Path | None = None,
         map: str | Path | None = None,
+        record: bool = True,
     ) -> None:
         super().__init__(spec, learner, port, None, seed)
         if port is not None and world is not None:
@@ -84,9 +86,11 @@ class SightSession(BaseSession):
             self.channel = Channel(self.limiter, self.robot.clock, self.journal, status)
             self.skills, self._pictures = SkillSet(self.robot), PictureStore(state)
             task = view_task(self.skills, deadline)
-            for record in reencoded(self.journal.records, self._pictures):
-                self.journal.add_object(record, Trace(), task, self._learner_name)
+            for lesson in reencoded(self.journal.records, self._pictures):
+                self.journal.add_object(lesson, Trace(), task, self._learner_name)
             self.training = Training(self._new_learner, self.journal, task)
+            if state and record:
+                stack.enter_context(closing(Recorder(state, self)))
             self._publish_idle_state()
             self._stack = stack.pop_all()
 
