@@ -76,7 +76,7 @@ OPTIONS = {
     "draft": "table --label --out --encoding",
     "evaluate": "policy table --seed --strict --encoding --json",
     "explain": "path --object --waited --queue --depth --out --state --robot",
-    "export": "folder --rows --out --state --robot",
+    "export": "folder --rows --out --ros --state --robot",
     "kinds": "kind goes_in --state --robot --json",
     "learn": "problem --data --learner --out --seed --json",
     "pause": "--state --robot --json",

@@ -8,7 +8,7 @@ import pytest
 from robocsl import InputError, extend
 from robocsl.config.robot import load_robot
 from robocsl.robot.drivers.registry import find_backend
-from tools.safety.served import served
+from tests.served import served
 
 # An arm with no base, behind the emulated console.
 ACME = """

@@ -23,8 +23,8 @@ from robocsl.runtime import assembly
 from robocsl.sim.assistant import CalibrationAssistant
 from robocsl.sim.deviations import with_random_deviations
 from robocsl.skills.scene.manipulator import Manipulator
+from tests.supervised import SupervisedRun
 from tools.common import print_table
-from tools.supervised import SupervisedRun
 
 PARTS = {"joints": joints.calibrate, "sonar": sonar.calibrate, "base": base.calibrate}
 TARGETS = {

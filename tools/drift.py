@@ -18,9 +18,9 @@ from robocsl.decide.loop import decide, teach
 from robocsl.decide.sources import FunctionSource
 from robocsl.decide.task import Measurement, Task
 from robocsl.perception.procedures.binding import BoundProcedure
+from tests.supervised import supervised_run
 from tools.common import print_table, with_interval
 from tools.learning import FIRST_SEED
-from tools.supervised import supervised_run
 
 BEFORE, AFTER = 100, 200
 

@@ -20,11 +20,11 @@ from robocsl.decide.planning.evaluation import evaluate
 from robocsl.decide.planning.planner import make_plan
 from robocsl.decide.table import numbered
 from robocsl.mission.queueing import QueueRunner
+from tests.supervised import TRUE_LABELS, supervised_run
 from tools.common import print_table, with_interval
 from tools.informed import Informed, InformedEnsemble
 from tools.planner.acquisition import acquisition_problem
 from tools.problems import public_problem
-from tools.supervised import TRUE_LABELS, supervised_run
 
 LEARNERS = ("tcsc", "cs-id3", "cs-ibl")
 OBJECTS = 200

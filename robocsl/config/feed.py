@@ -22,6 +22,7 @@ MAX_OBSTACLES = 20
 _EXAMPLE = '{"x": 1.2, "y": 0, "heading": "90 deg"}'
 _SETTLE_SECONDS = 0.05
 """A list that is written in several pieces has this long to arrive, before growth counts."""
+_SILENT_SECONDS = 10.0  # It is reported again each time that it has lasted three times as long.
 _FLOOD_BYTES = 1 << 15
 """A pipe this full may be blocking its writer, so growth cannot be seen. It counts as live."""
 _LOG = logging.getLogger(__name__)
@@ -169,13 +170,21 @@ class Feed:
 
     def advance(self) -> FeedLine | None:
         """The next line, waiting for it on a pipe. None once the feed has ended."""
+        self._asked_at, self._patience = time.monotonic(), _SILENT_SECONDS
         try:
-            self._stream = self._stream or self._open(self.path, self.idle, self.follow)
+            self._stream = self._stream or self._open(self.path, self._wait, self.follow)
             while text := self._stream.read_line():
                 if text.strip():
                     return FeedLine(text, f"{self.path}, line {self._stream.count}")
         except OSError as error:
             raise InputError(f"cannot read the feed {self.path}: {error.strerror}") from None
+        if isinstance(self._stream, PipeLines):
+            _LOG.warning(
+                "Warning: the feed %s has ended, after line %d; a pipe cannot tell whether its "
+                "program finished or died",
+                self.path,
+                self._stream.count,
+            )
         return None
 
     def advance_to_fresh(self) -> FeedLine | None:
@@ -201,6 +210,17 @@ class Feed:
                 self._take_as_live()
             if self._is_live:
                 self._stream.drop_unread()
+
+    def _wait(self) -> None:
+        self.idle()
+        if (seconds := time.monotonic() - self._asked_at) > self._patience:
+            self._patience = 3 * seconds
+            _LOG.warning(
+                "Warning: the feed %s has been silent for %.0f s; if objects are due, check its "
+                "program",
+                self.path,
+                seconds,
+            )
 
     def _take_as_live(self) -> None:
         self._is_live, self._backlog = True, None

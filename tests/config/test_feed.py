@@ -141,3 +141,23 @@ def test_a_followed_file_is_waited_on(tmp_path):
     with closing(Feed(path)) as feed:
         feed.follow, feed.idle = True, lambda: path.write_text('{"x": 3, "y": 0}\n')
         assert fresh(feed) == 3
+
+
+def test_a_pipe_says_how_long_it_has_been_silent_and_that_it_has_ended(
+    tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr("robocsl.config.feed._SILENT_SECONDS", 0.01)
+    os.mkfifo(path := tmp_path / "feed")
+    writer = os.open(path, os.O_RDWR)
+
+    def hang_and_then_die():
+        if "has been silent for" in caplog.text:
+            os.write(writer, b'{"x": 1, "y": 0}\n')
+            os.close(writer)
+
+    with closing(Feed(path)) as feed:
+        feed.idle = hang_and_then_die
+        assert feed.advance().position().x == 1
+        assert "ended" not in caplog.text
+        assert feed.advance() is None
+    assert "has ended, after line 1" in caplog.text

@@ -9,7 +9,7 @@ from robocsl.errors import InputError
 from robocsl.mission.queueing import QueueRunner
 from robocsl.runtime.roles import RunOptions
 from robocsl.testing import ScriptedLearner
-from tools.supervised import TRUE_LABELS
+from tests.supervised import TRUE_LABELS
 
 
 @pytest.fixture

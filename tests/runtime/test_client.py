@@ -9,7 +9,7 @@ import pytest
 import robocsl
 from robocsl import HardwareError, InputError
 from robocsl.storage.history import History
-from tools.safety.served import served
+from tests.served import served
 
 
 def test_entries_are_those_of_the_command(request):

@@ -21,7 +21,7 @@ def real_robot(monkeypatch, tmp_path):
     connection = "robocsl.runtime.connection.ReopenableConnection"
     monkeypatch.setattr(f"{connection}.open", lambda _: (home.connect(), home.clock))
     monkeypatch.setattr(f"{connection}.require_calibrated_jaw", lambda _: None)
-    monkeypatch.setattr("robocsl.runtime.sight_session.open_camera", lambda *_: camera)
+    monkeypatch.setattr(f"{connection}.open_camera", lambda *_: camera)
     with connect("lekiwi-stock", port="mock", state=tmp_path) as robot:
         yield robot
 

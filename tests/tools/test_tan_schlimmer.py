@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from robocsl.decide.learners.registry import make_learner
-from tools.supervised import simulate
+from tests.supervised import simulate
 from tools.tan_schlimmer import concept
 from tools.tan_schlimmer.recording import record_scene, scene_from
 from tools.tan_schlimmer.trials import COST_SENSITIVE, attempt, converge, mean

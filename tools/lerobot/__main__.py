@@ -21,7 +21,7 @@ from robocsl.robot.drivers.connection import connected
 from robocsl.robot.interfaces import Twist
 from robocsl.robot.robot import Robot
 from robocsl.sim.devices.host import lerobot_calibration
-from tools.safety.served import served, wait_until
+from tests.served import served, wait_until
 
 _INSIDE, _URL = str(Path(__file__).with_name("inside.py")), "lekiwi://127.0.0.1"
 _ROBOCSL = sys.executable, "-m", "robocsl"

@@ -13,10 +13,10 @@ import numpy as np
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.mission.supervision.supervisors import Unsupervised
+from tests.supervised import TRUE_LABELS, supervised_run
 from tools.common import print_table, with_interval
 from tools.recognition.rivals import DECIDERS
 from tools.scenes import random_scene
-from tools.supervised import TRUE_LABELS, supervised_run
 
 FIRST_SEED = 5000
 """The learner and its rivals were developed on seeds below 100."""

@@ -7,8 +7,8 @@ import signal
 import time
 from statistics import median
 
+from tests.served import served
 from tools.common import print_table
-from tools.safety.served import served
 
 
 def measure(name, number, rng):

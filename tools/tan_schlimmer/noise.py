@@ -7,8 +7,8 @@ import numpy as np
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.decide.learners.registry import make_learner
+from tests.supervised import simulate
 from tools.common import print_table, with_interval
-from tools.supervised import simulate
 from tools.tan_schlimmer.figures import draw, panels
 from tools.tan_schlimmer.trials import COST_SENSITIVE, NAMES, with_progress
 

@@ -11,7 +11,7 @@ from robocsl.decide.case import Reading
 from robocsl.decide.durations import fixed
 from robocsl.decide.learners.ibl import Ibl
 from robocsl.decide.task import START, Measurement, Task
-from tools.supervised import simulate
+from tests.supervised import simulate
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.robot.interfaces import SonarError
 from robocsl.runtime.assembly import emulated_manipulator
 from robocsl.sim.devices.faults import LINK_FAULTS
-from tools.safety.monitored import VIOLATIONS, observe_calls, short_episode
-from tools.safety.soak import at_every_command, under_random_faults
+from tests.monitored import VIOLATIONS, observe_calls, short_episode
+from tests.soak import at_every_command, under_random_faults
 
 EPISODES = {name: short_episode(name) for name in ("hero2000", "lekiwi")}
 BOTH = pytest.mark.parametrize("name", EPISODES)

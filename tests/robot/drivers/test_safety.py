@@ -13,7 +13,7 @@ import pytest
 from robocsl.config.robot import load_robot
 from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.robot.ports.port import SerialPort
-from tools.safety.served import served, wait_until
+from tests.served import served, wait_until
 
 BOTH = pytest.mark.parametrize("name", ["hero2000", "lekiwi"])
 

@@ -21,7 +21,7 @@ from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.skills.scene.search import SonarSearch
 from robocsl.testing import ScriptedLearner
 from robocsl.world.routes import Segment
-from tools.safety.monitored import observe_calls
+from tests.monitored import observe_calls
 
 ALL = pytest.mark.parametrize("name", ["hero2000", "lekiwi", "so101"])
 

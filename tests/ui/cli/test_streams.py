@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.child import child
 from tests.paths import SAMPLES
-from tools.child import child
 
 POLICY = SAMPLES / "version-1/policy.json"
 

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 
 from robocsl.robot.drivers.feetech.codec import Instruction, Packet, sync_read, sync_write, word
-from tools.safety.served import served, wait_until
+from tests.served import served, wait_until
 
 sdk = pytest.importorskip("scservo_sdk")
 

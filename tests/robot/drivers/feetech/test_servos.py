@@ -10,7 +10,7 @@ from robocsl.errors import HardwareError
 from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.robot.kinematics.frames import wrap
 from robocsl.runtime.assembly import emulated_robot
-from tools.safety.monitored import observe_calls
+from tests.monitored import observe_calls
 
 SPEC = load_robot("lekiwi")
 SCENE = load_scene(SPEC)

@@ -11,7 +11,7 @@ from robocsl.errors import HardwareError
 from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.robot.drivers.feetech.codec import sync_write, word
 from robocsl.runtime.assembly import emulated_robot
-from tools.safety.monitored import observe_calls
+from tests.monitored import observe_calls
 
 SPEC = load_robot("lekiwi")
 SCENE = load_scene(SPEC)

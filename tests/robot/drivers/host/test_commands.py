@@ -12,7 +12,7 @@ from robocsl.config.robot import load_robot
 from robocsl.errors import HardwareError
 from robocsl.robot.drivers.connection import connected
 from robocsl.robot.interfaces import Twist
-from tools.terminal import on_terminal
+from tests.terminal import on_terminal
 
 pytest.importorskip("zmq")
 

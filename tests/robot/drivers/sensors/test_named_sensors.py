@@ -15,7 +15,7 @@ from robocsl.testing import ScriptedLearner
 from robocsl.ui.report.runs import read_run
 from robocsl.ui.report.sensors import latest_frames, sensor_tables
 from tests.perception.procedures.pantry import Pantry, lekiwi_with, own_procedure
-from tools.safety.served import served
+from tests.served import served
 
 ACME = """
 from itertools import cycle

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from robocsl.storage.history import History
-from tools.safety.served import wait_until
+from tests.served import wait_until
 
 
 def test_an_operator_watches_pauses_answers_and_ends_a_shift(robocsl, tmp_path):

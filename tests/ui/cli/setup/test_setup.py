@@ -11,8 +11,8 @@ from robocsl.config.settings import Settings
 from robocsl.config.site import site_path
 from robocsl.robot.drivers import discovery
 from robocsl.runtime import assembly
-from tools.safety.served import served
-from tools.terminal import on_terminal
+from tests.served import served
+from tests.terminal import on_terminal
 
 
 @pytest.fixture(autouse=True)

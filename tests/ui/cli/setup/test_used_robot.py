@@ -12,8 +12,8 @@ from robocsl.robot.drivers import registry
 from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.robot.drivers.feetech.codec import sync_write, word
 from robocsl.robot.ports.port import SerialPort
-from tools.safety.served import served, wait_until
-from tools.terminal import on_terminal
+from tests.served import served, wait_until
+from tests.terminal import on_terminal
 
 
 @pytest.fixture(autouse=True)

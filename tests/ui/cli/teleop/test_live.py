@@ -4,8 +4,8 @@ import pytest
 
 from robocsl.storage.history import History
 from robocsl.storage.pictures import pictures_of
-from tools.safety.served import served, wait_until
-from tools.terminal import on_terminal
+from tests.served import served, wait_until
+from tests.terminal import on_terminal
 
 
 @pytest.mark.parametrize("unplugged", ["leader", "robot"])

@@ -11,8 +11,8 @@ from robocsl.config.settings import Settings
 from robocsl.config.units import DEGREE
 from robocsl.robot.kinematics.arm import forward
 from robocsl.storage.history import History
-from tools.safety.served import served, wait_until
-from tools.terminal import on_terminal
+from tests.served import served, wait_until
+from tests.terminal import on_terminal
 
 TOP_LEFT = "\x1b[1;1H"
 

@@ -10,7 +10,7 @@ from robocsl.errors import HardwareError
 from robocsl.robot.kinematics.collision import CollisionModel
 from robocsl.runtime.assembly import emulated_manipulator
 from robocsl.sim.devices.faults import SPIKE
-from tools.supervised import SupervisedRun
+from tests.supervised import SupervisedRun
 
 VIOLATIONS = ("moved after a stop", "limit crossed", "hang", "corrupt reading", "example lost")
 

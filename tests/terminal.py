@@ -7,7 +7,7 @@ import termios
 import time
 from contextlib import contextmanager
 
-from tools.child import child
+from tests.child import child
 
 
 class TerminalSession:

@@ -10,7 +10,7 @@ from pathlib import Path
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.sim.server import EmulatorServer
-from tools.child import child
+from tests.child import child
 
 _SPEED_UP = 300.0
 
