@@ -1,110 +1,123 @@
 """Times the owner's page: its stop, a dropped connection, its delay, and a long history."""
 
-import json
-import shutil
-import subprocess
+import argparse
+import os
+import random
 import sys
+import tempfile
 import time
-import urllib.request
-from contextlib import closing, contextmanager
-from dataclasses import replace
-from urllib.parse import urlsplit
+from collections import defaultdict
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
-from robocsl.config.ros_map import FREE, OCCUPIED, RosMap, write_map
-from robocsl.decide.case import Reading
-from robocsl.decide.costs import CostBreakdown, ErrorCost, TimeCost
-from robocsl.decide.task import Measurement, Task
-from robocsl.mission.kinds import set_destination
-from robocsl.storage import home
-from robocsl.storage.journal import Journal
-from robocsl.storage.pictures import PictureStore
-from robocsl.storage.records import Record, Trace
-
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
-VIEWS = "far", "near", "front", "left", "above", "right"
-RULES = {"sock": "laundry", "duck": "toys", "shoe": "leave"}
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+from robocsl.config.settings import Settings
+from robocsl.robot.drivers.registry import find_backend
+from robocsl.robot.ports.port import SerialPort
+from robocsl.ui.web.app import SWITCH_SECONDS
+from tests.pages import PHONE, ask, chromium, made_up_state, started, station_served
+from tests.served import wait_until
+from tools.common import print_table
 
 
-def made_up_state(folder, objects, pictured=40):
-    """A finished state folder. Every fourth object is a question, and those all look alike."""
-    rng, kinds = np.random.default_rng(0), list(RULES)
-    task = Task(
-        tuple(Measurement(v, is_picture=True) for v in VIEWS),
-        (),
-        ErrorCost(1),
-        TimeCost(),
-        ask_cost=1,
-    )
-    looks, places = rng.normal(size=(4, 448)), {}
-    with closing(Journal(folder, "lekiwi-stock", simulated=True, labels_are_kinds=True)) as journal:
-        for kind, bin in RULES.items():
-            set_destination(journal, kind, bin)
-        for index in range(objects):
-            vectors = (looks[index % 4] + rng.normal(0, 0.1, (6, 448))).astype(np.float16).tolist()
-            kind = [*kinds, None][index % 4]
-            record = Record(
-                readings=tuple(
-                    Reading(v, {v: tuple(x)}) for v, x in zip(VIEWS, vectors, strict=True)
-                ),
-                decided_after=6,
-                decision=kind,
-                label=kind,
-                taught=kind if index < 60 else None,
-                cost=CostBreakdown(0, 0, 0),
-                bin=None if kind in (None, "shoe") else RULES[kind],
-                place=tuple(rng.uniform(0.5, 2.5, 2).tolist()),
-            )
-            if kind is None and index >= objects - 200:
-                likeliest = ("sock", 0.3), ("duck", 0.2)
-                record = replace(record, question="the learner is unsure", likeliest=likeliest)
-            number = journal.add_object(record, Trace(), task, "tcsc").number
-            if index >= objects - pictured:
-                picture = np.full((160, 160, 3), rng.integers(40, 220, 3), np.uint8)
-                PictureStore(folder).save(number, dict.fromkeys(VIEWS, picture))
-                places[number] = record.place
-        tags = {tag: (0.4 + n, 0.35, 1.57) for n, tag in enumerate(journal.bin_tags.values())}
-    cells = np.pad(np.full((60, 80), FREE, np.int8), 1, constant_values=OCCUPIED)
-    write_map(folder / home.MAP, RosMap(cells, 0.05))
-    survey = home.Survey(tags=tags, path=((3, 1), (2, 2), (1, 2)), pose=(1, 2, 3), objects=places)
-    home.save_survey(folder, survey)
-    return folder
+def time_stops(folder, trials, times):
+    """From a request's sending to the wheels' stop packet on the port, in real time."""
+    written, write, rng = [], SerialPort.write, random.Random(0)
+
+    def noted(port, data):
+        write(port, data)
+        if len(data) == len(stop) and data[:8] == stop[:8]:  # the wheels' speeds
+            written.append((time.monotonic(), data == stop))
+
+    def is_driving():
+        return written and not written[-1][1]
+
+    def stopped_after(moment):
+        return (
+            wait_until(lambda: [t for t, is_stop in written if is_stop and t > moment])[0] - moment
+        )
+
+    with started("emulate", "--robot", "lekiwi-stock", "--world", "flat", "--speed-up", 1) as robot:
+        settings = Settings("lekiwi-stock", robot["port"])
+        stop = find_backend(settings.spec()).stop
+        with (
+            patch.object(SerialPort, "write", noted),
+            station_served(folder / "stops", settings, folder) as (station, _, url),
+        ):
+            for trial in range(trials):
+                ticket, until = 0, time.monotonic() + rng.uniform(0.7, 1.2)
+                while time.monotonic() < until or not is_driving():
+                    station.watch("front")
+                    ticket = ask(url, "drive", {"turn": (-1) ** trial, "ticket": ticket})["ticket"]
+                    dropped = time.monotonic()
+                    time.sleep(0.06)
+                times["Wheels stop after a dropped connection"].append(stopped_after(dropped))
+                wait_until(lambda: station.job is None)
+            for _ in range(trials):
+                ask(url, "tidy", {})
+                wait_until(lambda: is_driving() and station.session.skills.senses.is_busy, 300)
+                sent = time.monotonic()
+                ask(url, "stop", {})
+                times["Wheels stop after Stop, during perception"].append(stopped_after(sent))
+                wait_until(lambda: station.job is None)
+                ask(url, "release", {})
+                wait_until(lambda: station.job is None)
 
 
-@contextmanager
-def started(*words):
-    """Run a command that serves, and yield its first line."""
-    command = [sys.executable, "-m", "robocsl", *map(str, words), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
-        try:
-            yield json.loads(child.stdout.readline())
-        finally:
-            child.terminate()
+def time_screens(folder, objects, trials, times):
+    """In Chromium, from a change or a tap until the screen shows it."""
+
+    @contextmanager
+    def timed(what):
+        began = time.monotonic()
+        yield
+        times[what].append(time.monotonic() - began)
+
+    def shows(selector, text=""):
+        script = "([css, text]) => document.querySelector(css)?.textContent.includes(text)"
+        page.wait_for_function(script, arg=[selector, text])
+
+    state = made_up_state(folder / "long", objects)
+    with station_served(state, None, folder) as (station, _, url), chromium() as browser:
+        with timed("Reading the journal, once"):
+            station.history()
+        page = browser.new_page(**PHONE, bypass_csp=True)
+        page.goto(url)
+        for trial in range(trials):
+            shows(".map svg")
+            time.sleep(trial % 7 * 0.05)
+            with timed("The screen shows a change of state"):
+                station.problem = f"change {trial}."
+                shows("#notices", f"hange {trial}.")
+            for screen in ("questions", "kinds", "history", "home"):
+                with timed(f"Opening a screen, with {objects:,} objects"):
+                    page.evaluate(f"location.hash = '{screen}'")
+                    shows(f"[aria-current][href='#{screen}']")
+                    shows(".map svg" if screen == "home" else "li.card")
+        page.evaluate("location.hash = 'questions'")
+        shows("li .chip")
+        with timed("An answer that settles 49 look-alikes"):
+            page.evaluate("document.querySelector('li .chip').click()")
+            shows("#toast", "49 look-alikes")
 
 
-@contextmanager
-def chromium():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        with closing(browser):
-            yield browser
-
-
-def ask(url, path, body=None):
-    parts = urlsplit(url)
-    address = f"http://{parts.netloc}/api/{path}{'&' if '?' in path else '?'}{parts.query}"
-    data = None if body is None else json.dumps(body).encode()
-    request = urllib.request.Request(address, data, {"Content-Type": "application/json"})
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
-        return json.load(answer)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=20)
+    parser.add_argument("--objects", type=int, default=5000)
+    given, times = parser.parse_args(), defaultdict(list)
+    sys.setswitchinterval(SWITCH_SECONDS)
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, ROBOCSL_CONFIG=folder):
+        time_stops(Path(folder), given.trials, times)
+        time_screens(Path(folder), given.objects, given.trials, times)
+    rows = [
+        [what, len(t), round(1000 * np.median(t)), round(1000 * max(t))]
+        for what, t in times.items()
+    ]
+    print_table(["Time", "Trials", "Median, ms", "Worst, ms"], rows)
 
 
-def wait_until(holds, seconds=120, step=0.02):
-    end = time.monotonic() + seconds
-    while not holds():
-        assert time.monotonic() < end, "it never happened"
-        time.sleep(step)
+if __name__ == "__main__":
+    main()

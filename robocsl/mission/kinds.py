@@ -12,6 +12,7 @@ from robocsl.robot.cameras.tags import BIN_TAGS, tag_for
 from robocsl.storage.history import History
 from robocsl.storage.journal import Journal
 from robocsl.storage.pictures import delete_pictures
+from robocsl.storage.recording.images import delete_frames
 
 _LONGEST_NAME = 100
 
@@ -69,6 +70,7 @@ def delete_objects(journal: Journal, numbers: list[int]) -> None:
     journal.catch_up()
     _require_kinds(journal)
     delete_pictures(journal.path.parent, [journal.record(number).number for number in numbers])
+    delete_frames(journal.path.parent)  # any of the recording's may show them
     journal.forget(numbers)
 
 

@@ -60,14 +60,12 @@ def live(world: "World", robot: Pose, origin: Pose, history: History, since: int
 
     The objects that have gone into bins are drawn too, from the record with the index `since`.
     """
-    from robocsl.world.grid import CELL
-
     grid, objects = world.grid, world.objects
     cells = np.select([grid.is_occupied, grid.is_free], [OCCUPIED, FREE], UNKNOWN).astype(np.int8)
-    corner = Pose(*(grid.corner * CELL).tolist()).seen_from(origin)
+    corner = Pose(*(grid.corner * grid.cell).tolist()).seen_from(origin)
     binned = [(r.number, r.place) for r in history.records[since:] if r.bin and r.place]
     return Overview(
-        RosMap(cells.T, CELL, corner),
+        RosMap(cells.T, grid.cell, corner),
         robot.seen_from(origin),
         tuple(pose.seen_from(origin)[:2] for pose in world.path),
         _bins(history, {tag: pose.seen_from(origin) for tag, pose in world.bins.items()}),

@@ -3,7 +3,6 @@
 import time
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
 
 from robocsl.config.settings import SIMULATOR, Settings
 from robocsl.errors import InputError
@@ -12,6 +11,7 @@ from robocsl.mission.overview import Point
 from robocsl.mission.owner import Teaching
 from robocsl.robot.cameras.tags import BIN_TAGS
 from robocsl.robot.interfaces import Twist
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.runtime import setup
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.station import Station, Work
@@ -43,7 +43,7 @@ class Jobs:
         self._begin_moving("tidy", work)
 
     def teach(self, kind: str) -> None:
-        station, session = self._station, self._station.robot()
+        station, session = self._station, self._station.connected()
         kind = session.label_reader()(kind)
 
         def work() -> str:
@@ -63,7 +63,7 @@ class Jobs:
         self._begin_moving("teach", work)
 
     def go_home(self) -> None:
-        station, session = self._station, self._station.robot()
+        station, session = self._station, self._station.connected()
         if station.job is not None:
             return station.submit("home")
 
@@ -79,11 +79,12 @@ class Jobs:
         The lease runs from the ticket's time, so a request that was held up moves nothing.
         """
         station, now = self._station, time.monotonic()
-        if self._settings.spec().base is None:
-            raise InputError("this robot has no wheels")
+        robot = station.connected().robot
+        if robot.spec.base is None or (way.left and not (robot.limiter.can_slide)):
+            raise InputError("this robot cannot drive that way")
         self._way, self._lease = way, min(ticket, now) + LEASE_SECONDS if any(way) else 0.0
         if station.job != "drive" and any(way):
-            station.begin("drive", partial(station.robot().perform, self._drive))
+            station.begin("drive", partial(station.connected().perform, self._drive))
         return now
 
     def connect(self, robot: str, port: str | None, sonar_port: str | None) -> None:
@@ -121,7 +122,7 @@ class Jobs:
 
     def read_bin_tag(self, name: str) -> None:
         """Make a bin of this name, with the tag that fills most of either camera's picture."""
-        station, session = self._station, self._station.robot()
+        station, session = self._station, self._station.connected()
         if not station.cameras:
             raise InputError("this robot has no cameras; its scene gives its bins")
 
@@ -129,7 +130,7 @@ class Jobs:
             from robocsl.perception.camera.tags import find_tags
 
             setup.show(session, self._settings, "tag", name)
-            seen = session.perform(partial(cast(Any, session).robot.observe, *station.cameras))
+            seen = session.perform(partial(session.robot.observe, *station.cameras))
             setup.show(session, self._settings, "nothing")
             views = [v for f in seen.frames.values() for v in find_tags(f) if v.tag in BIN_TAGS]
             if not views:
@@ -157,7 +158,7 @@ class Jobs:
         station.begin(name, work)
 
     def _tidy(self, options: RunOptions, asked: set[int]) -> str:
-        station, session, began = self._station, self._station.robot(), time.monotonic()
+        station, session, began = self._station, self._station.connected(), time.monotonic()
         started = session.channel.now()
         records = list(session.run(None, options))
         history = session.journal
@@ -180,29 +181,30 @@ class Jobs:
         return _summary(records)
 
     def _drive(self) -> None:
-        station, spec = self._station, self._settings.spec()
-        session = cast(Any, station.robot())
-        limiter, robot = session.limiter, session.robot
-        assert spec.base is not None
-        speed, turn = _DRIVE_SHARE * spec.base.speed, _DRIVE_SHARE * spec.base.turn_speed
-        session.channel.say("Being driven by hand")
+        station, robot = self._station, self._station.connected().robot
+        assert robot.spec.base is not None
+        speeds = robot.spec.base.speed, robot.spec.base.speed, robot.spec.base.turn_speed
+
+        def scaled(share: float) -> list[float]:
+            return [share * top * way for top, way in zip(speeds, self._way, strict=True)]
+
+        station.connected().channel.say("Being driven by hand")
+        if robot.spec.servos is None:  # a console robot takes only whole moves
+            while time.monotonic() < self._lease:
+                robot.step(Pose(*scaled(_DRIVE_SHARE * _DRIVE_STEP)))
+            return
+        if not robot.cameras:
+            robot.limiter.take_odometry()  # its whole moves have been counted already
         while time.monotonic() < self._lease:
-            way = Twist(speed * self._way.ahead, speed * self._way.left, turn * self._way.turn)
-            if spec.servos is None:  # a console robot takes only whole moves
-                limiter.turn(_DRIVE_STEP * way.turn) if way.turn else limiter.drive(
-                    _DRIVE_STEP * way.ahead
-                )
-                continue
-            limiter.set_twist(way)
+            robot.command(Twist(*scaled(_DRIVE_SHARE)))
             time.sleep(_DRIVE_PERIOD)
             if self._settings.port is None:
                 robot.clock.sleep(_DRIVE_PERIOD)
-            if station.cameras:
-                robot.read_odometry()
-                if self._lease - time.monotonic() > LEASE_SECONDS / 2:
-                    station.take_frames()
-        if spec.servos is not None:
-            limiter.set_twist(Twist())
+            robot.read_odometry()
+            if self._lease - time.monotonic() > LEASE_SECONDS / 2:
+                station.take_frames()
+        robot.command(Twist())
+        robot.read_odometry()
 
 
 def _summary(records: list[Record]) -> str:

@@ -1,9 +1,10 @@
 """The steps from a new robot to a calibrated one, for the page and the command line alike."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, cast
 from urllib.parse import quote
 
 from robocsl.config.cameras import FRONT, WRIST
@@ -19,6 +20,9 @@ from robocsl.errors import HardwareError, InputError
 from robocsl.robot.cameras.emulated import EmulatorLink
 from robocsl.runtime.assembly import serial_connections
 from robocsl.runtime.base_session import BaseSession
+
+if TYPE_CHECKING:
+    from robocsl.sim.home.emulator import HomeEmulator
 
 _VIDEO = Path("/dev")
 
@@ -94,7 +98,10 @@ def prepare_arm(settings: Settings, operator: Operator) -> dict[str, str]:
 
 
 def calibrate_on_board(
-    session: BaseSession, settings: Settings, operator: Operator
+    session: BaseSession,
+    settings: Settings,
+    operator: Operator,
+    say: Callable[[str], None] | None = None,
 ) -> dict[str, str]:
     """Calibrate, save the result, and return how good it is. The next session will use it."""
     from robocsl.control.calibration import board
@@ -103,7 +110,7 @@ def calibrate_on_board(
     show(session, settings, "board")
     try:
         result = session.perform(
-            partial(board.calibrate, cast(Any, session).robot, session.channel.say)
+            partial(board.calibrate, session.robot, say or session.channel.say)
         )
     finally:
         show(session, settings, "nothing")
@@ -115,7 +122,7 @@ def calibrate_on_board(
 def show(session: BaseSession, settings: Settings, what: str, name: str = "") -> None:
     """In a simulated home, its owner does what the real one has just been asked to."""
     if settings.port is None:
-        cast(Any, session).emulator.catch_up().show(what, name)
+        cast("HomeEmulator", session.emulator).catch_up().show(what, name)
         return
     link = EmulatorLink.beside(settings.port)
     if link and (error := link.ask(f"show {what} {quote(name)}")[0].get("error")):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NoReturn, cast
+from typing import TYPE_CHECKING, NoReturn, cast
 
 from robocsl.config.settings import Settings
 from robocsl.errors import HardwareError, InputError, MeasurementError, RobocslError
@@ -23,6 +23,9 @@ from robocsl.storage.history import History, owner_of
 from robocsl.storage.journal import Journal
 from robocsl.storage.status import RunState, is_pause_requested, read_state, request_pause
 
+if TYPE_CHECKING:
+    from robocsl.runtime.sight_session import SightSession
+
 Opener = Callable[[Settings, Path], BaseSession]
 Work = Callable[[], str | None]
 """A job. It returns what to tell the owner at its end."""
@@ -35,7 +38,7 @@ _LOG = logging.getLogger(__name__)
 
 
 class Station:
-    """With no `settings` there is no robot yet. `scratch` is the simulator's state folder."""
+    """With no `settings` there is no robot yet. `scratch` holds a simulator's state."""
 
     def __init__(
         self, opener: Opener, settings: Settings | None, state: Path | None, scratch: Path
@@ -58,14 +61,14 @@ class Station:
 
     @property
     def folder(self) -> Path:
-        settings = self.settings
-        return self._state or (
-            settings.state_folder if settings and settings.port else self._scratch
-        )
+        if self._state or self.settings is None:
+            return self._state or self._scratch
+        own = self.settings.state_folder
+        return own if self.settings.port else self._scratch / own.name
 
     @property
     def cameras(self) -> dict[str, Camera]:
-        return getattr(getattr(self.session, "robot", None), "cameras", {})
+        return session.robot.cameras if (session := self.session) else {}
 
     # For any thread. None of these waits for the robot, and the robot waits for none of them.
 
@@ -188,14 +191,14 @@ class Station:
             if session is not None:
                 session.close()
 
-    def robot(self) -> BaseSession:
+    def connected(self) -> BaseSession:
         if self.session is None:
             raise InputError("no robot is connected; go to Set-up")
         return self.session
 
     def start_afresh(self) -> None:
         """The robot may have been carried elsewhere, so it is to take its bearings again."""
-        session = self.robot()
+        session = self.connected()
         with self._resting:
             self._require_running()
             session.stop(STOPPED)
@@ -225,7 +228,7 @@ class Station:
         faults = {}
         for name, camera in self.cameras.items():
             try:
-                camera.read(cast(Any, self.session).robot.clock.now() - _FRAME_SECONDS)
+                camera.read(self.connected().robot.clock.now() - _FRAME_SECONDS)
             except MeasurementError as error:
                 faults[name] = str(error)
         self.camera_faults, self._framed_at = faults, time.monotonic()
@@ -266,7 +269,7 @@ class Station:
         if name == "stop":  # perhaps from another thread
             return
         if self.settings is not None and self.settings.port is None:
-            before, self._robot_time = self._robot_time, self.robot().channel.now()
+            before, self._robot_time = self._robot_time, self.connected().channel.now()
             end = time.monotonic() + (self._robot_time - before) / _SIMULATOR_SPEED_UP
             while not self.stopped_by and (left := end - time.monotonic()) > 0:
                 time.sleep(min(left, 0.02))
@@ -277,14 +280,17 @@ class Station:
         self._mapped_at = time.monotonic()
         if not self.cameras or self.job in ("calibrate", "connect", "bin"):
             return
-        session = cast(Any, self.session)
+        session = cast("SightSession", self.session)
         senses = session.skills.senses
         origin = session.atlas.origin_in(senses.world)
         if origin is None and not (self.folder / home.MAP).exists():
             origin = senses.world.home
-        is_seen = origin is not None and senses.world.grid.is_free.any()
-        drawn = (senses.world, senses.pose, origin, session.journal, self._since)
-        self._live = overview.live(*drawn) if is_seen else None
+        if origin is None or not senses.world.grid.is_free.any():
+            self._live = None
+        else:
+            self._live = overview.live(
+                senses.world, senses.pose, origin, session.journal, self._since
+            )
 
     def _require_running(self) -> None:
         if self.stopped_by:

@@ -20,6 +20,8 @@ from robocsl.ui.web.robot import robot_routes
 from robocsl.ui.web.setup import setup_routes
 
 MAX_BODY_BYTES = 64 << 10
+SWITCH_SECONDS = 0.001
+"""For Python's threads, so that a stop need not queue behind the robot's thinking."""
 
 _STATIC = Path(__file__).with_name("static")
 _THREADS, _CONNECTIONS, _SILENT_SECONDS = 16, 200, 20

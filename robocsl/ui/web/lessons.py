@@ -107,8 +107,8 @@ def lesson_routes(station: Station) -> Blueprint:
 
 def _labels(station: Station) -> list[str]:
     """Where labels are grasps, the scene gives them, before any has been taught."""
-    history, training = station.history(), getattr(station.session, "training", None)
-    task = None if history.labels_are_kinds else training.task if training else history.task
+    history, session = station.history(), station.session
+    task = None if history.labels_are_kinds else session.training.task if session else history.task
     return list(dict.fromkeys([*(task.labels if task else ()), *kinds.known_kinds(history)]))
 
 
@@ -121,7 +121,7 @@ def _describe(record: Record, history: History, known: list[str]) -> Json:
         "is_lesson": record.taught is not None,
         "fate": _fate(record),
         "question": record.question if record.is_open_question else None,
-        "likeliest": [kind for kind, _ in record.likeliest if kind in known],
+        "likeliest": [kind for kind in dict(record.likeliest) if kind in known],
         "has_place": record.place is not None,
         "picture": _picture(record, history),
         "views": [f"objects/{record.number}/{view}" for view in views],

@@ -18,7 +18,6 @@ from robocsl.runtime.jobs import Jobs
 from robocsl.runtime.station import Station
 from robocsl.storage import home
 from robocsl.storage.history import History
-from robocsl.ui.report.tag_sheets import tag_sheets
 from robocsl.ui.web import bodies
 from robocsl.ui.web.bodies import body
 from robocsl.ui.web.robot import Json
@@ -89,6 +88,8 @@ def setup_routes(station: Station, jobs: Jobs, offered: Sequence[str]) -> Bluepr
     @routes.get("/sheets.pdf")
     def sheets() -> Response:
         require_extra("a sheet of tags", "camera", "cv2")
+        from robocsl.ui.report.tag_sheets import tag_sheets
+
         known = station.history().bin_tags
         spare = islice((tag for tag in BIN_TAGS if tag not in known.values()), _SPARE_TAGS)
         walls = ((None, tag) for tag in WALL_TAGS[:_SPARE_TAGS])

@@ -1,19 +1,13 @@
 import os
 import shutil
-import socket
-import threading
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 
-from robocsl.runtime.client import open_session
-from robocsl.runtime.station import Station
-from robocsl.sim.physics_choice import BUILT_IN
-from robocsl.ui.web.app import make_app, serving
-from tools.page import PHONE, chromium, made_up_state, wait_until
-
-KEY = "the-key-of-these-tests"
+from tests.pages import KEY, PHONE, chromium, made_up_state, station_served
+from tests.served import wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -31,18 +25,9 @@ def finished(tmp_path):
 def serve(tmp_path):
     """Serves a station in this process, on a loopback port."""
 
-    def start(state=None, settings=None, scene=None, world=None, offered=()):
-        def opener(chosen, folder):
-            return open_session(chosen, scene, folder, "ibl", 0, 1.0, None, BUILT_IN, False, world)
-
-        station = stack.enter_context(closing(Station(opener, settings, state, tmp_path / "sim")))
-        app, ended = make_app(station, KEY, offered), threading.Event()
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        stack.enter_context(serving(app, listener))
-        robot = threading.Thread(target=station.serve, args=(ended.is_set,))
-        robot.start()
-        stack.callback(robot.join)
-        stack.callback(lambda: (ended.set(), station.job and station.stop()))
+    def start(state=None, settings=None, offered=(), scene=None):
+        served = station_served(state, settings, tmp_path / "sim", offered, "ibl", scene)
+        station, app, url = stack.enter_context(served)
 
         def call(path, body=None, status=200):
             method, client = "GET" if body is None else "POST", app.test_client()
@@ -54,13 +39,10 @@ def serve(tmp_path):
         def do(path, body):
             """Ask for a job, and return the status at its end."""
             call(path, body)
-            wait_until(lambda: station.job is None)
+            wait_until(lambda: station.job is None, 120)
             return call("status")
 
-        if settings is not None:
-            assert do("release", {})["connected"], station.problem
-        address = listener.getsockname()
-        url = f"http://127.0.0.1:{address[1]}/?key={KEY}"
+        address = "127.0.0.1", urlsplit(url).port
         return SimpleNamespace(
             station=station, app=app, call=call, do=do, url=url, address=address, key=KEY
         )

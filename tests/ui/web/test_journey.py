@@ -11,22 +11,10 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tools.page import started
+from tests.pages import started
 
 pytestmark = [pytest.mark.journey, pytest.mark.browser, pytest.mark.model, pytest.mark.world]
 
-WORLD = """
-size: [2.6 m, 2.4 m]
-floor: planks
-wall_tags: false
-start: {x: 0.9 m, y: 1.3 m, heading: 0 deg}
-bins: {toys: {x: 1.1 m, y: 0.2 m, heading: 90 deg}}
-goes_in: {duck: toys, car: toys, brick: toys}
-objects:
-  - {prop: duck, kind: duck, mass: 35 g, x: 2.1 m, y: 0.6 m}
-  - {prop: car, kind: car, x: 2.1 m, y: 1.95 m}
-  - {prop: brick, kind: brick, mass: 25 g, x: 0.5 m, y: 1.95 m}
-"""
 PATIENCE = 900_000  # Milliseconds, for the robot.
 
 
@@ -68,8 +56,7 @@ class Owner:
 
 
 def test_a_flawed_robot_is_set_up_and_taught_and_fetches_what_it_asked_about(phone, tmp_path):
-    (world := tmp_path / "world.yaml").write_text(WORLD)
-    emulate = "emulate", "--robot", "lekiwi-stock", "--flawed", "--world", world, "--seed", 3
+    emulate = "emulate", "--robot", "lekiwi-stock", "--flawed", "--world", "nursery", "--seed", 3
     serve = "serve", "--state", tmp_path / "state", "--listen", "127.0.0.1:0"
     with started(*emulate) as robot, started(*serve, "--port", robot["port"]) as server:
         owner = Owner(phone)

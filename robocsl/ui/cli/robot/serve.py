@@ -65,11 +65,16 @@ def command(
             raise InputError("--link needs the --key-file that `robocsl serve` has made")
         _announce(address, _key(key_file), as_json)
         return
+    from robocsl.config.site import config_folder, make_folder
     from robocsl.runtime.client import open_session
     from robocsl.runtime.station import Opener, Station
     from robocsl.sim.physics_choice import PhysicsChoice
-    from robocsl.ui.web.app import make_app, serving
+    from robocsl.ui.web.app import SWITCH_SECONDS, make_app, serving
 
+    is_logged = _is_logged() and not as_json
+    if is_logged and key_file is None:
+        make_folder(config_folder())
+        key_file = config_folder() / "page.key"
     is_named = any((robot, port, sonar_port, scene, world))
     settings = _named(robot, port, sonar_port) if is_named else _sites_robot(state)
     engine = PhysicsChoice(physics, physics_model)
@@ -89,11 +94,12 @@ def command(
         offered = [port, sonar_port] if settings is None else []
         stack.enter_context(serving(make_app(station, key, [*filter(None, offered)]), listener))
         address = address[0], listener.getsockname()[1]
-        if as_json or key_file is None or not _is_logged():
-            _announce(address, key, as_json)
+        if is_logged:
+            hint = f"For the link, add --link --key-file {key_file}"
+            print(f"Serving on port {address[1]}. {hint}", flush=True)
         else:
-            print(f"Serving on port {address[1]}. For the link, add --link.", flush=True)
-        sys.setswitchinterval(0.001)  # so that a stop need not queue behind the robot's thinking
+            _announce(address, key, as_json)
+        sys.setswitchinterval(SWITCH_SECONDS)
         station.serve()
 
 

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from tempfile import TemporaryDirectory
 
 from pydantic import TypeAdapter, ValidationError
@@ -114,11 +115,11 @@ def calibrate_by_sight(settings: Settings, as_json: bool) -> None:
         operator.do(
             "A camera cannot see a drop. Keep the robot well away from any stairs.", "stairs"
         )
-    residuals = setup.prepare_arm(settings, operator)
+    residuals, say = setup.prepare_arm(settings, operator), partial(print, file=sys.stderr)
     with TemporaryDirectory() as state:  # nothing is learned, so no lessons need be loaded
         opened = open_session(settings, None, state, "tcsc", 0, 1.0, None, BUILT_IN, False)
         with closing(opened) as session:
-            residuals |= setup.calibrate_on_board(session, settings, operator)
+            residuals |= setup.calibrate_on_board(session, settings, operator, say)
     path = settings.calibration_store.path
     if as_json:
         print_json({"residuals": residuals, "file": str(path)})

@@ -103,7 +103,7 @@ for (;;) {
     heardAt = performance.now();
     update(status);
   } catch (error) {
-    isLockedOut = error.status === 401;
+    [isLockedOut, heardAt] = [error.status === 401, -Infinity];
   }
   await sleep(POLL_SECONDS);
 }
