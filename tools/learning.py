@@ -1,4 +1,4 @@
-"""The default learner's choice of model, its queue and its speed, and how it learns tables.
+"""The default learner's queue and speed, and how it learns tables.
 
 Run `python -m tools.learning [NAME ...]`.
 """
@@ -22,7 +22,6 @@ from robocsl.decide.table import numbered
 from robocsl.mission.queueing import QueueRunner
 from tests.supervised import TRUE_LABELS, supervised_run
 from tools.common import print_table, with_interval
-from tools.informed import Informed, InformedEnsemble
 from tools.planner.acquisition import acquisition_problem
 from tools.problems import public_problem
 
@@ -35,27 +34,6 @@ FIRST_SEED = 1000
 
 def _with_progress(items, title):
     return track(items, title, console=Console(stderr=True), transient=True)
-
-
-def _mean_cost(decider, seed, skip):
-    run = supervised_run(decider, seed, skip=skip)
-    records = [run.handle_next() for _ in range(skip, OBJECTS)]
-    return np.mean([record.cost.total for record in records if not record.skipped])
-
-
-def models(options):
-    """The robot's mixture and the tables' ensemble, on the same examples and objects."""
-    lessons, costs = (20, 100), []
-    for seed in _with_progress(options.seeds, "models"):
-        training = supervised_run(make_learner("tcsc"), seed)
-        examples = [training.handle_next().example for _ in range(max(lessons))]
-        deciders = [model(examples[:n]) for n in lessons for model in (Informed, InformedEnsemble)]
-        costs.append([_mean_cost(d, seed, skip=OBJECTS - 50) for d in deciders])
-    pairs = np.transpose(costs).reshape(len(lessons), 2, -1)
-    rows = [
-        (n, *map(with_interval, (a, b, b - a))) for n, (a, b) in zip(lessons, pairs, strict=True)
-    ]
-    print_table(["examples", "mixture", "ensemble", "difference"], rows)
 
 
 def queue(options):
@@ -160,7 +138,6 @@ BENCHMARKS = {
     f.__name__: f
     for f in (
         speed,  # first, since a process reports only its peak memory so far
-        models,
         queue,
         tables,
         held_out_objects,

@@ -32,7 +32,7 @@ class Reading:
     planned_travel: float = 0.0
     """The travel time that the task predicted. The decision loop fills this in."""
     bounds: tuple[float, float] | None = None
-    """If a guide stopped it early, it has no values, and its one feature lies between these."""
+    """Only in old journals: a bisection that was stopped early has these limits, and no values."""
     side: Side | None = field(default=None, compare=False)
     """Copied from the measurement, since a learner is given examples without their task."""
     parameters: tuple[tuple[str, str], ...] = field(default=(), compare=False)

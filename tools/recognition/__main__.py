@@ -1,6 +1,6 @@
-"""What recognition costs the robot, beside its rivals and an oracle.
+"""What recognition costs a sonar robot, beside the staged rule, depth 1 and the oracle.
 
-python -m tools.recognition [NAME ...] [--seeds 10] [--first-seed 5000] [--only DECIDER ...]
+python -m tools.recognition [SCENE ...] [--seeds 5] [--first-seed 6000] [--jobs 2]
 """
 
 import argparse
@@ -11,18 +11,24 @@ from functools import partial
 import numpy as np
 
 from robocsl.config.robot import load_robot
-from robocsl.config.scene import load_scene
+from robocsl.decide.learners.oracle import Oracle
+from robocsl.decide.learners.tcsc import Tcsc
 from robocsl.mission.supervision.supervisors import Unsupervised
-from tests.supervised import TRUE_LABELS, supervised_run
 from tools.common import print_table, with_interval
-from tools.recognition.rivals import DECIDERS
+from tools.recognition.rivals import Greedy
+from tools.recognition.staged import StagedRule
 from tools.scenes import random_scene
+from tools.supervised import supervised_run
 
-FIRST_SEED = 5000
-"""The learner and its rivals were developed on seeds below 100."""
-OBJECTS, LESSONS, ALONE = 200, 100, 50
-_SHOWN = ("tcsc", "depth 1", "trivial rule", "always ask", "oracle")
-_PAPERS = ("cs-id3", "cs-ibl")
+FIRST_SEED = 6000
+"""The learner was developed, and the staged rule's stages were chosen, on seeds below 100."""
+LESSONS, ALONE = 100, 50
+_TOP, _SIDES = "top-edge", "side-edges"
+STAGES = {
+    "lekiwi": (_SIDES, _TOP, _TOP),
+    "hero2000": (_TOP, _SIDES, _TOP),
+    "random": (_TOP, _SIDES),
+}
 
 
 def _timed(learner, waits):
@@ -38,87 +44,57 @@ def _timed(learner, waits):
     return learner
 
 
-def _cycle(robot, name, seed):
-    """After the lessons: seconds an object, the share wrong or asked, and the decisions' times."""
-    waits, has_lessons = [], name not in ("oracle", "always ask")
-    learner = _timed(DECIDERS[name](), waits)
-    run = supervised_run(learner, seed, load_robot(robot), skip=0 if has_lessons else LESSONS)
-    for _ in range(LESSONS * has_lessons):
-        run.handle_next()
-    del run.robot.grasp
-    supervisor = TRUE_LABELS if name == "always ask" else Unsupervised()
-    records = [run.mission.handle_next(supervisor) for _ in range(ALONE)]
-    seconds, failed = np.mean([(r.cycle_seconds, r.decision != r.label) for r in records], axis=0)
-    return seconds, failed, waits
+def _run(scene, make_learner, seed):
+    """The records of the lessons and of the objects after them, and the decisions' times.
+
+    A random scene's labels name no grasp that fits, so nothing is grasped there.
+    """
+    waits, lessons = [], 0 if make_learner is Oracle else LESSONS
+    where = {"scene": random_scene(seed)} if scene == "random" else {"robot": load_robot(scene)}
+    run = supervised_run(_timed(make_learner(), waits), seed, skip=LESSONS - lessons, **where)
+    taught = [run.handle_next() for _ in range(lessons)]
+    if scene != "random":
+        del run.robot.grasp
+    alone = [run.mission.handle_next(Unsupervised()) for _ in range(ALONE)]
+    return taught, [record for record in alone if not record.skipped], waits
 
 
-def cycle(each_seed, names):
-    for robot in ("hero2000", "lekiwi"):
-        runs = {name: each_seed(_cycle, robot, name) for name in names(_SHOWN)}
-        oracle = np.mean([seconds for seconds, *_ in runs["oracle"]])
-        rows = []
-        for name, results in runs.items():
-            seconds, failed, waits = zip(*results, strict=True)
-            slow = np.quantile(sum(waits, [0]), 0.99)
-            figures = f"{np.mean(seconds) / oracle:.3f}", f"{np.mean(failed):.1%}"
-            rows.append((name, f"{np.mean(seconds):.1f}", *figures, f"{1e3 * slow:.0f}"))
-        header = ["seconds", "over the oracle", "wrong or asked", "ms a decision, 99th percentile"]
-        print_table([robot, *header], rows)
+def _figures(scene, make_learner, seed):
+    taught, alone, waits = _run(scene, make_learner, seed)
+    lessons = np.mean([record.cost.total for record in taught if not record.skipped] or [0])
+    each = [(r.cost.total, r.cycle_seconds, r.is_wrong, r.asked) for r in alone]
+    return (lessons, *np.mean(each, axis=0)), waits
 
 
-def _costs(scene_name, options, name, seed):
-    """The cost of each object, from the first."""
-    scene = random_scene(seed) if scene_name == "random" else load_scene(load_robot(), scene_name)
-    run = supervised_run(DECIDERS[name](), seed, scene=scene, **options)
-    records = [run.handle_next() for _ in range(OBJECTS)]
-    return [record.cost.total for record in records if not record.skipped]
-
-
-def _from_nothing(scene, shown, each_seed, names, **options):
-    runs = {name: each_seed(_costs, scene, options, name) for name in names(shown)}
-    means = {name: np.array(list(map(np.mean, costs))) for name, costs in runs.items()}
-    rows = [
-        (
-            name,
-            with_interval(means[name], 1),
-            f"{means[name].max():.0f}",
-            f"{np.mean([np.mean(each[OBJECTS // 2 :]) for each in costs]):.1f}",
-            with_interval(means[name] - means["tcsc"], 1),
-        )
-        for name, costs in runs.items()
-    ]
-    print_table(["", "mean cost", "worst seed", "last 100", "more than tcsc"], rows)
-
-
-BENCHMARKS = {
-    "cycle": cycle,
-    "default": partial(_from_nothing, "cups", (*_SHOWN, *_PAPERS)),
-    "deadline": partial(_from_nothing, "cups", (*_SHOWN, *_PAPERS), deadline=90),
-    "random": partial(_from_nothing, "random", (*_SHOWN, *_PAPERS)),
-    "noise-3": partial(_from_nothing, "cups", (*_SHOWN, *_PAPERS), noise=3),
-    "paper": partial(_from_nothing, "tan-schlimmer", ("tcsc", "depth 1", *_PAPERS)),
-}
+def compare(scene, seeds, pool):
+    deciders = {"tcsc": Tcsc, "depth 1": Greedy, "staged rule": partial(StagedRule, STAGES[scene])}
+    if scene != "random":
+        deciders["oracle"] = Oracle
+    rows, first = [], None
+    for name, make_learner in deciders.items():
+        figures, waits = zip(*pool.map(partial(_figures, scene, make_learner), seeds), strict=True)
+        figures = np.array(figures)
+        first = figures if first is None else first
+        more, (*means, wrong, asked) = (figures - first).T, figures.mean(axis=0)
+        cells = [f"{m:.1f} ({with_interval(d, 1)})" for m, d in zip(means, more, strict=False)]
+        slow = np.quantile(np.hstack([0, *waits]), 0.99)
+        rows.append((name, *cells, f"{wrong:.1%}", f"{asked:.1%}", f"{1e3 * slow:.0f}"))
+    header = ["a lesson's cost (over tcsc)", "cost alone", "cycle, s", "wrong", "asked"]
+    print_table([scene, *header, "ms a decision, 99th percentile"], rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of: {', '.join(BENCHMARKS)}")
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"of: {', '.join(STAGES)}")
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
-    parser.add_argument("--only", nargs="*", choices=DECIDERS, help="beside tcsc and the oracle")
     parser.add_argument("--jobs", type=int, default=2, help="how many processes")
     options = parser.parse_args()
-    if unknown := set(options.names) - set(BENCHMARKS):
-        parser.error(f"no benchmark is called {min(unknown)}")
-    seeds = range(options.first_seed, options.first_seed + options.seeds)
-    wanted = DECIDERS if options.only is None else ["tcsc", "oracle", *options.only]
+    if unknown := set(options.scenes) - set(STAGES):
+        parser.error(f"no scene is called {min(unknown)}")
     with ProcessPoolExecutor(options.jobs) as pool:
-        for name in options.names or BENCHMARKS:
-            print(f"## {name}\n", flush=True)
-            BENCHMARKS[name](
-                lambda function, *arguments: list(pool.map(partial(function, *arguments), seeds)),
-                lambda shown: [decider for decider in shown if decider in wanted],
-            )
+        for scene in options.scenes or STAGES:
+            compare(scene, range(options.first_seed, options.first_seed + options.seeds), pool)
 
 
 if __name__ == "__main__":

@@ -147,7 +147,7 @@ class TableLearner:
         return self._current
 
     def _fitted(self, count: int) -> Ensemble:
-        return ensemble_of(self.task, self._usable(max(count - _MAX_EXAMPLES, 0), count), _SIZE)
+        return _ensemble_of(self.task, self._usable(max(count - _MAX_EXAMPLES, 0), count))
 
     def _scored(self, count: int, following: int) -> Stacking:
         stacking, examples = Stacking(), self._usable(count, following)
@@ -183,11 +183,11 @@ class _Fit:
         )
 
 
-def ensemble_of(task: Task, examples: Sequence[Example], size: Size) -> Ensemble:
+def _ensemble_of(task: Task, examples: Sequence[Example]) -> Ensemble:
     columns = {f: _column([x.values.get(f) for x in examples]) for f in task.by_feature}
     measured = {f: np.array([f in x.values for x in examples]) for f in task.by_feature}
     table = Table(columns, np.array([x.label for x in examples], object))
-    return fit_ensemble(task, table, measured, size)
+    return fit_ensemble(task, table, measured, _SIZE)
 
 
 def _column(values: list[Value]) -> Column:
