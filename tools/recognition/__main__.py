@@ -1,6 +1,6 @@
 """What recognition costs a sonar robot, beside the staged rule, depth 1 and the oracle.
 
-python -m tools.recognition [SCENE ...] [--seeds 5] [--first-seed 6000] [--jobs 2]
+python -m tools.recognition [SCENE ...] [--seeds 3] [--first-seed 6000] [--jobs 2]
 """
 
 import argparse
@@ -13,6 +13,7 @@ import numpy as np
 from robocsl.config.robot import load_robot
 from robocsl.decide.learners.oracle import Oracle
 from robocsl.decide.learners.tcsc import Tcsc
+from robocsl.errors import HardwareError
 from robocsl.mission.supervision.supervisors import Unsupervised
 from tools.common import print_table, with_interval
 from tools.recognition.rivals import Greedy
@@ -55,7 +56,12 @@ def _run(scene, make_learner, seed):
     taught = [run.handle_next() for _ in range(lessons)]
     if scene != "random":
         del run.robot.grasp
-    alone = [run.mission.handle_next(Unsupervised()) for _ in range(ALONE)]
+    alone = []
+    try:
+        while len(alone) < ALONE:
+            alone.append(run.mission.handle_next(Unsupervised()))
+    except HardwareError as error:
+        print(f"{scene}, seed {seed}: stopped after {len(alone)} objects alone: {error}")
     return taught, [record for record in alone if not record.skipped], waits
 
 
@@ -86,7 +92,7 @@ def compare(scene, seeds, pool):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"of: {', '.join(STAGES)}")
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     parser.add_argument("--jobs", type=int, default=2, help="how many processes")
     options = parser.parse_args()
