@@ -15,11 +15,11 @@ from robocsl.decide.learners.oracle import Oracle
 from robocsl.decide.learners.tcsc import Tcsc
 from robocsl.errors import HardwareError
 from robocsl.mission.supervision.supervisors import Unsupervised
+from tests.supervised import supervised_run
 from tools.common import print_table, with_interval
 from tools.recognition.rivals import Greedy
 from tools.recognition.staged import StagedRule
 from tools.scenes import random_scene
-from tools.supervised import supervised_run
 
 FIRST_SEED = 6000
 """The learner was developed, and the staged rule's stages were chosen, on seeds below 100."""
