@@ -84,6 +84,7 @@ class HostDriver:
         self._odometry = Pose(0.0, 0.0)
         self._set_off_at: float | None = None
         self._jaw_ticks, self._jaw_moved_at = math.inf, -math.inf
+        self._held_at = 0.0
         link.on_report = self._watch_jaw
 
     def set_twist(self, twist: Twist) -> None:
@@ -164,8 +165,12 @@ class HostDriver:
             if short < SQUEEZE_TICKS / 2:
                 break
             if report.time - self._jaw_moved_at > link.odometer.lag + 4 * PERIOD:
+                self._held_at = short
                 return True
+            if self._held_at - short > SQUEEZE_TICKS * 0.75:  # it may have fallen in the base's way
+                link.set_twist(Twist())
             report = link.fresh(report.time)
+        self._held_at = 0.0
         return False
 
     def read(self) -> float:

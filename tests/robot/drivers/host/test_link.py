@@ -180,8 +180,10 @@ def test_a_grip_is_gentle_outlasts_a_stop_and_a_new_connection_and_its_loss_is_f
     assert rig.robot.grip().is_pressing
     rig.put_in_the_jaw(None)
     rig.emulator.faults.add("gone")
-    rig.network.sleep(0.2)
+    rig.drive(0.2)
+    felt_at = rig.emulator.world.base
     assert not rig.robot.grip().is_pressing
+    assert rig.emulator.world.base.distance_to(felt_at) < 0.04  # it does not drive over it
 
 
 def test_wheels_that_another_program_drives_are_stopped_or_refused(caplog):
