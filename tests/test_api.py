@@ -77,7 +77,7 @@ OPTIONS = {
     "evaluate": "policy table --seed --strict --encoding --json",
     "explain": "path --object --waited --queue --depth --out --state --robot",
     "export": "folder --rows --out --ros --state --robot",
-    "kinds": "kind goes_in --state --robot --json",
+    "kinds": "kind goes_in --worth --wrong-bin --state --robot --json",
     "learn": "problem --data --learner --out --seed --json",
     "pause": "--state --robot --json",
     "plan": "problem --data --out --time-limit --memory-limit --heuristic --curve --json",

@@ -35,11 +35,11 @@ VARIANTS = {
 _KEYS = "to_bin binned asked_about misbinned false_claims objects knocked_over collisions stops"
 
 
-def teach(folder, robot, noise, seed):
+def teach(folder, robot, noise, seed, lessons=LESSONS):
     state = Path(folder, f"{robot}-{noise}-{seed}")
     if not state.exists():
         with robocsl.connect(robot, state=state, seed=seed, noise=noise, record=False) as taught:
-            list(taught.run(LESSONS))
+            list(taught.run(lessons))
     return state
 
 

@@ -1,7 +1,7 @@
 """What can be measured, what can be decided, and what each costs."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -16,10 +16,6 @@ from robocsl.errors import InputError, describe_unknown, require_non_negative
 
 START = "start"
 """The place where a case begins."""
-
-
-Guide = Callable[[float, float], float | None]
-"""Given the bounds on a feature, returns the threshold to test next, or None to stop there."""
 
 
 def grasp_place(label: str) -> str:
@@ -59,8 +55,6 @@ class Measurement:
     """Whether it can be started, and left to run while other things are done."""
     is_picture: bool = False
     """Whether its features are pictures, whose values are vectors."""
-    guide: Guide | None = field(default=None, compare=False, repr=False)
-    """Set by a decider, to aim a measurement that bisects. A source may ignore it."""
 
     def __post_init__(self) -> None:
         if not self.features:

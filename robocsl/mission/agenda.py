@@ -1,23 +1,42 @@
 """Chooses the next job of a robot that keeps a map: an object to deal with, or floor to search."""
 
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import replace
 from operator import itemgetter
+from typing import NamedTuple
 
+import numpy as np
+
+from robocsl.decide.planning.orienteering import best_order
 from robocsl.mission.context import Context
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.skills.skill_set import MobileSkills
 from robocsl.storage.journal import Journal
 from robocsl.storage.records import INTERRUPTED, UNFINISHED, Record
+from robocsl.world.costmap import Costmap
 from robocsl.world.objects import Track
 
 _GLIMPSE_SECONDS = 12.0  # The most that it is worth to go and check one.
 _SEARCH_FIRST = 0.9  # In scans' times. A delivery takes the robot away, so near floor comes first.
+_USUAL_SEARCH, _USUAL_JOB = 120.0, 60.0  # Seconds to find an object, and then to put it away.
+_LOG = logging.getLogger(__name__)
+
+
+class Appraisal(NamedTuple):
+    """What is expected of an object, once the robot has got to it."""
+
+    worth: float
+    seconds: float
+    ends_at: Pose
 
 
 class Agenda:
-    """`is_moved` says whether a label's objects go anywhere. `checkpoint` runs between jobs."""
+    """`is_moved` says whether a label's objects go anywhere. `checkpoint` runs between jobs.
+
+    With a time limit, a robot that can `appraise` objects from afar does what is worth most.
+    """
 
     def __init__(
         self,
@@ -25,7 +44,9 @@ class Agenda:
         skills: MobileSkills,
         is_moved: Callable[[str], bool],
         checkpoint: Callable[[], None],
+        appraise: Callable[[Track], Appraisal] | None = None,
     ) -> None:
+        self._appraise, self._search_seconds, self._found = appraise, 0.0, set[Track]()
         self._context, self._skills = context, skills
         self._is_moved, self._checkpoint = is_moved, checkpoint
         self.named: list[Track] | None = None
@@ -43,7 +64,9 @@ class Agenda:
             if not isinstance(job, Pose):
                 return job
             self._context.channel.say("Searching the floor")
+            began = self._context.channel.now()
             skills.explore.run(job)
+            self._search_seconds += self._context.channel.now() - began
         return None
 
     def put_off(self) -> Track | None:
@@ -63,17 +86,52 @@ class Agenda:
         due, is_wanted = (track for track in tracks if not track.is_settled), world.in_part()
         return [track for track in due if is_wanted[world.grid.cells(world.objects.place(track))]]
 
+    def note_left(self) -> None:
+        """Tell the owner what there was no time for."""
+        if self._context.is_late() and self.named is None:
+            seen = sum(not track.is_a_glimpse for track in self.due())
+            view = self._next_view(self._skills.go.costmap())
+            if seen or view:
+                floor = "Some floor has not been searched" if view else "The search was finished"
+                _LOG.warning("Warning: objects seen, and not yet dealt with: %d. %s", seen, floor)
+
     def _next_job(self) -> Track | Pose | None:
         """Whichever is nearer: the next object, or the next place to search from."""
-        skills, planned, view = self._skills, self._skills.go.costmap(), None
-        if self.named is None:
-            view = skills.explore.next_view(planned, within=skills.senses.world.in_part())
+        skills, planned = self._skills, self._skills.go.costmap()
+        view = self._next_view(planned)
         to_view = skills.go.estimate(float(planned.cost_to(view))) if view else math.inf
         times = [(skills.approach.estimate(track, planned), track) for track in self.due()]
         times = [(s, t) for s, t in times if s < _GLIMPSE_SECONDS or not t.is_a_glimpse]
+        if self._appraise and math.isfinite(self._context.seconds_left()):
+            times = self._most_worthwhile(self._appraise, times, view is not None) or (
+                [] if view else times
+            )
         to_object, track = min(times, key=itemgetter(0), default=(math.inf, None))
         is_nearer = to_view < to_object + _SEARCH_FIRST * skills.driver.sight.seconds
         return view if is_nearer else track
+
+    def _next_view(self, planned: Costmap) -> Pose | None:
+        if self.named is not None:
+            return None
+        return self._skills.explore.next_view(planned, within=self._skills.senses.world.in_part())
+
+    def _most_worthwhile(
+        self,
+        appraise: Callable[[Track], Appraisal],
+        times: list[tuple[float, Track]],
+        can_search: bool,
+    ) -> list[tuple[float, Track]]:
+        """The first job of the best plan, or none if the time is better spent on searching."""
+        times = [(seconds, track) for seconds, track in times if math.isfinite(seconds)]
+        go, objects = self._skills.go, self._skills.senses.world.objects
+        jobs, places = [appraise(t) for _, t in times], [objects.place(t) for _, t in times]
+        trips = [[go.estimate_between(job.ends_at, place) for place in places] for job in jobs]
+        seconds = np.array([*trips, [each for each, _ in times]]) + [job.seconds for job in jobs]
+        self._found.update(track for track in objects.tracks if not track.is_a_glimpse)
+        to_find = (self._search_seconds + _USUAL_SEARCH) / (len(self._found) + 1)
+        rate = can_search * 0.5 / (to_find + _USUAL_JOB)  # About half of all finds go in a bin.
+        order = best_order([job.worth for job in jobs], seconds, self._context.seconds_left(), rate)
+        return [times[job] for job in order[:1]]
 
     def _answered(self) -> Track | None:
         """An object that was left, if the owner has since said where it goes."""

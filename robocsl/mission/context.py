@@ -10,7 +10,7 @@ from robocsl.robot.limiter import SafetyLimiter
 from robocsl.storage.journal import Journal
 
 
-@dataclass(frozen=True)
+@dataclass
 class Context:
     limiter: SafetyLimiter
     channel: Channel
@@ -22,9 +22,11 @@ class Context:
     """Of the time that the owner has allowed."""
     waits: bool = False
     """Whether to stay ready for more objects and answers, once all else is done."""
+    way_home: Callable[[], float] = lambda: 0.0
+    """The seconds to keep for that."""
 
     def is_late(self) -> bool:
-        return self.channel.is_recalled or self.seconds_left() <= 0
+        return self.channel.is_recalled or self.seconds_left() <= self.way_home()
 
     def checkpoint(self) -> None:
         """Obey a pause or a stop, and learn from any answers. Call it only at rest."""

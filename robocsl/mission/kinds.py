@@ -14,7 +14,7 @@ from robocsl.storage.journal import Journal
 from robocsl.storage.pictures import delete_pictures
 from robocsl.storage.recording.images import delete_frames
 
-_LONGEST_NAME = 100
+_LONGEST_NAME, _LARGEST_AMOUNT = 100, 1_000_000
 
 
 def known_kinds(history: History) -> list[str]:
@@ -37,6 +37,19 @@ def set_destination(journal: Journal, kind: str, goes_in: str, tag: int | None =
         add_bin(journal, bin, tag)
     if journal.destinations.get(kind) != bin:
         journal.note("rule", kind=kind, goes_in=bin)
+
+
+def set_worth(journal: Journal, kind: str, worth: float) -> None:
+    """When time is short, one object of this kind counts as so many others."""
+    _require_amount("the worth", worth)
+    journal.note("worth", kind=_known_kind(journal, kind), worth=worth)
+
+
+def set_wrong_bin(journal: Journal, seconds: float) -> None:
+    """The more that a wrong bin costs, the longer the robot looks, and the sooner it asks."""
+    _require_amount("the cost of a wrong bin", seconds)
+    _require_kinds(journal)
+    journal.note("wrong_bin", seconds=seconds)
 
 
 def add_bin(journal: Journal, name: str, tag: int | None) -> None:
@@ -100,6 +113,11 @@ def _known_kind(journal: Journal, kind: str) -> str:
 def _require_kinds(journal: Journal) -> None:
     if not journal.labels_are_kinds:
         raise InputError(f"{journal.robot}'s labels are grasps, whose bins the scene gives")
+
+
+def _require_amount(what: str, amount: float) -> None:
+    if not 0 < amount <= _LARGEST_AMOUNT:
+        raise InputError(f"{what} must be above 0 and at most {_LARGEST_AMOUNT:,}, not {amount:g}")
 
 
 def _new_name(given: str, what: str) -> str:

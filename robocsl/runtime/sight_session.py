@@ -85,7 +85,7 @@ class SightSession(BaseSession):
             stack.callback(self.robot.close)
             self.channel = Channel(self.limiter, self.robot.clock, self.journal, status)
             self.skills, self._pictures = SkillSet(self.robot), PictureStore(state)
-            task = view_task(self.skills, deadline)
+            task = view_task(self.skills, deadline, self.journal.wrong_bin)
             for lesson in reencoded(self.journal.records, self._pictures):
                 self.journal.add_object(lesson, Trace(), task, self._learner_name)
             self.training = Training(self._new_learner, self.journal, task)

@@ -9,7 +9,7 @@ from robocsl.world.costmap import Costmap
 
 _SAME_BLOCK = 0.2
 _MAX_PLANS = 20
-_STOP_SECONDS = 2.5
+_STOP_SECONDS, _DETOUR = 2.5, 1.4
 
 
 class Go:
@@ -24,6 +24,10 @@ class Go:
 
     def estimate(self, metres: float) -> float:
         return metres / self._driver.speed + _STOP_SECONDS
+
+    def estimate_between(self, start: Pose, end: Pose) -> float:
+        """A rough figure, with no path planned."""
+        return self.estimate(_DETOUR * start.distance_to(end))
 
     def run(
         self,

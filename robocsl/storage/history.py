@@ -16,7 +16,15 @@ from robocsl.io.documents import validate
 from robocsl.io.json_lines import MAX_LINE_BYTES, read_lines
 from robocsl.io.versioned import require_version
 from robocsl.storage.journal_schema import StoredEvent, StoredRecord, StoredTrace
-from robocsl.storage.records import LEFT, UNFINISHED, Record, RunEvent, Trace, no_rule_for
+from robocsl.storage.records import (
+    INTERRUPTED,
+    LEFT,
+    UNFINISHED,
+    Record,
+    RunEvent,
+    Trace,
+    no_rule_for,
+)
 from robocsl.storage.tasks import StoredTask
 
 FILE = "journal.jsonl"
@@ -57,6 +65,10 @@ class History:
         self.records: list[Record] = []
         self.details: list[RecordContext] = []
         self.events: list[RunEvent] = []
+        self.worths: dict[str, float] = {}
+        """Of putting away one object of a kind, where the owner has given other than 1."""
+        self.wrong_bin = 1000.0
+        """What a wrong decision costs a robot that works by sight, in seconds."""
         self.learners: list[str] = []
         """The learners that have decided an object, in order, once for each change of learner."""
         self.corrections = 0
@@ -95,7 +107,7 @@ class History:
                 goes_in != LEAVE if self.labels_are_kinds else record.taught not in (None, IGNORE)
             )
             is_answered = record.corrected and record.question is not None and record.grasp == LEFT
-            return (is_answered and has_bin) or record.grasp in (UNFINISHED, "interrupted")
+            return (is_answered and has_bin) or record.grasp in (UNFINISHED, INTERRUPTED)
 
         return [r for r in self.records if not (r.bin or r.unconfirmed) and is_due(r)]
 
@@ -161,6 +173,10 @@ class History:
                 self.bin_tags[str(entry["name"])] = int(entry["tag"])
             case "rule":
                 self._note_rule(str(entry["kind"]), str(entry["goes_in"]))
+            case "worth":
+                self.worths[str(entry["kind"])] = float(entry["worth"])
+            case "wrong_bin":
+                self.wrong_bin = float(entry["seconds"])
             case "rename":
                 self._rename(str(entry["kind"]), entry["to"] and str(entry["to"]))
             case "forget":
@@ -191,6 +207,8 @@ class History:
                     likeliest=tuple((k, p) for kind, p in record.likeliest if (k := renamed(kind))),
                     question=new and no_rule_for(new) if is_unruled else record.question,
                 )
+        if (worth := self.worths.pop(old, None)) is not None and new is not None:
+            self.worths.setdefault(new, worth)
         goes_in = self.destinations.pop(old, None)
         if new is not None and (goes_in := self.destinations.get(new, goes_in)):
             self._note_rule(new, goes_in)

@@ -11,11 +11,13 @@ import time
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from robocsl.config.robot import load_robot
 from robocsl.errors import HardwareError
+from robocsl.mission.sight.appraisal import Appraiser
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.sight_session import SightSession
 from robocsl.storage import home as kept
@@ -58,18 +60,22 @@ def causes(session, records):
     }
 
 
-def tidy(world, state, seed, noise, is_told=False):
+def tidy(world, state, seed, noise, is_told=False, minutes=None, is_nearest_first=False):
+    """With no `minutes` it works as it does with no limit, but is cut off in the end."""
     began, records, fault = time.process_time(), [], None
     learner = "oracle" if is_told else "tcsc"
     session = SightSession(
         load_robot("lekiwi-stock"), learner, state=state, world=world, seed=seed, noise=noise
     )
-    with closing(session):
+    appraiser = Appraiser if minutes and not is_nearest_first else lambda *_: None
+    with closing(session), patch("robocsl.mission.sight.work.Appraiser", appraiser):
         head_start, errors = (
             (tell_everything(session), [0]) if is_told else (0, watch_pose(session))
         )
         try:
-            records.extend(session.run(None, RunOptions(supervise="none", minutes=_MINUTES)))
+            records.extend(
+                session.run(None, RunOptions(supervise="none", minutes=minutes or _MINUTES))
+            )
         except HardwareError as error:
             fault = str(error)
         house, score = session.emulator.household, session.truths()["world"]
@@ -93,6 +99,7 @@ def main():
     parser.add_argument("--state", type=Path, required=True)
     parser.add_argument("--runs", type=int, nargs="+", default=range(12), help="their numbers")
     parser.add_argument("--robots", nargs="+", default=["first", "later", "told"])
+    parser.add_argument("--minutes", type=float, help="for the robots `planned` and `nearest`")
     parser.add_argument("--noise", type=float, default=1.0)
     parser.add_argument("--no-wall-tags", action="store_true")
     parser.add_argument("--design", nargs="+", metavar="PLAN", help="use the design set on these")
@@ -104,10 +111,12 @@ def main():
         chosen = [rows[i] for i in np.random.default_rng(seed).permutation(len(rows))[:_OBJECTS]]
         keys = {"map": plan, "walkers": int(run % 3 == 0), "wall_tags": not options.no_wall_tags}
         with tempfile.TemporaryDirectory() as folder:
-            state = shutil.copytree(options.state, Path(folder, "state"))
-            for name in (kept.MAP, kept.SURVEY):
-                (state / name).unlink(missing_ok=True)
+            state = Path(folder, "state")
             for robot in options.robots:
+                if robot != "later":
+                    shutil.rmtree(state, ignore_errors=True)
+                    maps = shutil.ignore_patterns(kept.MAP, kept.SURVEY)
+                    shutil.copytree(options.state, state, ignore=maps)
                 is_told = robot == "told"  # and so nobody gets in its way
                 world = worlds.write_world(
                     Path(folder, "world.yaml"),
@@ -116,7 +125,10 @@ def main():
                     goes_in,
                     **keys | ({"walkers": 0} if is_told else {}),
                 )
-                result = tidy(world, None if is_told else state, seed, options.noise, is_told)
+                limit = options.minutes, robot == "nearest"
+                result = tidy(
+                    world, None if is_told else state, seed, options.noise, is_told, *limit
+                )
                 print(run, plan, robot, json.dumps(result), flush=True)
                 numbers = {key: value for key, value in result.items() if isinstance(value, int)}
                 totals.setdefault(robot, Counter()).update(numbers)

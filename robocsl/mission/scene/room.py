@@ -78,6 +78,8 @@ class RoomWork:
     def finish(self) -> None:
         skills = self.skills
         skills.approach.back_away()
+        if skills.senses.world.grid.is_free.any():
+            self._agenda.note_left()
         if self.context.channel.is_recalled and not skills.go.to(skills.fixes.start, 0.3):
             _LOG.warning("Warning: the way back is blocked, so the robot has stopped where it is")
         self.atlas.save()

@@ -23,11 +23,11 @@ FAR = "far"
 """The picture that was taken on the way, which costs no travel."""
 ENCODER = "encoder"
 
-_ERROR_COST, _ASK_COST, _LATE_COST = 1000.0, 400.0, 500.0
+_ASK_COST, _LATE_COST = 400.0, 500.0
 _EMBEDDING_SECONDS = 0.056  # Measured.
 
 
-def view_task(skills: SkillSet, deadline: float | None) -> Task:
+def view_task(skills: SkillSet, deadline: float | None, error_cost: float) -> Task:
     """The task with no kinds yet, and no way from the start to the object."""
     look, encoder = skills.look, ((ENCODER, load_encoder().name),)
     places = {FAR: None} | {view: view if view in look.poses else "near" for view in VIEWS}
@@ -49,7 +49,7 @@ def view_task(skills: SkillSet, deadline: float | None) -> Task:
     late = {} if deadline is None else {"deadline": deadline, "penalty": _LATE_COST}
     time_cost = TimeCost(scale=1.0, **late)  # type: ignore[arg-type]
     return Task(
-        measurements, (), ErrorCost(_ERROR_COST), time_cost, ask_cost=_ASK_COST, travel=travel
+        measurements, (), ErrorCost(error_cost), time_cost, ask_cost=_ASK_COST, travel=travel
     )
 
 

@@ -58,8 +58,8 @@ class SightVisit(Visit):
     def is_new(self, readings: Sequence[Reading], is_taught: bool) -> bool:
         if (self._views.parking or not readings) and not self._is_there():
             return False
-        if not (is_taught or self._home.owner.shows_objects()):
-            self._track.number = self.number = self._earlier_record(readings)
+        if not self._home.owner.shows_objects():
+            self._track.number = self.number = self._earlier_record(readings, is_taught)
         return self.number is None
 
     def known(self) -> Truth:
@@ -134,7 +134,7 @@ class SightVisit(Visit):
         except MeasurementError:
             return True
 
-    def _earlier_record(self, readings: Sequence[Reading]) -> int | None:
+    def _earlier_record(self, readings: Sequence[Reading], is_taught: bool) -> int | None:
         """That of an object which looks the same, and was left here with something still to do."""
         objects, atlas = self._skills.senses.world.objects, self._home.atlas
         others = {track.number for track in objects.tracks}
@@ -142,7 +142,7 @@ class SightVisit(Visit):
         for record in reversed(self._context.journal.records):
             is_open = record.is_open_question or (record.corrected and record.is_due)
             is_here = here and record.place and math.dist(here, record.place) < _SAME_PLACE
-            is_likely = (is_open and is_here) or record.grasp == INTERRUPTED
+            is_likely = (is_open and is_here and not is_taught) or record.grasp == INTERRUPTED
             if is_likely and record.number not in others and are_alike(readings, record.readings):
                 return record.number
         return None

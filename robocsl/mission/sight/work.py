@@ -1,14 +1,17 @@
 """A run of a robot that works by sight: it is shown each object, or it searches the home."""
 
 import logging
+from dataclasses import replace
 
 from robocsl.config.world import LEAVE
 from robocsl.mission.agenda import Agenda, close_unfinished
 from robocsl.mission.context import Context
+from robocsl.mission.sight.appraisal import Appraiser
 from robocsl.mission.sight.bearings import take_bearings
 from robocsl.mission.sight.visit import Household, SightVisit
 from robocsl.mission.work import Visit
-from robocsl.storage.records import Record, skipped_record
+from robocsl.storage.journal import Journal
+from robocsl.storage.records import INTERRUPTED, Record, skipped_record
 from robocsl.world.objects import Track
 
 _SHOWN_AT, _SHOWN_WITHIN = 0.55, 0.45  # Where an owner sets an object down, ahead of the robot.
@@ -20,7 +23,8 @@ _LOG = logging.getLogger(__name__)
 class SightWork:
     def __init__(self, context: Context, home: Household) -> None:
         self._context, self._home, self._skills = context, home, home.skills
-        self._agenda = Agenda(context, home.skills, self._is_moved, self._checkpoint)
+        appraise = Appraiser(context, home.skills)
+        self._agenda = Agenda(context, home.skills, self._is_moved, self._checkpoint, appraise)
         self._looks_left: list[float] = []
         self._shown_after: int | None = None
         """The journal's last number when the latest object was set down."""
@@ -30,6 +34,9 @@ class SightWork:
             self._context.channel.say("Looking round")
             take_bearings(self._skills)
             close_unfinished(self._context.journal)
+        if not self._home.owner.shows_objects():
+            go, senses = self._skills.go, self._skills.senses
+            self._context.way_home = lambda: go.estimate_between(senses.pose, senses.world.home)
 
     def next_visit(self) -> Visit | Record | None:
         self._home.pictures.prune(self._context.journal.records)
@@ -38,6 +45,8 @@ class SightWork:
         return SightVisit(self._context, self._home, found) if isinstance(found, Track) else found
 
     def finish(self) -> None:
+        if self._skills.has_bearings and not self._home.owner.shows_objects():
+            self._agenda.note_left()
         if self._skills.has_bearings and not self.go_home():
             _LOG.warning("Warning: the way back is blocked, so the robot has stopped where it is")
         self._home.atlas.save(self._skills, is_final=True)
@@ -51,6 +60,8 @@ class SightWork:
     def _searched_for(self) -> Track | None:
         context = self._context
         while (track := self._agenda.next_track() or self._agenda.put_off()) is None:
+            if not (context.is_late() or self._home.part):
+                _give_up_on_interrupted(context.journal)
             if context.is_late() or not context.waits:
                 return None
             self.go_home()
@@ -94,3 +105,10 @@ class SightWork:
     def _checkpoint(self) -> None:
         self._context.checkpoint()
         self._home.atlas.update(self._skills, self._home.part)
+
+
+def _give_up_on_interrupted(journal: Journal) -> None:
+    """The whole floor has been searched, so these lie in a bin or were met as new objects."""
+    for record in [record for record in journal.records if record.grasp == INTERRUPTED]:
+        _LOG.warning("Warning: object %d has not been recognised since a stop", record.number)
+        journal.add_grasp(replace(record, grasp="gone"))

@@ -134,7 +134,7 @@ class _ObjectReplay:
         if not own:
             return None
         self._unused.remove(first := own[0])
-        if first.bounds and not measurement.guide and (rest := self._take_unused(measurement)):
+        if first.bounds and (rest := self._take_unused(measurement)):
             return replace(
                 first, values=rest.values, bounds=rest.bounds, seconds=first.seconds + rest.seconds
             )

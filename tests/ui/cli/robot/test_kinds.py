@@ -83,3 +83,18 @@ def test_a_mistake_is_named_and_changes_nothing(home, tmp_path, words, message):
     before, result = read(), home(*words)
     assert (result.status, read()) == (2, before)
     assert message in result.err
+
+
+def test_the_owner_weights_a_kind_and_prices_a_wrong_bin(home):
+    assert home("kinds", "SOCK", "--worth", 3, "--wrong-bin", 5000).status == 0
+    listed = home("kinds", "--json").json
+    assert (listed["worth"], listed["wrong_bin"]) == ({"sock": 3}, 5000)
+    assert home("kinds").out.splitlines()[1].split()[-1] == "3"
+
+
+@pytest.mark.parametrize(
+    "words", ["sock --worth 0", "sock --worth nan", "hat --worth 2", "--worth 2", "--wrong-bin -1"]
+)
+def test_a_bad_weight_changes_nothing(home, words):
+    assert home("kinds", *words.split()).status == 2
+    assert home("kinds", "--json").json.items() >= {"worth": {}, "wrong_bin": 1000}.items()

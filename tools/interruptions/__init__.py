@@ -1,0 +1,1 @@
+"""Interrupts jobs at random commands, restarts them, and holds their word against the truth."""
