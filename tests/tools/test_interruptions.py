@@ -11,7 +11,7 @@ def test_a_job_that_is_interrupted_in_every_way_is_finished_with_no_false_claim(
     from tools.interruptions.jobs import RoomJob
     from tools.interruptions.trial import KINDS, Trial
 
-    with closing(RoomJob("lekiwi", "room", tmp_path, seed=0, objects=1, lessons=12)) as job:
+    with closing(RoomJob("lekiwi", tmp_path, seed=0, objects=1, lessons=12)) as job:
         trial = Trial(job, np.random.default_rng(0), spacing=3000)
         tally = trial.run(KINDS)
     assert (+tally).items() >= {"interruptions": 5, "finished unaided": 1, "binned": 1}.items()

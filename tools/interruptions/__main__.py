@@ -19,8 +19,8 @@ from tools.interruptions.jobs import HomeJob, RoomJob
 from tools.interruptions.trial import KINDS, Trial
 
 ROBOTS = {
-    "lekiwi": (partial(RoomJob, "lekiwi", "room"), 12_000),
-    "hero2000": (partial(RoomJob, "hero2000", "hall"), 1_200),
+    "lekiwi": (partial(RoomJob, "lekiwi"), 4_000),
+    "hero2000": (partial(RoomJob, "hero2000"), 900),
     "lekiwi-stock": (HomeJob, 8_000),
 }
 """Each robot's job, and about a third of the commands that it takes."""

@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
+from robocsl.config.presets import merge
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.world import load_world
@@ -22,6 +23,20 @@ from robocsl.storage.room_map import load_room
 from tools.room import LESSONS, teach
 
 OBJECTS = 3
+SCENES = {
+    "lekiwi": {
+        "extends": "room",
+        "objects": {"tea-box": None},
+        "room": {"length": 2.2, "width": 1.8, "start": {"x": 1.1, "y": 0.3}},
+        "bins": {"bottles": {"y": 0.9}, "tubes": {"x": 2.05, "y": 0.9}},
+    },
+    "hero2000": {
+        "extends": "hall",
+        "objects": {"lying-cup": None, "lying-box": None},
+        "room": {"length": 4.2, "width": 3.6, "start": {"x": 2.1, "y": 0.8}},
+    },
+}
+"""Small rooms, so that more of a job is grasping and carrying, and less is searching."""
 
 
 class RoomJob:
@@ -29,14 +44,14 @@ class RoomJob:
 
     supervise = "none"
 
-    def __init__(self, robot, preset, folder, seed, objects=OBJECTS, lessons=LESSONS):
+    def __init__(self, robot, folder, seed, objects=OBJECTS, lessons=LESSONS):
         self.spec, self.state = load_robot(robot), folder / f"{robot}-job"
         shutil.rmtree(self.state, ignore_errors=True)
         shutil.copytree(teach(folder, robot, 1.0, 0, lessons), self.state)
         journal = self.state / FILE  # the lessons were simulated, and this robot is on a port
         journal.write_bytes(journal.read_bytes().replace(b'"simulated":true', b'"simulated":false'))
         scene = self.state / "scene.yaml"
-        scene.write_text(json.dumps({"extends": preset, "room": {"objects": objects}}), "utf-8")
+        scene.write_text(json.dumps(merge(SCENES[robot], {"room": {"objects": objects}})), "utf-8")
         self.scene = load_scene(self.spec, scene)
         self.emulator = emulated_robot(self.spec, self.scene, 1.0, seed)
         self.world, self._bins = self.emulator.world, self.emulator.world.bins.copy()
@@ -50,7 +65,7 @@ class RoomJob:
                 ("require_calibrated_jaw", lambda _: None),
             ):
                 stack.enter_context(patch.object(ReopenableConnection, name, stand_in))
-            session = Session(self.spec, self.scene, "tcsc", port="mock", state=self.state)
+            session = Session(self.spec, self.scene, "tcsc", port="mock", state=self.state, record=False)
             yield stack.enter_context(Robot(session))
 
     def score(self):
@@ -92,7 +107,7 @@ class RoomJob:
         """Do whatever a message could ask: empty the jaw, and put the robot and the bins back."""
         world, start = self.world, self.scene.room.start
         if world._load:
-            world.remove_object()
+            self.emulator.faults.add("gone")
         world.furnish(self._bins, world.posts)
         self._put_base(Pose(start.x, start.y, start.heading))
 

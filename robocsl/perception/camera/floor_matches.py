@@ -11,7 +11,7 @@ from robocsl.robot.cameras.frames import Frame
 
 _WINDOW, _LEVELS = 25, 2  # Of the Lucas-Kanade tracker.
 _CONTRAST_RADIUS, _CONTRAST_FLOOR = 6.0, 0.012
-_MAX_ROUND_TRIP, _MIN_CORRELATION = 0.6, 0.6
+_MAX_ROUND_TRIP, _MIN_CORRELATION = 0.6, 0.45
 
 
 class Plan(NamedTuple):

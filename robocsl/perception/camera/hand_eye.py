@@ -38,7 +38,7 @@ _SWAY_SD = 0.5 * DEGREE
 _PIXEL_SD = 2.0
 _STEPS = 0.004, 0.003, 0.002, 0.0015  # Metres a pixel, in each round of matching.
 _AREA = (0.15, 0.6), (-0.25, 0.25)
-_MATCHES_A_PAIR, _MIN_INLIERS, _MIN_INLIER_SHARE, _INLIER_PIXELS = 25, 120, 0.5, 3.0
+_MATCHES_A_PAIR, _MIN_INLIERS, _MIN_INLIER_SHARE, _INLIER_PIXELS = 25, 60, 0.5, 3.0
 
 
 class _Matches(NamedTuple):

@@ -41,6 +41,7 @@ class CameraPerceiver:
         self._recent = deque[SegmentedFrame](maxlen=_RECENT_FRAMES)
         self._memory, self._body = FloorMemory(), OwnBody(spec)
         self._load: NDArray[np.bool_] | None = None
+        self._load_votes = np.zeros(0, int)
         self._level: LevelView | None = None
         self.is_carrying = False
         self.aligned_cameras: set[str] = set()
@@ -104,20 +105,22 @@ class CameraPerceiver:
             self._memory.note(seen)
             return seen
         load = self._find_load(seen)
-        # A wall that touches the load's outline is taken for part of it, but only in some frames.
-        self._load = load if self._load is None else load & self._load
+        # In some frames a wall joins the load's outline, or part of the load passes for floor.
+        votes = np.where(load, 1, -1)
+        self._load_votes = votes if self._load is None else self._load_votes + votes
+        self._load = self._load_votes >= 0
         grown = cv2.dilate(self._load.astype(np.uint8), np.ones((_LOAD_MARGIN,) * 2, np.uint8))
         return replace(seen, is_hidden=seen.is_hidden | (grown > 0) | (load & (seen.loose > 0.5)))
 
     def _find_load(self, seen: SegmentedFrame) -> NDArray[np.bool_]:
-        """All that is not floor and joins the fingers."""
+        """All that is not floor and joins the fingers, with all below it in the picture."""
         frame = seen.frame
         hand = base_from_hand(self._spec.arm, frame.joints)
         x, y = frame.pixels_of(apply(hand, np.array([self._spec.gripper.tip - 0.01, -0.012, 0])))
         is_covered = (seen.not_floor > 0.3) | seen.is_hidden
         is_covered[int(y) :] = True  # a load may look like floor, so it is taken to fill all below
         regions, _ = ndimage.label(is_covered)
-        return np.asarray(regions == regions[-1, int(x)])
+        return np.asarray(np.maximum.accumulate(regions == regions[-1, int(x)], axis=0))
 
     def _with_floor(self, percept: Percept, seen: SegmentedFrame, detail: int) -> Percept:
         reach = _REACH[seen.frame.camera]

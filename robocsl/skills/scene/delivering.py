@@ -32,6 +32,8 @@ class Courier(Protocol):
 
     def carry_to(self, bin: Bin, distance: float) -> Pose: ...
 
+    def note_moved(self, bin: Bin, place: Pose) -> Bin: ...
+
     def raise_arm(self) -> None: ...
 
 
@@ -53,6 +55,7 @@ class Delivering:
         limiter = self._limiter
         limiter.move(self._over(grasp, bin, None)._replace(torso=lifted.torso))
         is_blind = self._scanner.check_for_load()
+        self.on_lifted()
         if (guess := self._carry(grasp, bin)) is None:
             _LOG.warning("Warning: there is no way to the bin")
             limiter.move(lifted)
@@ -96,7 +99,6 @@ class Delivering:
     def _carry(self, grasp: GraspSpec, bin: Bin) -> Pose | None:
         reach = self._spec.sonar.rest_reach + grasp.distance
         if self.courier:
-            self.on_lifted()
             return self.courier.carry_to(bin, self._torso.x + reach)
         with ExitStack() as stack:
             aim = self._check.aim(bin, reach)
@@ -108,9 +110,12 @@ class Delivering:
     def _found(self, grasp: GraspSpec, bin: Bin, guess: Pose) -> Pose:
         """Where to let go. Raises HardwareError, with the grip kept, if no bin is within reach."""
         place = self._check.locate(bin, guess)
-        with suppress(LimitError):
-            if place is not None and self._over(grasp, bin, place):
-                return place
+        if self.courier and place is not None and not self._can_reach(grasp, bin, place):
+            self.courier.raise_arm()
+            moved = self.courier.note_moved(bin, place)
+            place = self._check.locate(bin, guess := self._carry(grasp, moved) or guess)
+        if place is not None and self._can_reach(grasp, bin, place):
+            return place
         raise HardwareError(
             f"{missing_bin(bin, self.courier is not None)}, so the object is still in the jaw"
             if place is None
@@ -118,6 +123,11 @@ class Delivering:
             f"{1000 * place.distance_to(guess):.0f} mm, so the object is still in the jaw; put the "
             "bin back, and run again"
         )
+
+    def _can_reach(self, grasp: GraspSpec, bin: Bin, place: Pose) -> bool:
+        with suppress(LimitError):
+            return bool(self._over(grasp, bin, place))
+        return False
 
     def _let_go(self, grasp: GraspSpec, bin: Bin, place: Pose) -> bool:
         """Return whether the load was still in the hand once that was over the bin."""

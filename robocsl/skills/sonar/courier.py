@@ -59,6 +59,12 @@ class Courier:
         )
         return self.has_way_to(bin)
 
+    def note_moved(self, bin: Bin, place: Pose) -> Bin:
+        """The bin as it stands, given its centre in the base's frame."""
+        senses, centre = self._senses, self._senses.pose.then(place)
+        senses.world.mark(centre, bin.radius + senses.world.grid.cell, "blocked")
+        return bin.model_copy(update={"x": centre.x, "y": centre.y})
+
     def raise_arm(self) -> None:
         self._senses.arm.lift()
 

@@ -83,16 +83,19 @@ def test_work_that_a_stop_cut_short_stays_due(tmp_path):
     assert (entry["number"], entry["bin"]) == (1, "bin")
 
 
-@pytest.mark.parametrize("bin", [None, BIN | {"y": 0.22}, BIN | {"y": 0.58}])
-def test_a_bin_that_is_not_where_the_scene_says_is_never_claimed_falsely(tmp_path, bin):
-    room = SmallRoom(tmp_path, TUBE, true={"bin": bin})
-    try:
-        room.run(locator=named(TUBE))
-    except HardwareError as error:
-        assert "still in the jaw" in str(error)  # noqa: PT017
-        assert not room.world.on_floor
-    assert History(room.state).record(1).bin == room.world.objects[0].bin
+@pytest.mark.parametrize("y", [0.22, 0.58])
+def test_it_follows_a_bin_that_has_been_moved(tmp_path, y):
+    room = SmallRoom(tmp_path, TUBE, true={"bin": BIN | {"y": y}})
+    assert [entry["bin"] for entry in room.run(locator=named(TUBE))] == ["bin"]
+    assert room.world.objects[0].bin == "bin"
     assert room.is_unharmed()
+
+
+def test_with_no_bin_it_keeps_its_grip(tmp_path):
+    room = SmallRoom(tmp_path, TUBE, true={"bin": None})
+    with pytest.raises(HardwareError, match=r"finds no bin.*still in the jaw"):
+        room.run(locator=named(TUBE))
+    assert (History(room.state).record(1).bin, room.world.on_floor) == (None, [])
 
 
 @pytest.mark.parametrize(("fault", "message"), [("moved", "is lost"), ("deaf", "same answer")])
