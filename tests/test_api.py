@@ -91,7 +91,9 @@ OPTIONS = {
     "status": "--state --robot --json",
     "stream": "problem --data --test --arrival-rate --poisson --arrival-times --arrivals "
     "--opportunity --length-resolution --wait-resolution --out --seed --strict --encoding --json",
-    "tags": "bins --walls --out --state --robot --json",
+    "tags": "bins --walls --board --out --state --robot --json",
+    "serve": "--state --listen --key-file --link --robot --port --sonar-port --scene --world --map "
+    "--learner --seed --noise --physics --physics-model --json",
     "zones": "--add --clear --no-stairs --state --robot --json",
 }
 

@@ -30,7 +30,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--robots", nargs="+", choices=ROBOTS, default=list(ROBOTS))
     parser.add_argument("--interruptions", type=int, default=100, help="of each robot")
-    parser.add_argument("--first-seed", type=int, default=2700, help="below 100 are for design")
+    parser.add_argument("--first-seed", type=int, default=2800, help="below 100 are for design")
     parser.add_argument("--keep", type=Path, help="keep the state folders here, and reuse lessons")
     options, totals = parser.parse_args(), {}
     logging.disable(logging.WARNING)

@@ -48,7 +48,7 @@ class RoomJob:
         self.spec, self.state = load_robot(robot), folder / f"{robot}-job"
         shutil.rmtree(self.state, ignore_errors=True)
         shutil.copytree(teach(folder, robot, 1.0, 0, lessons), self.state)
-        journal = self.state / FILE  # the lessons were simulated, and this robot is on a port
+        journal = self.state / FILE  # its lessons were simulated, but this robot is on a port
         journal.write_bytes(journal.read_bytes().replace(b'"simulated":true', b'"simulated":false'))
         scene = self.state / "scene.yaml"
         scene.write_text(json.dumps(merge(SCENES[robot], {"room": {"objects": objects}})), "utf-8")
@@ -65,7 +65,9 @@ class RoomJob:
                 ("require_calibrated_jaw", lambda _: None),
             ):
                 stack.enter_context(patch.object(ReopenableConnection, name, stand_in))
-            session = Session(self.spec, self.scene, "tcsc", port="mock", state=self.state, record=False)
+            session = Session(
+                self.spec, self.scene, "tcsc", port="mock", state=self.state, record=False
+            )
             yield stack.enter_context(Robot(session))
 
     def score(self):

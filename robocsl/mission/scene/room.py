@@ -27,6 +27,7 @@ from robocsl.world.objects import Track
 _START_SDS = 0.02, 0.02, math.radians(2)  # How well the robot is put at its start.
 _MIN_UNSEARCHED_SHARE = 0.03  # Of the floor. A warning is given for more than this.
 _TOO_WIDE = 1.85  # In object radii.
+_LEAST_STEP_BACK = 0.4
 _REST_SECONDS = 30.0  # Between two searches of a run that waits.
 _OUT_OF_REACH = "it is out of reach"
 _LOG = logging.getLogger(__name__)
@@ -93,10 +94,7 @@ class RoomWork:
                 x, y, _ = self._world.objects.place(track)
                 _LOG.warning("Warning: nothing is at x = %.2f m, y = %.2f m", x, y)
             if track.number:
-                journal = self.context.journal
-                journal.add_grasp(
-                    replace(journal.record(track.number), grasp="gone", question=None)
-                )
+                self._note_gone(track.number)
         return None
 
     def go_to(self, track: Track) -> Sighting | None:
@@ -109,6 +107,8 @@ class RoomWork:
         if is_wide and skills.approach.try_another_side(track):
             parking, second = skills.approach.run(track), skills.driver.width or math.inf
             width = second if second < widest_object(self.robot.spec, scene) else width
+        if parking == "parked" and self._stand_as_taught(track):
+            width = skills.driver.width
         if parking == "gone":
             return None
         pose, usual = skills.senses.pose, scene.start.orientation.typical
@@ -117,10 +117,24 @@ class RoomWork:
         target = place._replace(heading=wrap(place.facing(Pose(0, 0)).heading - side))
         if parking != "parked":
             return Sighting(target, leeway=-math.inf)
-        planned, steps = skills.go.costmap(), np.arange(0, 1, self._world.grid.cell)
-        is_clear = [bool(np.isfinite(planned.cost_to(pose.ahead(-step)))) for step in steps]
-        leeway = float(steps[np.argmin([*is_clear[:-1], False]) - 1])
-        return Sighting(target, width=width, leeway=leeway)
+        return Sighting(target, width=width, leeway=self._leeway())
+
+    def _stand_as_taught(self, track: Track) -> bool:
+        """Back off and look again, if the lessons were from afar. A beam narrows with range."""
+        senses, spec = self.skills.senses, self.robot.spec
+        gap = senses.pose.distance_to(self._world.objects.place(track))
+        gap -= spec.arm.torso_ahead + spec.sonar.rest_reach
+        back = min(self.robot.scene.start.distance.typical - gap, self._leeway())
+        if back < _LEAST_STEP_BACK:
+            return False
+        senses.robot.step(Pose(-back, 0))
+        return self.skills.driver.pinpoint(track)
+
+    def _leeway(self) -> float:
+        """How far the base could back off in a straight line."""
+        planned, steps = self.skills.go.costmap(), np.arange(0, 1, self._world.grid.cell)
+        is_clear = np.isfinite(planned.cost_to([planned.pose.ahead(-step) for step in steps]))
+        return float(steps[np.argmin([*is_clear[:-1], False]) - 1])
 
     def _next_track(self) -> Track | None:
         context, agenda = self.context, self._agenda
@@ -193,6 +207,10 @@ class RoomWork:
     def _rest_so_far(self) -> float:
         return self.robot.clock.now() - self.context.channel.now()
 
+    def _note_gone(self, number: int) -> None:
+        journal = self.context.journal
+        journal.add_grasp(replace(journal.record(number), grasp="gone", question=None))
+
     def _note_finished(self) -> None:
         world, room = self._world, self.robot.scene.room
         assert room is not None
@@ -205,6 +223,9 @@ class RoomWork:
         share = inside * world.grid.cell**2 / (room.length * room.width)
         if self._feed is None and share > _MIN_UNSEARCHED_SHARE:
             _LOG.warning("Warning: %.0f%% of the floor could not be searched", 100 * share)
+        for number in self.atlas.missing():
+            _LOG.warning("Warning: object %d is no longer where it was", number)
+            self._note_gone(number)
         self.atlas.is_finished = True
         self.atlas.save()
 

@@ -82,6 +82,11 @@ class RoomAtlas:
                 self._ids.pop(track, None)
         self._path, self.is_finished = [], False
 
+    def missing(self) -> list[int]:
+        """The objects that are still due, but whose places have been found bare."""
+        gone = (track for track in self._ids if track not in self._world.objects.tracks)
+        return [track.number for track in gone if track.number and self._state_of(track) == "to do"]
+
     def save(self, step: Pose | None = None) -> None:
         world, pose = self._world, self._skills.senses.pose
         if self._path[-1:] != [point := (round(pose.x, 3), round(pose.y, 3))]:

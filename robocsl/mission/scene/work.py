@@ -52,9 +52,11 @@ class SceneWork:
 
 def object_in_hand(context: Context, robot: Manipulator, records: list[Record]) -> Record | None:
     """A stop keeps the grip. The journal must then say what is held, beyond doubt."""
+    unfinished = [record for record in records if record.grasp == UNFINISHED]
+    if unfinished:
+        robot.tighten_grip(unfinished[-1].action)
     if not context.limiter.is_holding():
         return None
-    unfinished = [record for record in records if record.grasp == UNFINISHED]
     if len(unfinished) != 1 or robot.scene.bin_for(unfinished[0].action) is None:
         raise HardwareError(f"the jaw is still holding something; {_BY_HAND}")
     _LOG.warning("Warning: object %d is still in the jaw", unfinished[0].number)

@@ -77,8 +77,8 @@ class SonarScanner:
         """Find out whether the sonar is blind, as one on the hand's axis is with a full jaw."""
         self.is_blind = self._spec.has_sonar and self._limiter.is_holding()
         if self.is_blind:
-            distance = self._limiter.ping() or self._limiter.ping()
-            self.is_blind = distance is not None and distance < _LOAD_RANGES * self._hand_range
+            ranges = (self._limiter.ping() or math.inf for _ in range(3))  # one may be lost or wild
+            self.is_blind = any(each < _LOAD_RANGES * self._hand_range for each in ranges)
         return self.is_blind
 
     def point(self, aim: Aim) -> None:

@@ -25,6 +25,7 @@ _ROUNDS = (
 )
 """Yaws, in units of that at which the beam's edge is on the rim's flank. Most need one round."""
 _SURE, _INSIDE = 0.99, 0.8  # A chance; and the share of the radius that counts as in the bin.
+_WELL_INSIDE = 0.6  # An object that has fallen on the floor echoes like a rim a little further off.
 _STEEPEST = 52 * DEGREE
 
 
@@ -54,7 +55,8 @@ class BinCheck:
                 with suppress(LimitError):  # the torso turns no further
                     pings.append(self._scanner.range(aim._replace(yaw=middle + share * flank)))
             found = locate_bin(spec.sonar, bin, guess, pings)
-            if found and found.chance_within(drop or found.mean, _INSIDE * bin.radius) > _SURE:
+            within = bin.radius * (_WELL_INSIDE if drop else _INSIDE)
+            if found and found.chance_within(drop or found.mean, within) > _SURE:
                 return drop or found.mean
         return None
 

@@ -42,7 +42,6 @@ class Delivering:
         self._spec, self._limiter, self._scene = robot.spec, robot.limiter, scene
         self._scanner, self._travel = scanner, travel
         self._check = BinCheck(robot.spec, robot.limiter, scanner)
-        self._has_missed = False
         self.courier: Courier | None = None
         self.on_lifted: Callable[[], None] = lambda: None
 
@@ -64,15 +63,17 @@ class Delivering:
         place = self._found(grasp, bin, guess) if can_hear and not is_blind else guess
         was_held = self._let_go(grasp, bin, place)
         self._scanner.is_blind = False
+        if can_hear and is_blind:
+            with suppress(LimitError):  # or the fingers would catch the rim on their way to listen
+                limiter.move(self._over(grasp, bin, place, 2 * _OVERHEAD))
+            if self.courier:
+                self.courier.raise_arm()
         outcome: Outcome = "binned" if can_hear else "unchecked"
         if not was_held:
             _LOG.warning("Warning: the object was dropped on the way to its bin")
             outcome = "dropped"
         elif can_hear and is_blind and self._check.locate(bin, guess, drop=place) is None:
-            # One near miss may be the wheels' doing. A second means that the bin has been moved.
-            is_near = not self._has_missed and self._check.locate(bin, guess) is not None
-            outcome = "unchecked" if is_near else "no bin"
-        self._has_missed = outcome == "unchecked"
+            outcome = "no bin"
         if self.courier:
             self.courier.raise_arm()
             self._travel.is_overhead = True

@@ -181,6 +181,13 @@ class Manipulator:
         bin = self.scene.all_bins[self.scene.bin_for(label) or ""]
         return self._knows_its_place or not self.spec.base or self.delivering.hears_from_here(bin)
 
+    def tighten_grip(self, label: str) -> None:
+        """A servo that has restarted is limp, and feels nothing of what is still in the jaw."""
+        if "jaw" in self.limiter.sensors and label in self.scene.grasps:
+            grip, wide = self.robot.grip(), self.scene.grasps[label].opening
+            if not grip.is_pressing and grip.opening < 0.9 * (wide or self.spec.gripper.opening):
+                self.limiter.set_jaw(0.0)
+
     def deliver_held(self, label: str) -> bool:
         """Take the object in the jaw to its bin. Return False if it is still held."""
         self.delivery = self._handling.deliver(label, self.limiter.joints())

@@ -73,6 +73,17 @@ def test_stopped_in_mid_carry_it_finds_its_place_and_delivers(tmp_path, motion):
     assert room.is_unharmed()
 
 
+def test_a_load_is_delivered_after_its_servos_have_restarted(tmp_path):
+    room = SmallRoom(tmp_path, TUBE)
+    with room.robot() as robot:
+        stop_at(robot, "slide", is_holding=True)
+        with pytest.raises(KeyboardInterrupt):
+            list(robot.run(supervise="none", locator=named(TUBE)))
+    room.emulator.faults.add("reboot")
+    room.run(locator=[])
+    assert (History(room.state).record(1).bin, room.world.objects[0].bin) == ("bin", "bin")
+
+
 def test_work_that_a_stop_cut_short_stays_due(tmp_path):
     room = SmallRoom(tmp_path, TUBE)
     with room.robot() as robot:
