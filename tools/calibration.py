@@ -12,16 +12,16 @@ from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.settings import SIMULATOR, Settings
 from robocsl.config.units import DEGREE
-from robocsl.control.calibration import base, joints, sonar
-from robocsl.control.calibration.procedure import (
-    CalibrationProcedure,
-    PoorFitError,
-    SimulatedOperator,
-)
 from robocsl.decide.learners.registry import make_learner
 from robocsl.runtime import assembly
 from robocsl.sim.assistant import CalibrationAssistant
 from robocsl.sim.deviations import with_random_deviations
+from robocsl.skills.calibration import base, joints, sonar
+from robocsl.skills.calibration.procedure import (
+    CalibrationProcedure,
+    PoorFitError,
+    SimulatedOperator,
+)
 from robocsl.skills.scene.manipulator import Manipulator
 from tests.supervised import SupervisedRun
 from tools.common import print_table

@@ -5,10 +5,10 @@ from contextlib import contextmanager, nullcontext
 
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
-from robocsl.control.connections import Connection, ConnectionFactory
 from robocsl.errors import InputError
 from robocsl.robot.clock import VirtualClock
 from robocsl.robot.drivers.connection import connected, stopping_on_error
+from robocsl.robot.drivers.links import Connection, ConnectionFactory
 from robocsl.sim.devices.servo_mechanics import MechanicsFactory
 from robocsl.sim.emulator import EmulatedRobot, make_world
 from robocsl.sim.scene.bench import World

@@ -12,14 +12,14 @@ from robocsl.config.hosts import host_address
 from robocsl.config.presets import Document, merge
 from robocsl.config.settings import Settings
 from robocsl.config.site import Site, load_site, save_site, site_path
-from robocsl.control.calibration import joints
-from robocsl.control.calibration.lerobot import import_joints
-from robocsl.control.calibration.lerobot_file import lerobot_files
-from robocsl.control.calibration.procedure import CalibrationProcedure, Operator
 from robocsl.errors import HardwareError, InputError
 from robocsl.robot.cameras.emulated import EmulatorLink
 from robocsl.runtime.assembly import serial_connections
 from robocsl.runtime.base_session import BaseSession
+from robocsl.skills.calibration import joints
+from robocsl.skills.calibration.lerobot import import_joints
+from robocsl.skills.calibration.lerobot_file import lerobot_files
+from robocsl.skills.calibration.procedure import CalibrationProcedure, Operator
 
 if TYPE_CHECKING:
     from robocsl.sim.home.emulator import HomeEmulator
@@ -104,7 +104,7 @@ def calibrate_on_board(
     say: Callable[[str], None] | None = None,
 ) -> dict[str, str]:
     """Calibrate, save the result, and return how good it is. The next session will use it."""
-    from robocsl.control.calibration import board
+    from robocsl.skills.calibration import board
 
     operator.do(board.INSTRUCTION, "board")
     show(session, settings, "board")

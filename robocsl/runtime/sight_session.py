@@ -11,10 +11,10 @@ from robocsl.config.robot import RobotSpec
 from robocsl.config.world import load_world
 from robocsl.decide.loop import Learner
 from robocsl.errors import InputError
-from robocsl.mission.atlas import Atlas
 from robocsl.mission.channel import Channel
 from robocsl.mission.context import Context
 from robocsl.mission.kinds import kind_named
+from robocsl.mission.sight.atlas import Atlas
 from robocsl.mission.sight.views import reencoded, view_task
 from robocsl.mission.sight.visit import Household
 from robocsl.mission.sight.work import SightWork

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from robocsl.config.settings import Settings
-from robocsl.control.calibration.lerobot_file import NAMES
-from robocsl.control.calibration.procedure import SimulatedOperator
 from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.runtime.setup import prepare_arm
 from robocsl.sim.assistant_channel import call_assistant
+from robocsl.skills.calibration.lerobot_file import NAMES
+from robocsl.skills.calibration.procedure import SimulatedOperator
 from tests.served import served
 
 

@@ -12,9 +12,9 @@ from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.settings import Settings
 from robocsl.config.units import DEGREE, INCH
-from robocsl.control.calibration.procedure import SimulatedOperator
 from robocsl.errors import InputError
 from robocsl.sim.deviations import with_random_deviations
+from robocsl.skills.calibration.procedure import SimulatedOperator
 from robocsl.tables.problem import load_problem
 from tests.paths import SAMPLES
 from tools.calibration import Workshop

@@ -17,7 +17,6 @@ from robocsl.config.presets import merge
 from robocsl.config.robot import RobotSpec, load_robot, read_robot
 from robocsl.config.units import DEGREE
 from robocsl.config.world import load_world
-from robocsl.control.calibration import board
 from robocsl.mission.sight.bearings import take_bearings
 from robocsl.perception.camera.knocks import KNOCKED
 from robocsl.robot.cameras import lens as optics
@@ -30,6 +29,7 @@ from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.sight_session import SightSession
 from robocsl.sim.deviations import with_random_deviations
 from robocsl.sim.home.emulator import HomeEmulator
+from robocsl.skills.calibration import board
 from robocsl.skills.camera.viewpoints import SIDES, STANDOFF, viewpoint
 from tools.common import print_table
 from tools.household import worlds

@@ -8,10 +8,10 @@ from robocsl.config.world import LEAVE
 from robocsl.decide.case import Reading
 from robocsl.decide.task import Measurement
 from robocsl.errors import MeasurementError
-from robocsl.mission.atlas import Atlas
 from robocsl.mission.context import Context
 from robocsl.mission.kinds import kind_named, set_destination
 from robocsl.mission.owner import Known, Owner
+from robocsl.mission.sight.atlas import Atlas
 from robocsl.mission.sight.bearings import find_bin
 from robocsl.mission.sight.delivery import deliver
 from robocsl.mission.sight.views import FAR, Views, with_approach

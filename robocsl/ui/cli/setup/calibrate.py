@@ -31,8 +31,8 @@ def command(
 ) -> None:
     """Calibrate the robot, step by step. If interrupted, run it again to resume."""
     from robocsl.config.settings import Settings
-    from robocsl.control.calibration import base, joints, sonar, timing
-    from robocsl.control.calibration.lerobot import import_joints
+    from robocsl.skills.calibration import base, joints, sonar, timing
+    from robocsl.skills.calibration.lerobot import import_joints
     from robocsl.ui.cli.setup.calibration_prompts import calibrate_by_sight, run_calibration
 
     if lerobot is not None and part != "joints":

@@ -14,12 +14,6 @@ from robocsl.config.calibration import PARTS, Part, parts_for
 from robocsl.config.scene import load_scene
 from robocsl.config.settings import Settings, leaves
 from robocsl.config.units import ANGLES, LENGTHS, Angle, Offset
-from robocsl.control.calibration.procedure import (
-    CalibrationProcedure,
-    CalibrationResult,
-    Operator,
-    SimulatedOperator,
-)
 from robocsl.errors import InputError
 from robocsl.runtime import assembly, setup
 from robocsl.runtime.client import open_session
@@ -27,6 +21,12 @@ from robocsl.sim.assistant import CalibrationAssistant
 from robocsl.sim.assistant_channel import call_assistant, has_assistant
 from robocsl.sim.deviations import with_random_deviations
 from robocsl.sim.physics_choice import BUILT_IN
+from robocsl.skills.calibration.procedure import (
+    CalibrationProcedure,
+    CalibrationResult,
+    Operator,
+    SimulatedOperator,
+)
 from robocsl.ui.cli.output import print_json, print_table
 from robocsl.ui.cli.setup.config import format_setting
 from robocsl.ui.cli.streams import ask

@@ -16,8 +16,8 @@ def command(
     """Check the port, link, joints, settings, health, sensors and calibration. Nothing moves."""
     from robocsl.config.scene import load_scene
     from robocsl.config.settings import Settings
-    from robocsl.control.doctor import run_checks
     from robocsl.runtime import assembly
+    from robocsl.runtime.doctor import run_checks
 
     settings, findings = Settings(robot, port, sonar_port), []
     if settings.port is not None:

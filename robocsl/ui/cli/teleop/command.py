@@ -92,7 +92,7 @@ def _live(
     has_gamepad: bool,
 ) -> NewLoop:
     from robocsl.config.scene import load_scene
-    from robocsl.control.teleop.live import LiveControl
+    from robocsl.mission.teleop.live import LiveControl
     from robocsl.robot.drivers.connection import stopping_on_error
     from robocsl.robot.drivers.gamepad import Gamepad
     from robocsl.robot.drivers.leader import open_leader
@@ -159,8 +159,8 @@ def _in_steps(
 ) -> NewLoop:
     from robocsl.config.feed import Feed
     from robocsl.config.scene import load_scene
-    from robocsl.control.teleop.actions import Teleop
     from robocsl.mission.scene.locators import FeedLocator
+    from robocsl.mission.teleop.actions import Teleop
     from robocsl.perception.sightings import Locator
     from robocsl.robot.drivers.connection import stopping_on_error
     from robocsl.runtime import assembly

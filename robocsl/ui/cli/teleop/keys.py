@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from prompt_toolkit.keys import Keys
 
-from robocsl.control.teleop.actions import Teleop
-from robocsl.control.teleop.jogging import Jogger
 from robocsl.decide.labels import match_label
 from robocsl.errors import InputError, describe_unknown
 from robocsl.mission.scene.locators import sighting_at
+from robocsl.mission.teleop.actions import Teleop
+from robocsl.mission.teleop.jogging import Jogger
 from robocsl.perception.sightings import Locator
 from robocsl.ui.cli.prompts import parse_position
 from robocsl.ui.cli.teleop.console import ENTER, HAND, JAW, JOINT, CancelledError, Console

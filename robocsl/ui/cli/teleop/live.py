@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from prompt_toolkit.keys import Keys
 
-from robocsl.control.teleop.jogging import SPEEDS, ArmJogger
-from robocsl.control.teleop.live import LEVELS, PERIOD, LiveControl
 from robocsl.errors import InputError
+from robocsl.mission.teleop.jogging import SPEEDS, ArmJogger
+from robocsl.mission.teleop.live import LEVELS, PERIOD, LiveControl
 from robocsl.robot.clock import VirtualClock
 from robocsl.robot.drivers.gamepad import Gamepad, Sticks
 from robocsl.robot.drivers.leader import LeaderArm

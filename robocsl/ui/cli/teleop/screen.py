@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Mapping, Sequence
 
 from robocsl.config.robot import RobotSpec
-from robocsl.control.teleop.actions import Teleop
 from robocsl.decide.case import Ping, Reading
+from robocsl.mission.teleop.actions import Teleop
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.arm import forward
 from robocsl.robot.kinematics.frames import Pose

@@ -5,20 +5,20 @@ from pathlib import Path
 from robocsl.config.presets import Document, merge
 from robocsl.config.robot import JointSpec
 from robocsl.config.units import DEGREE
-from robocsl.control.calibration.joints import (
+from robocsl.errors import InputError
+from robocsl.robot.drivers.feetech.arm import TICK
+from robocsl.robot.drivers.feetech.codec import TICKS_A_TURN
+from robocsl.robot.drivers.feetech.jaw import JawScale
+from robocsl.robot.interfaces import Joints
+from robocsl.skills.calibration.joints import (
     MAX_STOPPED_TRAVEL,
     NO_JOINT_DEVIATIONS,
     JointRange,
     changes_for,
     too_little_travel,
 )
-from robocsl.control.calibration.lerobot_file import Motor, read_motors
-from robocsl.control.calibration.procedure import CalibrationProcedure, CalibrationResult, deg_text
-from robocsl.errors import InputError
-from robocsl.robot.drivers.feetech.arm import TICK
-from robocsl.robot.drivers.feetech.codec import TICKS_A_TURN
-from robocsl.robot.drivers.feetech.jaw import JawScale
-from robocsl.robot.interfaces import Joints
+from robocsl.skills.calibration.lerobot_file import Motor, read_motors
+from robocsl.skills.calibration.procedure import CalibrationProcedure, CalibrationResult, deg_text
 
 _WHOLE_TURN = 0, TICKS_A_TURN - 1
 """The range that LeRobot writes for the roll, which it does not measure."""

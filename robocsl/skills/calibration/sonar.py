@@ -7,19 +7,19 @@ from statistics import fmean, median, stdev
 import numpy as np
 
 from robocsl.config.units import DEGREE
-from robocsl.control.calibration.procedure import (
+from robocsl.errors import InputError
+from robocsl.perception.sonar.centring import find_edge
+from robocsl.perception.sonar.scanner import SonarScanner
+from robocsl.robot.drivers.links import Connection
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import Aim, sonar_aim
+from robocsl.skills.calibration.procedure import (
     CalibrationProcedure,
     CalibrationResult,
     PoorFitError,
     deg_text,
     mm_text,
 )
-from robocsl.control.connections import Connection
-from robocsl.errors import InputError
-from robocsl.perception.sonar.centring import find_edge
-from robocsl.perception.sonar.scanner import SonarScanner
-from robocsl.robot.interfaces import Joints
-from robocsl.robot.kinematics.arm import Aim, sonar_aim
 
 _BOARD_DISTANCES = (0.2, 0.4, 0.7, 1.0, 1.5)
 _ROD_DISTANCES = (0.4, 0.6)

@@ -8,10 +8,10 @@ import pytest
 
 from robocsl.config.robot import load_robot
 from robocsl.config.units import DEGREE
-from robocsl.control.calibration import board
-from robocsl.control.calibration.procedure import PoorFitError
 from robocsl.perception.camera.knocks import KNOCKED, warn_if_knocked
 from robocsl.robot.robot import Calibration, Robot
+from robocsl.skills.calibration import board
+from robocsl.skills.calibration.procedure import PoorFitError
 from tools.household.board import calibrated, described, errors, flawed, perfect, reach_error
 
 

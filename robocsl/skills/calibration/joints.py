@@ -15,19 +15,19 @@ import numpy as np
 from robocsl.config.presets import Document
 from robocsl.config.robot import JointSpec, RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.control.calibration.procedure import (
+from robocsl.errors import InputError
+from robocsl.robot.drivers.feetech.arm import TICK
+from robocsl.robot.drivers.feetech.codec import TICKS_A_TURN
+from robocsl.robot.drivers.links import Connection
+from robocsl.robot.interfaces import Joints
+from robocsl.robot.kinematics.arm import slopes
+from robocsl.skills.calibration.procedure import (
     CalibrationProcedure,
     CalibrationResult,
     PoorFitError,
     deg_text,
     mm_text,
 )
-from robocsl.control.connections import Connection
-from robocsl.errors import InputError
-from robocsl.robot.drivers.feetech.arm import TICK
-from robocsl.robot.drivers.feetech.codec import TICKS_A_TURN
-from robocsl.robot.interfaces import Joints
-from robocsl.robot.kinematics.arm import slopes
 
 NO_JOINT_DEVIATIONS: Document = {
     "deviations": {"joint_offsets": [0] * 5, "joints_flipped": [False] * 5}

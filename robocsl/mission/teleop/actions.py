@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from robocsl.config.calibration import CalibrationStore
-from robocsl.control.teleop.jogging import Jogger
 from robocsl.decide.case import Reading
 from robocsl.decide.costs import CostBreakdown
 from robocsl.decide.learners.registry import DEFAULT_LEARNER, make_learner
@@ -14,6 +13,7 @@ from robocsl.decide.task import Task
 from robocsl.errors import InputError, RobocslError
 from robocsl.mission.scene.sensing import SensingEpisode
 from robocsl.mission.scene.visit import task_of
+from robocsl.mission.teleop.jogging import Jogger
 from robocsl.perception.procedures.summaries import in_words
 from robocsl.perception.sightings import Sighting
 from robocsl.robot.interfaces import Joints, SonarError

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from robocsl.config.units import DEGREE
-from robocsl.control.calibration.procedure import (
+from robocsl.errors import InputError
+from robocsl.skills.calibration.procedure import (
     CalibrationProcedure,
     CalibrationResult,
     PoorFitError,
     deg_text,
     mm_text,
 )
-from robocsl.errors import InputError
 
 DEFAULT_LENGTH = 2.5
 """Metres driven each way in a round trip."""

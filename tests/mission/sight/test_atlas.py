@@ -8,7 +8,7 @@ import pytest
 
 from robocsl.config.ros_map import FREE, OCCUPIED
 from robocsl.errors import HardwareError
-from robocsl.mission.atlas import Atlas
+from robocsl.mission.sight.atlas import Atlas
 from robocsl.robot.clock import VirtualClock
 from robocsl.robot.computer import Computer
 from robocsl.robot.kinematics.frames import Pose, wrap

@@ -7,11 +7,11 @@ from robocsl.config.robot import Deviations, load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.site import previous_of
 from robocsl.config.units import DEGREE
-from robocsl.control.calibration import base, timing
-from robocsl.control.calibration.procedure import PoorFitError, SimulatedOperator
 from robocsl.errors import HardwareError, InputError
 from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.sim.deviations import with_random_deviations
+from robocsl.skills.calibration import base, timing
+from robocsl.skills.calibration.procedure import PoorFitError, SimulatedOperator
 from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.world.routes import Segment, travel_seconds
 from tools.calibration import TARGETS, Workshop

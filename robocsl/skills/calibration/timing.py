@@ -6,11 +6,6 @@ from functools import partial
 from robocsl.config.robot import DurationScales
 from robocsl.config.scene import load_scene
 from robocsl.config.units import DEGREE
-from robocsl.control.calibration.procedure import (
-    CalibrationProcedure,
-    CalibrationResult,
-    PoorFitError,
-)
 from robocsl.decide.durations import Normal
 from robocsl.perception.procedures.binding import BoundProcedure, bind_procedures, centring_seconds
 from robocsl.perception.procedures.dry_run import DryRun
@@ -18,6 +13,11 @@ from robocsl.perception.sonar.centring import typical_pings
 from robocsl.perception.sonar.scanner import SonarScanner
 from robocsl.robot.kinematics import timing
 from robocsl.robot.kinematics.frames import PolarOffset
+from robocsl.skills.calibration.procedure import (
+    CalibrationProcedure,
+    CalibrationResult,
+    PoorFitError,
+)
 
 _DRIVES = (0.15, -0.15, 0.3, -0.3)
 _TURNS = tuple(angle * DEGREE for angle in (90, -90, 180, -180))

@@ -15,9 +15,6 @@ from robocsl.config.hosts import host_address
 from robocsl.config.robot import RobotSpec
 from robocsl.config.settings import Settings
 from robocsl.config.units import DEGREE
-from robocsl.control.calibration.lerobot import MAX_JAW_TRAVEL
-from robocsl.control.calibration.procedure import deg_text, mm_text
-from robocsl.control.connections import Connection, ConnectionFactory
 from robocsl.errors import HardwareError, InputError, MeasurementError, RobocslError
 from robocsl.perception.procedures.summaries import in_words
 from robocsl.perception.sonar.scanner import hand_range
@@ -29,9 +26,12 @@ from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.robot.drivers.feetech.servos import Servos
 from robocsl.robot.drivers.host.driver import HostHardware
 from robocsl.robot.drivers.host.link import CALIBRATE, STALE_SECONDS
+from robocsl.robot.drivers.links import Connection, ConnectionFactory
 from robocsl.robot.drivers.registry import find_backend
 from robocsl.robot.drivers.sensors.camera import is_device
 from robocsl.robot.interfaces import Joints
+from robocsl.skills.calibration.lerobot import MAX_JAW_TRAVEL
+from robocsl.skills.calibration.procedure import deg_text, mm_text
 
 _LIMIT_TOLERANCE = 5 * DEGREE
 """How far past its limit a joint may read before the check fails."""

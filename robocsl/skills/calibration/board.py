@@ -13,7 +13,6 @@ from robocsl.config.cameras import FRONT, WRIST
 from robocsl.config.presets import Document
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.control.calibration.procedure import CalibrationResult, PoorFitError, deg_text, mm_text
 from robocsl.perception.camera import board_fit
 from robocsl.perception.camera.board_fit import BoardFit, BoardView, base_from_board, find_board
 from robocsl.robot.cameras.board import MIDDLE_HEIGHT
@@ -24,6 +23,7 @@ from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.kinematics.transforms import apply, inverse
 from robocsl.robot.limiter import LimitError
 from robocsl.robot.robot import Calibration, Jaw, Robot
+from robocsl.skills.calibration.procedure import CalibrationResult, PoorFitError, deg_text, mm_text
 from robocsl.skills.camera.look import fresh_frame, open_jaw
 from robocsl.skills.camera.steering import Steering
 from robocsl.skills.camera.viewpoints import lookout

@@ -7,8 +7,8 @@ import pytest
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.control.teleop.live import PERIOD, LiveControl
 from robocsl.errors import HardwareError
+from robocsl.mission.teleop.live import PERIOD, LiveControl
 from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.robot.drivers.feetech.codec import sync_write, word
 from robocsl.robot.drivers.leader import Lead, LeaderArm

@@ -3,7 +3,7 @@ import pytest
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
 from robocsl.config.units import DEGREE
-from robocsl.control.teleop.jogging import Jogger
+from robocsl.mission.teleop.jogging import Jogger
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.limiter import LimitError
 from robocsl.runtime.assembly import simulated_robot

@@ -4,12 +4,12 @@ from functools import partial
 import pytest
 
 from robocsl.config.robot import load_robot
-from robocsl.control.calibration.lerobot import import_joints
-from robocsl.control.calibration.lerobot_file import NAMES
 from robocsl.errors import InputError
 from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.robot.drivers.feetech.codec import word
+from robocsl.skills.calibration.lerobot import import_joints
+from robocsl.skills.calibration.lerobot_file import NAMES
 from tools.calibration import Workshop
 
 

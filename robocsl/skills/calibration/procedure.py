@@ -9,8 +9,8 @@ from robocsl.config.presets import Document
 from robocsl.config.robot import RobotSpec
 from robocsl.config.settings import Settings
 from robocsl.config.units import DEGREE
-from robocsl.control.connections import ConnectionFactory
 from robocsl.errors import InputError
+from robocsl.robot.drivers.links import ConnectionFactory
 
 
 class PoorFitError(InputError):

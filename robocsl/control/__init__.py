@@ -1,1 +1,0 @@
-"""The robot's control loop, its supervision, manual control and calibration."""
