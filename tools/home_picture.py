@@ -27,7 +27,8 @@ def main() -> None:
             run(state, "--objects 30")
         run(state, "--world flat --supervise none --minutes 25 --no-record")
         history = History(state)
-        options.out.write_text(home_svg(kept(state, history), history, thumbnails=True), "utf-8")
+        drawn = home_svg(kept(state, history), history, thumbnails=True)
+        options.out.write_text(drawn.replace("<svg ", '<svg height="420" ', 1), "utf-8")
 
 
 if __name__ == "__main__":

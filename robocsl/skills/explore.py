@@ -31,8 +31,10 @@ class Explore:
     def __init__(self, senses: Senses, go: Go, driver: Driver) -> None:
         self._senses, self._go, self._driver = senses, go, driver
         self._unreached: list[Pose] = []
+        self._fruitless: list[Pose] = []
 
     def look_around(self) -> None:
+        self._fruitless = []
         self._driver.scan(self._senses.pose.heading + HEADINGS)
 
     def next_view(
@@ -43,7 +45,7 @@ class Explore:
         return self._senses.robot.computer.run(best, _SECONDS)
 
     def run(self, view: Pose, interrupt: Callable[[], bool] = lambda: False) -> None:
-        senses = self._senses
+        senses, searched = self._senses, self._senses.world.grid.is_searched.sum()
         arrived = self._go.run(
             lambda now: now.nearest_reachable(view, 0.3), view, interrupt, _PLANS
         )
@@ -66,6 +68,8 @@ class Explore:
             by_range = np.cumsum(unseen.sum(axis=(0, 1)))
             is_near = np.append(0, by_range[:-1]) <= by_range[-1] * (0.6 if arrived else 1)
             senses.world.count_as_searched(points[(unseen > 0) & is_near])
+        if senses.world.grid.is_searched.sum() == searched:
+            self._fruitless.append(view)
 
     def wanted(self, planned: Costmap) -> Floats:
         """For each cell, the chance that it is floor which is still to be searched."""
@@ -102,6 +106,8 @@ class Explore:
             shares *= np.exp(-np.hypot(*(grid.points(cells) - toward[:2]).T))
         for old in self._unreached:
             shares[grid.disc(old, _PUT_OFF)[at]] *= _PUT_OFF_SHARE
+        for old in self._fruitless:
+            shares[grid.disc(old, radius)[at]] = 0
         side = int(2 * sight.farthest / grid.cell)
         nearby = ndimage.uniform_filter(wanted, side)[at] * (side * grid.cell) ** 2
         least = np.maximum(sight.least_gain, sight.least_rate * seconds * (toward is None))

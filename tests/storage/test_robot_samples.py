@@ -17,7 +17,7 @@ from robocsl.sim.deviations import with_random_deviations
 from robocsl.skills.calibration.procedure import SimulatedOperator
 from robocsl.tables.problem import load_problem
 from tests.paths import SAMPLES
-from tools.calibration import Workshop
+from tests.workshop import Workshop
 
 OWN = SAMPLES / "version-1/own-robot"
 

@@ -51,6 +51,8 @@ class Trial:
                 for entry in robot.run(supervise=job.supervise):
                     self._remember(robot._session.journal.record(entry["number"]))
         except (KeyboardInterrupt, HardwareError, InputError) as stopped:
+            if isinstance(stopped, KeyboardInterrupt) and not self._struck:
+                raise  # somebody wants the benchmark itself to end
             error = stopped
         self._recover()
         bumps, at_blow = job.score()["bumps"], self._struck

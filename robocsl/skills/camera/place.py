@@ -30,7 +30,7 @@ _LONG = 0.17  # Anything longer is let go upright, since lying down it might spa
 _UPRIGHT, _LOW = (0.335, 0.26, -15), (0.33, 0.185, -62)
 """The fingertips' distance ahead and height, and the hand's pitch in degrees."""
 _WAIT_SECONDS = 3.0  # For someone to step out of the way.
-_TRIES, _FALL_SECONDS, _RELEASE_SECONDS = 4, 0.3, 7.0
+_TRIES, _FALL_SECONDS = 4, 0.3
 
 
 class Place:
@@ -43,14 +43,6 @@ class Place:
         if (bin := self._senses.world.bins.get(tag)) is None:
             return None
         return planned.nearest_reachable(bin.ahead(_DOCK).turned(math.pi), _DOCK_SLACK)
-
-    def estimate(self, tag: int, planned: Costmap) -> float:
-        dock = self.dock(tag, planned)
-        return (
-            math.inf
-            if dock is None
-            else self._go.estimate(float(planned.cost_to(dock))) + _RELEASE_SECONDS
-        )
 
     def run(self, tag: int, length: float) -> Delivery:
         """`binned` means that the tag was seen, and the hand was full and then empty over it."""

@@ -12,7 +12,7 @@ from robocsl.perception.camera.knocks import KNOCKED, warn_if_knocked
 from robocsl.robot.robot import Calibration, Robot
 from robocsl.skills.calibration import board
 from robocsl.skills.calibration.procedure import PoorFitError
-from tools.household.board import calibrated, described, errors, flawed, perfect, reach_error
+from tests.boards import calibrated, described, errors, flawed, perfect, reach_error
 
 
 @pytest.fixture

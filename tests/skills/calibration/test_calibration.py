@@ -14,7 +14,7 @@ from robocsl.skills.calibration import base, timing
 from robocsl.skills.calibration.procedure import PoorFitError, SimulatedOperator
 from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.world.routes import Segment, travel_seconds
-from tools.calibration import TARGETS, Workshop
+from tests.workshop import TARGETS, Workshop
 
 
 @pytest.fixture(autouse=True)

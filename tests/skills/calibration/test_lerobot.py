@@ -10,7 +10,7 @@ from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.robot.drivers.feetech.codec import word
 from robocsl.skills.calibration.lerobot import import_joints
 from robocsl.skills.calibration.lerobot_file import NAMES
-from tools.calibration import Workshop
+from tests.workshop import Workshop
 
 
 @pytest.fixture
