@@ -47,7 +47,7 @@ def attempts(name, choice, objects, seed, noise=1.0, at_random=False):
         except HardwareError as fault:
             print(f"  {sighting.kind} by {grasp} stopped the robot: {fault}")
         fate = physics.outcomes.fates[-1] if physics else None
-        is_binned = fate.was_lifted and fate.bin if fate else robot.delivered_to
+        is_binned = fate.was_lifted and fate.bin if fate else robot.delivery == "binned"
         yield sighting.kind, grasp, bool(is_binned), fate
 
 
