@@ -63,9 +63,12 @@ class Channel:
         return self._clock.now() - self._paused_seconds
 
     def publish(self, state: RunState) -> None:
-        self._note(state, self._events[-1].activity)
-        if self._status is not None:
-            self._status.publish(state)
+        """The file comes first, so that whoever has seen the event finds it there too."""
+        try:
+            if self._status is not None:
+                self._status.publish(state)
+        finally:
+            self._note(state, self._events[-1].activity)
 
     def say(self, activity: str) -> None:
         self._note(self._events[-1].state, activity)
