@@ -18,8 +18,9 @@ from robocsl.storage.records import INTERRUPTED, UNFINISHED, Record
 from robocsl.world.costmap import Costmap
 from robocsl.world.objects import Track
 
-_GLIMPSE_SECONDS = 12.0  # The most that it is worth to go and check one.
-_SEARCH_FIRST = 0.9  # In scans' times. A delivery takes the robot away, so near floor comes first.
+_GLIMPSE_SECONDS = 12.0  # The longest trip that is made to check an uncertain detection.
+# A delivery takes the robot away, so searching gets a head start of this share of a scan's time.
+_SEARCH_FIRST = 0.9
 _USUAL_SEARCH, _USUAL_JOB = 120.0, 60.0  # Seconds to find an object, and then to put it away.
 _LOG = logging.getLogger(__name__)
 
@@ -33,9 +34,9 @@ class Appraisal(NamedTuple):
 
 
 class Agenda:
-    """`is_moved` says whether a label's objects go anywhere. `checkpoint` runs between jobs.
+    """Chooses the nearest job. With a time limit and `appraise`, it chooses the most valuable.
 
-    With a time limit, a robot that can `appraise` objects from afar does what is worth most.
+    `is_moved` says whether objects with a label go in a bin. `checkpoint` runs between jobs.
     """
 
     def __init__(
@@ -151,7 +152,12 @@ class Agenda:
         return [(t, r) for t, r in met if r.settled_label and self._is_moved(r.settled_label)]
 
 
+def note_gone(journal: Journal, number: int) -> None:
+    """Record that an object is no longer on the floor, so nothing more is due for it."""
+    journal.add_grasp(replace(journal.record(number), grasp="gone", question=None))
+
+
 def close_unfinished(journal: Journal) -> None:
-    """Call this with an empty hand. Then only the object that is being handled is unfinished."""
+    """Mark the grasps that an earlier stop cut short. Call this only with an empty hand."""
     for record in [record for record in journal.records if record.grasp == UNFINISHED]:
         journal.add_grasp(replace(record, grasp=INTERRUPTED))

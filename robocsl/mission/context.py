@@ -19,11 +19,11 @@ class Context:
     training: Training
     learner_name: str
     seconds_left: Callable[[], float] = lambda: float("inf")
-    """Of the time that the owner has allowed."""
+    """Seconds until the owner's time limit."""
     waits: bool = False
     """Whether to stay ready for more objects and answers, once all else is done."""
     way_home: Callable[[], float] = lambda: 0.0
-    """The seconds to keep for that."""
+    """Seconds that the drive home would take. They are kept back from the time limit."""
 
     def is_late(self) -> bool:
         return self.channel.is_recalled or self.seconds_left() <= self.way_home()

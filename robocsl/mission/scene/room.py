@@ -9,7 +9,7 @@ import numpy as np
 
 from robocsl.decide.case import Reading
 from robocsl.decide.task import Measurement
-from robocsl.mission.agenda import Agenda, close_unfinished
+from robocsl.mission.agenda import Agenda, close_unfinished, note_gone
 from robocsl.mission.context import Context
 from robocsl.mission.scene.room_atlas import RoomAtlas
 from robocsl.mission.scene.visit import SceneVisit
@@ -27,14 +27,14 @@ from robocsl.world.objects import Track
 _START_SDS = 0.02, 0.02, math.radians(2)  # How well the robot is put at its start.
 _MIN_UNSEARCHED_SHARE = 0.03  # Of the floor. A warning is given for more than this.
 _TOO_WIDE = 1.85  # In object radii.
-_LEAST_STEP_BACK = 0.4
+_LEAST_STEP_BACK = 0.4  # Metres. It backs off to the distance of its lessons only if this far.
 _REST_SECONDS = 30.0  # Between two searches of a run that waits.
 _OUT_OF_REACH = "it is out of reach"
 _LOG = logging.getLogger(__name__)
 
 
 class RoomWork:
-    """It is also the locator, which a run may wrap to add labels."""
+    """Finds a room's objects. It is its own `locator`, unless a run wraps it to add labels."""
 
     def __init__(
         self, context: Context, robot: Manipulator, skills: RoomSkills, atlas: RoomAtlas
@@ -46,7 +46,7 @@ class RoomWork:
         self._told: dict[Track, Sighting] = {}
         self.locator: Locator = self
         self.track: Track | None = None
-        """Of the object that was last located."""
+        """The track of the object that was last located."""
 
     def follow(self, feed: Locator) -> None:
         """Handle only the objects that it names."""
@@ -94,7 +94,7 @@ class RoomWork:
                 x, y, _ = self._world.objects.place(track)
                 _LOG.warning("Warning: nothing is at x = %.2f m, y = %.2f m", x, y)
             if track.number:
-                self._note_gone(track.number)
+                note_gone(self.context.journal, track.number)
         return None
 
     def go_to(self, track: Track) -> Sighting | None:
@@ -207,10 +207,6 @@ class RoomWork:
     def _rest_so_far(self) -> float:
         return self.robot.clock.now() - self.context.channel.now()
 
-    def _note_gone(self, number: int) -> None:
-        journal = self.context.journal
-        journal.add_grasp(replace(journal.record(number), grasp="gone", question=None))
-
     def _note_finished(self) -> None:
         world, room = self._world, self.robot.scene.room
         assert room is not None
@@ -225,7 +221,7 @@ class RoomWork:
             _LOG.warning("Warning: %.0f%% of the floor could not be searched", 100 * share)
         for number in self.atlas.missing():
             _LOG.warning("Warning: object %d is no longer where it was", number)
-            self._note_gone(number)
+            note_gone(self.context.journal, number)
         self.atlas.is_finished = True
         self.atlas.save()
 

@@ -1,10 +1,9 @@
 """A run of a robot that works by sight: it is shown each object, or it searches the home."""
 
 import logging
-from dataclasses import replace
 
 from robocsl.config.world import LEAVE
-from robocsl.mission.agenda import Agenda, close_unfinished
+from robocsl.mission.agenda import Agenda, close_unfinished, note_gone
 from robocsl.mission.context import Context
 from robocsl.mission.sight.appraisal import Appraiser
 from robocsl.mission.sight.bearings import take_bearings
@@ -111,4 +110,4 @@ def _give_up_on_interrupted(journal: Journal) -> None:
     """The whole floor has been searched, so these lie in a bin or were met as new objects."""
     for record in [record for record in journal.records if record.grasp == INTERRUPTED]:
         _LOG.warning("Warning: object %d has not been recognised since a stop", record.number)
-        journal.add_grasp(replace(record, grasp="gone"))
+        note_gone(journal, record.number)
