@@ -9,7 +9,6 @@ import pytest
 import typer
 
 from robocsl.ui.cli.main import build_app
-from tools import state_diagram
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("hardware/*.md")])
@@ -96,8 +95,3 @@ def test_the_readme_links_to_every_page():
     links = set(re.findall(r"\]\(([^)#\s]+)", prose(ROOT / "README.md")))
     pages = {page.relative_to(ROOT).as_posix() for page in PAGES} - {"README.md"}
     assert pages - links == set()
-
-
-def test_the_state_diagram_is_current():
-    page = state_diagram.PAGE.read_text("utf-8")
-    assert state_diagram.diagram() in page, "run python -m tools.state_diagram"

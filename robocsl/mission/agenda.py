@@ -62,6 +62,8 @@ class Agenda:
             self._checkpoint()
             skills.approach.back_away()
             job = self._answered() or self._next_job()
+            if job is None and self._try_a_narrow_way():
+                continue
             if not isinstance(job, Pose):
                 return job
             self._context.channel.say("Searching the floor")
@@ -88,8 +90,16 @@ class Agenda:
         return [track for track in due if is_wanted[world.grid.cells(world.objects.place(track))]]
 
     def note_left(self) -> None:
-        """Tell the owner what there was no time for."""
-        if self._context.is_late() and self.named is None:
+        """Tell the owner what there was no time for, or no way to."""
+        if self.named is not None:
+            return
+        if area := self._skills.narrows.area_cut_off(self._skills.senses.world.in_part()):
+            _LOG.warning(
+                "Warning: at least %.1f square metres of floor were not searched, since the way "
+                "there is too narrow",
+                area,
+            )
+        if self._context.is_late():
             seen = sum(not track.is_a_glimpse for track in self.due())
             view = self._next_view(self._skills.go.costmap())
             if seen or view:
@@ -110,6 +120,10 @@ class Agenda:
         to_object, track = min(times, key=itemgetter(0), default=(math.inf, None))
         is_nearer = to_view < to_object + _SEARCH_FIRST * skills.driver.sight.seconds
         return view if is_nearer else track
+
+    def _try_a_narrow_way(self) -> bool:
+        within = self._skills.senses.world.in_part()
+        return self.named is None and self._skills.narrows.try_next(within)
 
     def _next_view(self, planned: Costmap) -> Pose | None:
         if self.named is not None:

@@ -46,6 +46,10 @@ class Detection:
     picture: Picture | None = None
     is_cut: bool = False
     """Whether only part of it was in view, so that it may be part of something else."""
+    colour: Floats | None = None
+    """Such that shade moves it little."""
+    may_be_shade: bool = False
+    """The hand's shadow looks like a small thing. So this one counts only if it was seen before."""
 
 
 class Echo(NamedTuple):

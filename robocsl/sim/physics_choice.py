@@ -9,7 +9,7 @@ from robocsl.config.scene import Scene
 from robocsl.errors import InputError, describe_unknown
 
 if TYPE_CHECKING:
-    from robocsl.sim.mujoco.physics import MujocoPhysics
+    from robocsl.sim.physics.scenes import MujocoPhysics
 
 Engine = Literal["builtin", "mujoco"]
 
@@ -28,7 +28,7 @@ class PhysicsChoice(NamedTuple):
             return None
         if find_spec("mujoco") is None:
             raise InputError("--physics mujoco needs an extra: pip install 'robocsl[mujoco]'")
-        from robocsl.sim.mujoco.physics import MujocoPhysics
+        from robocsl.sim.physics.scenes import MujocoPhysics
 
         model = None if self.makers_model is None else Path(self.makers_model)
         return MujocoPhysics(spec, scene, model, restarts)

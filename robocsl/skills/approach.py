@@ -17,6 +17,7 @@ Parking = Literal["parked", "gone", "unreachable"]
 
 _SIDES = np.arange(24) * np.pi / 12
 _ARM_ROOM, _AMPLE_ROOM, _CRAMPED_COST = 0.045, 0.2, 12.0
+_BOXED_IN_COST = 5.0  # In metres.
 _BASE_ROOM = 0.9  # Of the footprint, since the last of the way is straight and slow.
 _FACING, _SAME_SIDE = 0.4, 1.0  # Radians.
 _TRIES, _LOOKS, _PLANS = 4, 2, 12
@@ -111,6 +112,9 @@ class Approach:
             if (is_open := np.isfinite(costs)).any():
                 room[is_open] = self._room(track, _SIDES[is_open], distance, planned.obstacles)
                 costs = costs + _CRAMPED_COST * np.maximum(_AMPLE_ROOM - room, 0)
+                for back in np.linspace(0, self._berth.step_back, 4)[1:].tolist():
+                    behind = planned.cost_to([stand.ahead(-back) for stand in stands])
+                    costs = costs + _BOXED_IN_COST * np.isinf(behind)
             if (room >= 0).any():
                 return stands[int(np.where(room >= 0, costs, np.inf).argmin())]
         return None

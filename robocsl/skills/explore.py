@@ -32,16 +32,24 @@ class Explore:
         self._senses, self._go, self._driver = senses, go, driver
         self._unreached: list[Pose] = []
         self._fruitless: list[Pose] = []
+        self.abandoned: list[Floats] = []
+        """Points of floor that were to be searched from a view that could not be reached."""
 
     def look_around(self) -> None:
-        self._fruitless = []
+        self._fruitless, self.abandoned = [], []
         self._driver.scan(self._senses.pose.heading + HEADINGS)
 
     def next_view(
         self, planned: Costmap, toward: Pose | None = None, within: Bools | bool = True
     ) -> Pose | None:
         """Where to look from next, preferably near `toward`. None if no view is worth taking."""
-        best = partial(self._best_view, planned, toward, self.wanted(planned) * within)
+        is_abandoned = np.zeros_like(planned.obstacles)
+        for points in self.abandoned:
+            is_abandoned[planned.grid.cells(points)] = True
+        wanted = (
+            self.wanted(planned) * within * ~ndimage.binary_dilation(is_abandoned, iterations=2)
+        )
+        best = partial(self._best_view, planned, toward, wanted)
         return self._senses.robot.computer.run(best, _SECONDS)
 
     def run(self, view: Pose, interrupt: Callable[[], bool] = lambda: False) -> None:
@@ -64,9 +72,11 @@ class Explore:
         # What a view has failed to show is given up, the nearest first, so that the search ends.
         after = Costmap(senses.world, senses.pose)
         unseen = np.minimum(self._fans(after, self.wanted(after), np.array([view[:2]]))[1], gains)
-        if unseen.sum() > (1 - _FAIR_SHARE) * gains.sum():
+        if arrived is None:
+            self.abandoned.append(points[unseen > 0])
+        elif unseen.sum() > (1 - _FAIR_SHARE) * gains.sum():
             by_range = np.cumsum(unseen.sum(axis=(0, 1)))
-            is_near = np.append(0, by_range[:-1]) <= by_range[-1] * (0.6 if arrived else 1)
+            is_near = np.append(0, by_range[:-1]) <= by_range[-1] * 0.6
             senses.world.count_as_searched(points[(unseen > 0) & is_near])
         if senses.world.grid.is_searched.sum() == searched:
             self._fruitless.append(view)

@@ -58,6 +58,8 @@ class Berth(NamedTuple):
     """How far from a staging it may stand."""
     passes_over: bool
     """Whether the hand stays above other objects."""
+    step_back: float = 0.0
+    """How far behind a staging it measures from, if there is room."""
 
 
 class Driver(Protocol):

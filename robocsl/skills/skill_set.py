@@ -3,6 +3,7 @@
 from robocsl.skills.approach import Approach
 from robocsl.skills.explore import Explore
 from robocsl.skills.go import Go
+from robocsl.skills.narrows import Narrows
 from robocsl.skills.senses import Driver, Senses
 
 
@@ -11,5 +12,6 @@ class MobileSkills:
         self.robot, self.senses, self.driver = senses.robot, senses, driver
         self.go = Go(senses, driver)
         self.explore = Explore(senses, self.go, driver)
+        self.narrows = Narrows(senses, self.go, driver, self.explore)
         self.approach = Approach(senses, self.go, driver)
         self.has_bearings = False

@@ -37,6 +37,7 @@ class StoredRecord(Stored[Record], stores=Record):
     is_late: bool = False
     wait_seconds: float = 0.0
     tries: tuple[tuple[str, str], ...] = ()
+    grasp_views: tuple[int, ...] = ()
     trial_seconds: float = 0.0
     disturbed: bool = False
     skipped: str | None = None

@@ -54,6 +54,8 @@ class Record:
     wait_seconds: float = 0.0
     tries: tuple[tuple[str, str], ...] = ()
     """Each grasp of a trial or a retry, with its outcome."""
+    grasp_views: tuple[int, ...] = ()
+    """For a robot that works by sight, how many views shaped each of those."""
     trial_seconds: float = 0.0
     disturbed: bool = False
     """Whether the trial knocked the object over or away."""

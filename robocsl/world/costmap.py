@@ -21,6 +21,7 @@ _NEAR_GOAL, _ESCAPE_RANGE, _STAND_BACK = 2.5, 2.25, 2.5  # In the base's radii.
 _SHUT = 0.15  # Round a block that has been looked at enough.
 _HOLE = np.ones((5, 5), bool)  # Unseen floor that is no larger is driven at, and looked at first.
 _BLIND = 0.4  # The same holds this near the base, where the cameras must look down to see.
+_THIN = 0.5  # Of the radius.
 _SMOOTHING = 2.0  # Cells.
 
 
@@ -101,6 +102,15 @@ class Costmap:
         stand = Pose(*stands[-1].tolist()) if len(stands) else self.pose
         return stand, Pose(*block.tolist())
 
+    def squeezed(self, shut: Sequence[Pose]) -> "Costmap":
+        """The costmap of a much thinner robot, which doubts all that it may, but for `shut`."""
+        world = self._world
+        thin = Costmap(world, self.pose, world.doubted(None) | world.stray_overhangs())
+        thin.radius = _THIN * self.radius
+        for place in shut:
+            thin.obstacles |= self.grid.disc(place, self.radius)
+        return thin
+
     def path_to(self, goal: Pose) -> Floats:
         """Points about a cell apart, from the robot to a goal that it can reach."""
         cells = self._search[0].traceback(tuple(map(int, self.grid.cells(goal))))
@@ -116,10 +126,11 @@ class Costmap:
         is_floor = ndimage.binary_closing(grid.is_free | self._doubted, _HOLE)
         is_floor |= grid.disc(self.pose, _BLIND)
         crowding = np.clip((_COMFORT - self.clearance / radius) / (_COMFORT - 1), 0, None) ** 2
-        effort = 1 + _CROWDING_COST * crowding
+        effort, was_clear = 1 + _CROWDING_COST * crowding, np.isfinite(grid.seen_at)
         for cost, cells in (
             (_UNSEEN_COST, ~is_floor & ~self.obstacles),
-            (_DOUBT_COST, self._doubted),
+            (_DOUBT_COST, self._doubted & ~was_clear),
+            (_UNSEEN_COST, self._doubted & was_clear),  # whoever stood there has probably gone
             (_BUMP_COST, self._world.bumps() > 0),
         ):
             effort += cost * (self._distances_from(cells) < radius + grid.cell / 2)

@@ -17,7 +17,8 @@ _BOUNDS = -1.0, 3.0
 _OCCUPIED, _FREE, _CERTAIN = 0.3, -0.1, 1.6
 _NEWCOMER = 1.4  # The bound on floor that was once clear. One trusted miss shows that it has left.
 _PASSED = 0.18
-_RECENT_SECONDS = 20.0
+_RECENT_SECONDS, _PAUSE_SECONDS = 20.0, 6.0  # A hit is believed so long; on once clear floor, less.
+_LONG_STAY = 9.0  # Seconds. What stays so long, where the robot has never driven, is no passer-by.
 _TRUSTED = 0.6
 _GROWTH = 40  # Cells.
 _SPOT_SPACING = 0.0175  # So that spots at any angle miss none of the finest cells.
@@ -50,6 +51,8 @@ class Grid:
         """When each cell was last seen to be clear, from near enough to trust."""
         self.hit_at = self.seen_at.copy()
         """Likewise, when it was last seen to be blocked."""
+        self.blocked_since = self.seen_at.copy()
+        """When it was first seen to be blocked, after it was last seen to be clear."""
         self.is_searched = np.zeros(shape, bool)
 
     @property
@@ -72,9 +75,12 @@ class Grid:
 
     def is_doubtful(self, now: float) -> Bools:
         """Obstacles that may not be there: seen only from afar, or come lately, as people do."""
-        is_weak = (self.log_odds < _CERTAIN) | np.isfinite(self.seen_at)
+        has_stayed = (self.hit_at > self.blocked_since + _LONG_STAY) & (self.overhead >= 0)
+        was_clear = np.isfinite(self.seen_at)
+        is_weak = np.where(was_clear, ~has_stayed, self.log_odds < _CERTAIN)
         is_weak &= self.overhead < _CERTAIN
-        return self.is_occupied & is_weak & (now - self.hit_at > _RECENT_SECONDS)
+        is_old = now - self.hit_at > np.where(was_clear, _PAUSE_SECONDS, _RECENT_SECONDS)
+        return np.asarray(self.is_occupied & is_weak & is_old)
 
     def cells(self, points: object) -> Cells:
         """The cell of each x and y. A point outside the grid gets the nearest one."""
@@ -106,7 +112,10 @@ class Grid:
         self._add_overhangs(pose, overhangs)
         self.seen_at[self.cells(free[free[:, 2] > _TRUSTED])] = evidence.time
         for rows in (occupied, overhangs):
-            self.hit_at[self.cells(rows[rows[:, 2] > _TRUSTED])] = evidence.time
+            cells = self.cells(rows[rows[:, 2] > _TRUSTED])
+            is_new = self.hit_at[cells] <= self.seen_at[cells]
+            self.blocked_since[cells] = np.where(is_new, evidence.time, self.blocked_since[cells])
+            self.hit_at[cells] = evidence.time
         self.is_searched[self.cells(searched)] = True
 
     def _add_overhangs(self, pose: Pose, overhangs: Floats) -> None:
@@ -138,9 +147,9 @@ class Grid:
                 np.pad(self.overhead, widths),
             )
             self.is_searched = np.pad(self.is_searched, widths)
-            self.seen_at, self.hit_at = (
+            self.seen_at, self.hit_at, self.blocked_since = (
                 np.pad(times, widths, constant_values=-np.inf)
-                for times in (self.seen_at, self.hit_at)
+                for times in (self.seen_at, self.hit_at, self.blocked_since)
             )
 
 

@@ -13,6 +13,9 @@ from robocsl.robot.kinematics.frames import Pose
 
 _GATE, _GATE_SHARE = 0.07, 0.1  # Metres; and a share of the distance, for each of two sightings.
 _DRIFT_GATE, _DRIFT_NODES = 0.12, 15  # Added for a track that was last seen so many nodes ago.
+_FOUND_WITHIN = 0.2  # Of where a track should be, for an object that is looked for.
+_UNLIKE = 0.5  # Colours this far apart count as much against a match as the edge of the gate.
+_NO_MATCH = 2.0
 _SEEN_THROUGH = 0.03  # Clear floor all round a track, this near, shows that nothing is there.
 
 
@@ -26,6 +29,7 @@ class Track:
     """From which it was placed."""
     picture: Picture | None
     picture_distance: float
+    colour: Floats | None = None
     support: float = 1.0
     """It rises with each sighting, and falls when the place is seen to be bare."""
     is_settled: bool = False
@@ -52,6 +56,16 @@ class Objects:
     def remove(self, track: Track) -> None:
         self.tracks = [other for other in self.tracks if other is not track]
 
+    def find(self, track: Track, node: int, detections: Sequence[Detection]) -> bool:
+        """Take the likeliest of the latest detections to be this track, if any is near enough."""
+        origin, reach = self._pose_of(node), _FOUND_WITHIN + track.radius
+        expected = self.place(track).seen_from(origin)
+        near = [each for each in detections if each.place.distance_to(expected) < reach]
+        if near:
+            costs = [d.place.distance_to(expected) / reach + _unlikeness(track, d) for d in near]
+            self.move(track, node, near[np.argmin(costs)])
+        return bool(near)
+
     def move(self, track: Track, node: int, detection: Detection) -> None:
         """The detection is known to be of this track, so any other track of it is a double."""
         doubles = [
@@ -72,7 +86,7 @@ class Objects:
         track = Track(
             node, detection.place, detection.radius, distance, detection.picture, distance
         )
-        track.support = _support(detection)
+        track.colour, track.support = detection.colour, _support(detection)
         self.tracks.append(track)
         return track
 
@@ -80,13 +94,13 @@ class Objects:
         """`clear` is the floor that was seen well, in the node's frame."""
         tracks, origin = self.tracks.copy(), self._pose_of(node)
         places = [self.place(track).seen_from(origin) for track in tracks]
-        costs = np.zeros((len(tracks), len(detections)))
+        costs = np.full((len(tracks), len(detections)), _NO_MATCH)
         for i, j in np.ndindex(costs.shape):
-            gate = _gate(tracks[i], detections[j], node)
-            costs[i, j] = min(places[i].distance_to(detections[j].place) / gate, 1)
-        pairs = {
-            i: j for i, j in zip(*linear_sum_assignment(costs), strict=True) if costs[i, j] < 1
-        }
+            gap = places[i].distance_to(detections[j].place) / _gate(tracks[i], detections[j], node)
+            if gap < 1:
+                costs[i, j] = gap + _unlikeness(tracks[i], detections[j])
+        matches = zip(*linear_sum_assignment(costs), strict=True)
+        pairs = {i: j for i, j in matches if costs[i, j] < _NO_MATCH}
         for i, (track, place) in enumerate(zip(tracks, places, strict=True)):
             if i in pairs:
                 _refresh(track, node, detections[pairs[i]])
@@ -95,13 +109,20 @@ class Objects:
         self.tracks = [track for track in tracks if track.support > 0]
         for j, detection in enumerate(detections):
             # The finger can cut one object in two, and its second part is no new object.
-            is_part = detection.is_cut and (costs[:, j] < 1).any()
-            if j not in pairs.values() and not is_part:
+            is_part = detection.is_cut and (costs[:, j] < _NO_MATCH).any()
+            if j not in pairs.values() and not (is_part or detection.may_be_shade):
                 self.add(node, detection)
 
 
 def _support(detection: Detection) -> float:
     return 0.4 if detection.is_cut else 1.0
+
+
+def _unlikeness(track: Track, detection: Detection) -> float:
+    """Neighbours lie closer together than the pose may drift, so colour must tell them apart."""
+    if track.colour is None or detection.colour is None:
+        return 0.0
+    return min(float(np.linalg.norm(track.colour - detection.colour)) / _UNLIKE, _NO_MATCH)
 
 
 def _gate(track: Track, detection: Detection, node: int) -> float:
@@ -118,6 +139,7 @@ def _refresh(track: Track, node: int, detection: Detection) -> None:
         track.distance = detection.distance
     if is_whole and (track.picture is None or detection.distance < track.picture_distance):
         track.picture, track.picture_distance = detection.picture, detection.distance
+        track.colour = detection.colour
 
 
 def _is_bare(place: Pose, clear: Floats) -> bool:

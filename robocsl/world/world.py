@@ -26,6 +26,8 @@ _UNDER_BASE, _BIN_SLACK = 0.6, 0.05  # A share of the footprint; and metres.
 _BELIEVED_RANGE = 0.65
 _TRAIL_STEPS = 40  # From one node to the next.
 _NEAR_TRUST, _INTRUDER_SPOTS = 0.5, 8
+_STRIDE_SECONDS = 2.0
+_STRAY_CELLS, _STRAY_SHARE = 7, 0.1  # The side of a square; and the share of it.
 _NOTHING = np.zeros((0, 3))
 
 
@@ -98,7 +100,9 @@ class World:
         if self._has_intruder(percept.occupied):
             self.intruded_at = percept.time
         under = disc_of_spots(Pose(0, 0), _UNDER_BASE * self.footprint.radius)
-        overhangs = np.vstack([percept.overhangs, under * [1, 1, -3]])
+        # To stereo from two moments, a person's stride looks like the edge of a shelf.
+        is_still = percept.time - self.intruded_at > _STRIDE_SECONDS
+        overhangs = np.vstack([percept.overhangs if is_still else _NOTHING, under * [1, 1, -3]])
         free, searched = np.vstack([percept.free, under]), np.vstack([percept.searched, under])
         self._note(Evidence(percept.time, free, percept.occupied, overhangs, searched))
         found = [each for each in percept.detections if not self._is_in_a_bin(each.place)]
@@ -110,6 +114,22 @@ class World:
         spots = disc_of_spots(centre, radius, 0.9 if what == "blocked" else 5.0)
         layers = (spots if what == each else _NOTHING for each in ("free", "blocked", "tall"))
         self._note(Evidence._make([self.time, *layers, spots]))
+
+    def stray_overhangs(self) -> Bools:
+        """Cells of overhang that are too few for a shelf. Standing still cannot disprove them."""
+        grid = self.grid
+        share = ndimage.uniform_filter(grid.is_tall.astype(float), _STRAY_CELLS)
+        return np.asarray(grid.is_tall & grid.is_clear & (share < _STRAY_SHARE))
+
+    def forget_stray_overhangs(self, place: Pose, radius: float) -> None:
+        """A real one is found again, as the robot drives at it."""
+        points = self.grid.points(
+            np.argwhere(self.stray_overhangs() & self.grid.disc(place, radius))
+        )
+        origin = Pose(0, 0).seen_from(self.graph.pose(self.graph.last))
+        for x, y in placed(origin, points).tolist():
+            spots = disc_of_spots(Pose(x, y), self.grid.cell, -5.0)
+            self._note(Evidence(self.time, _NOTHING, _NOTHING, spots, _NOTHING))
 
     def forget_floor(self) -> None:
         self._evidence, self._first_node = [], self.graph.last

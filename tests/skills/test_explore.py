@@ -1,8 +1,11 @@
 from unittest.mock import Mock
 
+import pytest
+
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.skills.camera.driver import CameraDriver
 from robocsl.skills.explore import Explore
+from robocsl.skills.narrows import Narrows
 from robocsl.world.costmap import Costmap
 from tests.homes import surveyed
 
@@ -17,3 +20,19 @@ def test_a_view_that_shows_nothing_new_is_not_taken_again():
     explore, planned = Explore(senses, Mock(), driver), Costmap(world, Pose(0, 0))
     explore.run(first := explore.next_view(planned))
     assert explore.next_view(planned).distance_to(first) > 0.1
+
+
+def test_a_door_that_looks_too_narrow_is_looked_at_once_and_then_reported():
+    walls = (1.7, 0, 1.8, 0.85), (1.7, 1.15, 1.8, 2)
+    world = surveyed(Pose(0.5, 1), (0, 0, 3.5, 2), walls)
+    world.grid.is_searched &= ~world.grid.disc(Pose(2.4, 0), 1.1)
+    go = Mock(costmap=lambda: Costmap(world, Pose(0, 0)))
+    driver = Mock(sight=CameraDriver.sight, berth=CameraDriver.berth, speed=0.2)
+    senses = Mock(world=world, pose=Pose(0, 0))
+    narrows = Narrows(senses, go, driver, Explore(senses, go, driver))
+    assert narrows.try_next()
+    assert driver.look_at.call_args.args[0].distance_to(Pose(1.25, 0)) < 0.15
+    assert not narrows.try_next()
+    assert narrows.area_cut_off() == pytest.approx(3, abs=0.5)
+    world.grid.is_searched[:] = True
+    assert narrows.area_cut_off() == 0

@@ -72,3 +72,10 @@ def test_one_look_outweighs_an_earlier_map():
     grid.expect(np.array([[0.0, 1.0]]), np.array([SPOT]))
     assert (state(grid, (0, 1)), state(grid)) == ("free", "occupied")
     assert state(see(grid, "free")) == "free"
+
+
+def test_a_wall_that_was_once_taken_for_floor_is_believed_when_it_has_stayed():
+    grid = see(see(see(Grid(), "free"), "occupied", time=1), "occupied", time=30)
+    assert not grid.is_doubtful(100).any()
+    see(see(grid, "free", time=40), "occupied", time=50)
+    assert grid.is_doubtful(100).sum() == 1

@@ -66,3 +66,15 @@ def test_what_lies_in_a_bin_is_no_loose_object():
     found = seen(1.15, 0), seen(0.7, 0), seen(-0.6, 0)
     world.update(Percept(1.0, Pose(0, 0), detections=found))
     assert [track.place.x for track in world.objects.tracks] == [0.7, -0.6]
+
+
+def test_colour_tells_neighbours_apart_after_the_pose_has_drifted_by_their_gap(objects):
+    def coloured(y, colour):
+        return Detection(Pose(0.5, y), 0.03, 0.5, colour=np.array(colour))
+
+    red, blue = (0.6, 0, -0.3), (-0.4, 0, 0.5)
+    objects.update(0, [coloured(0.0, red)], UNSEEN)
+    (track,) = objects.tracks
+    assert objects.find(track, 0, [coloured(0.01, blue), coloured(0.13, red)])
+    assert objects.place(track).y == 0.13
+    assert not objects.find(track, 0, [coloured(0.5, red)])

@@ -39,6 +39,7 @@ def write_world(path, rows, floor, goes_in, **keys):
     ]
     if "map" in keys:
         keys["map"] = str(data / "homes" / f"{keys['map']}.yaml")
-    world = {"floor": str(data / "floors" / f"{floor}.jpg"), "bins": list(_BINS), **keys}
+    picture = data / "floors" / f"{floor}.jpg"
+    world = {"floor": str(picture) if picture.exists() else floor, "bins": list(_BINS), **keys}
     path.write_text(yaml.safe_dump(world | {"goes_in": goes_in, "objects": objects}), "utf-8")
     return path

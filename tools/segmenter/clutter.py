@@ -1,10 +1,13 @@
 """Random objects and floors, far more varied than the presets. Lengths are in millimetres."""
 
 import colorsys
+import string
+from dataclasses import replace
 
 import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
+from skimage import data
 
 from robocsl.sim.home.props import Piece, assembled, ellipsoid, tube
 from robocsl.sim.home.textures import generate
@@ -45,6 +48,49 @@ def random_shape(rng, floor_colour):
     colours = [main if rng.random() < 0.6 else random_colour(rng) for _ in groups]
     pieces = [Piece(g, c, rng.choice(PATTERNS)) for g, c in zip(groups, colours, strict=True)]
     return assembled(pieces, rng)
+
+
+def lifelike_shape(rng, floor_colour):
+    """A packet, a tin or a figure, which is printed or painted as real ones are."""
+    if is_packet := rng.random() < 0.45:
+        half = rng.uniform([20, 15, 9], [50, 35, 25]) * [rng.choice([1, 1, 2]), 1, 1]
+        solid = _solid(rng, half) if rng.random() < 0.3 else box(*((-h, h) for h in half))
+        shape = assembled([Piece([solid], (1, 1, 1))], rng)
+    else:
+        shape = random_shape(rng, floor_colour)
+    texture = _label(rng) if is_packet else cv2.GaussianBlur(_photograph(rng), (0, 0), 2)
+    scale = rng.uniform(0.7, 1.6) if is_packet else rng.uniform(0.3, 1)
+    surfaces = (replace(each, texture=texture, uv=each.uv * scale) for each in shape.surfaces)
+    return replace(shape, surfaces=tuple(surfaces))
+
+
+def _photograph(rng):
+    """Part of one of scikit-image's samples, in another hue."""
+    picture = rng.choice([data.astronaut, data.coffee, data.chelsea, data.rocket])()
+    side = rng.integers(60, 280)
+    row, column = rng.integers(np.subtract(picture.shape[:2], side))
+    part = picture[row : row + side, column : column + side, rng.permutation(3)]
+    return cv2.resize(part, (256, 256))
+
+
+def _label(rng):
+    """A coloured ground, with a picture, a name and panels of small print."""
+    label = np.full((256, 256, 3), np.multiply(random_colour(rng), 255), np.uint8)
+    letters = list(string.ascii_letters + " " * 9)
+    for _ in range(rng.integers(2, 6)):
+        (x, y), (width, height) = rng.integers(0, 190, 2).tolist(), rng.integers(50, 170, 2)
+        panel, chance = label[y : y + height, x : x + width].copy(), rng.random()
+        if chance < 0.3:
+            panel = cv2.resize(_photograph(rng), panel.shape[1::-1])
+        elif chance < 0.7:
+            panel[:] = rng.uniform(170, 250)
+            for line in range(8, height, rng.integers(7, 12)):
+                cv2.putText(panel, "".join(rng.choice(letters, 40)), (2, line), 0, 0.25, (40,) * 3)
+        else:
+            ink = np.multiply(random_colour(rng), 255).tolist()
+            cv2.putText(panel, "".join(rng.choice(letters, 7)), (2, 40), 2, 1.2, ink, 3)
+        label[y : y + height, x : x + width] = panel
+    return label
 
 
 def _solid(rng, half):

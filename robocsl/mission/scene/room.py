@@ -27,9 +27,9 @@ from robocsl.world.objects import Track
 _START_SDS = 0.02, 0.02, math.radians(2)  # How well the robot is put at its start.
 _MIN_UNSEARCHED_SHARE = 0.03  # Of the floor. A warning is given for more than this.
 _TOO_WIDE = 1.85  # In object radii.
-_LEAST_STEP_BACK = 0.4  # Metres. It backs off to the distance of its lessons only if this far.
+_NEAR_ENOUGH = 0.15  # Metres, to the distance from which it had its lessons.
 _REST_SECONDS = 30.0  # Between two searches of a run that waits.
-_OUT_OF_REACH = "it is out of reach"
+_OUT_OF_REACH, _TOO_NEAR = "it is out of reach", "there is no room to measure it as it was taught"
 _LOG = logging.getLogger(__name__)
 
 
@@ -117,18 +117,24 @@ class RoomWork:
         target = place._replace(heading=wrap(place.facing(Pose(0, 0)).heading - side))
         if parking != "parked":
             return Sighting(target, leeway=-math.inf)
+        if self.shortfall(track) > _NEAR_ENOUGH:
+            width = None
         return Sighting(target, width=width, leeway=self._leeway())
 
+    def shortfall(self, track: Track) -> float:
+        """How much nearer it stands than it did for its lessons, if that matters."""
+        berth, place = self.skills.driver.berth, self._world.objects.place(track)
+        taught_from = berth.stagings[0] + berth.step_back
+        return (taught_from - self.skills.senses.pose.distance_to(place)) * bool(berth.step_back)
+
     def _stand_as_taught(self, track: Track) -> bool:
-        """Back off and look again, if the lessons were from afar. A beam narrows with range."""
-        senses, spec = self.skills.senses, self.robot.spec
-        gap = senses.pose.distance_to(self._world.objects.place(track))
-        gap -= spec.arm.torso_ahead + spec.sonar.rest_reach
-        back = min(self.robot.scene.start.distance.typical - gap, self._leeway())
-        if back < _LEAST_STEP_BACK:
-            return False
-        senses.robot.step(Pose(-back, 0))
-        return self.skills.driver.pinpoint(track)
+        """Back off and look again. The second step corrects for a first sighting from too near."""
+        has_moved = False
+        for _ in range(2):
+            if abs(back := min(self.shortfall(track), self._leeway())) > _NEAR_ENOUGH / 3:
+                self.skills.robot.step(Pose(-back, 0))
+                has_moved = self.skills.driver.pinpoint(track)
+        return has_moved
 
     def _leeway(self) -> float:
         """How far the base could back off in a straight line."""
@@ -230,18 +236,21 @@ class RoomVisit(SceneVisit):
     def __init__(self, work: RoomWork, track: Track, sighting: Sighting) -> None:
         super().__init__(work.context, work.robot, sighting)
         self._work, self._track, self.number = work, track, track.number
+        self._hindrance = None if self._is_in_reach else _OUT_OF_REACH
+        if self._is_in_reach and work.shortfall(track) > _NEAR_ENOUGH:
+            self._hindrance = _TOO_NEAR
         work.robot.delivering.on_lifted = partial(work.skills.courier.note_lifted, track)
 
     def measure(self, measurement: Measurement) -> Reading:
-        return self._sensing.measure(measurement, None if self._is_in_reach else _OUT_OF_REACH)
+        return self._sensing.measure(measurement, self._hindrance)
 
     def note(self, record: Record) -> None:
         self._track.number = record.number
         self._work.atlas.save()
 
     def intend(self, record: Record, label: str | None) -> Record:
-        if label is None and not self._is_in_reach:
-            return replace(record, question=f"{_OUT_OF_REACH}, and was not recognised")
+        if label is None and self._hindrance:
+            return replace(record, question=f"{self._hindrance}, so it was not recognised")
         return super().intend(record, label)
 
     def deliver(self, record: Record, label: str) -> Record:

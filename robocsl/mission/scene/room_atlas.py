@@ -22,7 +22,6 @@ from robocsl.storage.room_map import (
 from robocsl.world.objects import Track
 
 _MAX_PATH_POINTS = 2000
-_ANY_TURN = Pose(0, 0, math.tau)
 
 
 class RoomAtlas:
@@ -94,7 +93,9 @@ class RoomAtlas:
         if self._folder is None:
             return
         if self._in_doubt is not None:  # it is turning to find its place
-            step = _ANY_TURN
+            turns = self._in_doubt.heading, step.heading if step else 0.0
+            pose = pose.turned(sum(min(turn, 0) for turn in turns))
+            step = Pose(0, 0, sum(map(abs, turns)))
         covariance = world.estimate(self._skills.robot.odometry).covariance
         sd = math.sqrt(np.linalg.eigvalsh(covariance[:2, :2]).max())
         moved = max(math.hypot(*each[:2]) for each in (step or (0, 0), self._in_doubt or (0, 0)))

@@ -84,9 +84,10 @@ def find_bin(skills: SkillSet, tag: int, is_late: Callable[[], bool]) -> bool:
         view = skills.explore.next_view(
             skills.go.costmap(), likely and likely.ahead(_PAIR_DISTANCE)
         )
-        if view is None or is_late():
+        if is_late() or not (view or skills.narrows.try_next()):
             return False
-        skills.explore.run(view, is_found)
+        if view:
+            skills.explore.run(view, is_found)
     align_front_camera(skills)
     return True
 

@@ -1,9 +1,12 @@
 """Gets one object from the floor into its bin, trying again differently where that may help."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
+from robocsl.decide.planning.grasping import GraspProblem
 from robocsl.errors import MeasurementError
 from robocsl.perception.camera.hull import Hull
 from robocsl.robot.kinematics.frames import Pose
@@ -14,8 +17,6 @@ from robocsl.skills.camera.skill_set import SkillSet
 from robocsl.skills.camera.viewpoints import STANDOFF
 from robocsl.world.objects import Track
 
-MAX_TRIES = 4
-
 _ROLLED, _OFF_CENTRE = 0.6, 0.045  # How far a dropped object is sought; and may be from its place.
 _TOO_WIDE = 0.85  # Of the jaw's opening.
 _PROBLEMS = {
@@ -25,39 +26,55 @@ _PROBLEMS = {
 }
 
 
+class Order(NamedTuple):
+    """What is to be done with an object."""
+
+    bin: str
+    tag: int
+    grasping: GraspProblem
+    is_same: Callable[[], bool]
+    """Whether what the base is parked at is still that object, and not one of its neighbours."""
+
+
 @dataclass
 class Delivery:
     """How it went. Unless `is_binned`, `problem` says why not, in words for the owner."""
 
     tries: list[tuple[str, str]] = field(default_factory=list)
     """Each grasp's name, and its outcome."""
+    views: list[int] = field(default_factory=list)
     is_binned: bool = False
     problem: str | None = None
     grasp_seconds: float = 0.0
     """Up to the first hold, or the last try."""
 
 
-def deliver(skills: SkillSet, track: Track, bin: str, tag: int) -> Delivery:
+def deliver(skills: SkillSet, track: Track, order: Order) -> Delivery:
     """The base is parked at the object."""
     done, failed, began = Delivery(), list[Grasp](), skills.robot.clock.now()
-    while len(done.tries) < MAX_TRIES:
+    while views := order.grasping.best_step(skills.look.taken, tuple(done.views)).views:
         try:
-            hull = _centred_hull(skills, track, is_retry=bool(done.tries))
+            hull = _centred_hull(skills, track, order, views, is_retry=bool(done.tries))
+            grasp = _best_grasp(skills, hull, failed) if hull else None
+            if hull and not grasp and (hull := skills.look.shape()):  # more views carve it thinner
+                grasp = _best_grasp(skills, hull, failed)
         except MeasurementError as error:
             done.problem = str(error)
             return done
-        grasp = None if hull is None else _best_grasp(skills, hull, failed)
         if hull is None or grasp is None:
             done.problem = _why_no_grasp(skills, hull, done)
             return done
+        done.views.append(skills.look.taken)
         outcome: str = skills.pick.run(grasp)
+        skills.look.forget()
         if "held" not in dict(done.tries).values():
             done.grasp_seconds = skills.robot.clock.now() - began
         done.tries.append((grasp.name, outcome))
         failed.append(grasp)
-        if outcome == "held" and _carry(skills, track, hull, bin, tag, done):
+        if outcome == "held" and _carry(skills, track, hull, order, done):
             return done
-    done.problem = f"{MAX_TRIES} grasps failed: {', '.join(outcome for _, outcome in done.tries)}"
+    outcomes = ", ".join(outcome for _, outcome in done.tries)
+    done.problem = f"every grasp failed: {outcomes}" if outcomes else "its kind has never been held"
     return done
 
 
@@ -67,22 +84,21 @@ def _best_grasp(skills: SkillSet, hull: Hull, failed: list[Grasp]) -> Grasp | No
     return robot.computer.run(lambda: next(ranked, None), grasps.SECONDS)
 
 
-def _centred_hull(skills: SkillSet, track: Track, is_retry: bool) -> Hull | None:
+def _centred_hull(
+    skills: SkillSet, track: Track, order: Order, views: int, is_retry: bool
+) -> Hull | None:
     """The object's hull, after parking again if it has moved or was placed badly."""
-    if is_retry:
-        skills.look.forget()
-    hull = skills.look.shape() if skills.approach.is_parked else None
-    if hull is None or np.hypot(*(hull.centre - [STANDOFF, 0])) > _OFF_CENTRE:
-        skills.look.forget()
-        if skills.approach.is_parked:
-            if hull is not None:
-                skills.senses.world.objects.relocate(
-                    track, skills.senses.pose.then(Pose(*hull.centre))
-                )
-            skills.approach.back_away()
-        if not (is_retry and hull is None) or _find_fallen(skills, track):
-            return skills.look.shape() if skills.approach.run(track) == "parked" else None
-    return hull
+    hull = skills.look.shape(views) if skills.approach.is_parked else None
+    if hull is not None and np.hypot(*(hull.centre - [STANDOFF, 0])) < _OFF_CENTRE:
+        return hull
+    skills.look.forget()
+    if hull is not None:
+        skills.senses.world.objects.relocate(track, skills.senses.pose.then(Pose(*hull.centre)))
+    skills.approach.back_away()
+    is_found = hull is not None or not is_retry or _find_fallen(skills, track)
+    if is_found and skills.approach.run(track) == "parked" and order.is_same():
+        return skills.look.shape(views)
+    return None
 
 
 def _find_fallen(skills: SkillSet, track: Track) -> bool:
@@ -105,7 +121,7 @@ def _find_fallen(skills: SkillSet, track: Track) -> bool:
     return False
 
 
-def _carry(skills: SkillSet, track: Track, hull: Hull, bin: str, tag: int, done: Delivery) -> bool:
+def _carry(skills: SkillSet, track: Track, hull: Hull, order: Order, done: Delivery) -> bool:
     """Return False if the object was dropped, and is worth picking up again."""
     senses, world = skills.senses, skills.senses.world
     world.objects.remove(track)
@@ -113,12 +129,12 @@ def _carry(skills: SkillSet, track: Track, hull: Hull, bin: str, tag: int, done:
     world.mark(lay_at, min(hull.length / 2 + 0.05, 0.09), "free")
     senses.set_carrying(True)
     skills.approach.back_away()
-    ending = skills.place.run(tag, hull.length)
+    ending = skills.place.run(order.tag, hull.length)
     if ending == "dropped":
         done.tries[-1] = done.tries[-1][0], ending
         skills.driver.step_back()
     elif ending != "binned":
-        done.problem = _PROBLEMS[ending].format(bin) + ", so it was put down"
+        done.problem = _PROBLEMS[ending].format(order.bin) + ", so it was put down"
         skills.place.put_aside()
         world.objects.relocate(track, senses.pose.ahead(STANDOFF))
     senses.set_carrying(False)

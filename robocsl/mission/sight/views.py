@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from robocsl.config.cameras import FRONT
-from robocsl.decide.case import Reading
+from robocsl.config.hand import SONAR
+from robocsl.decide.case import Reading, Value
 from robocsl.decide.costs import ErrorCost, TimeCost
 from robocsl.decide.durations import fixed
 from robocsl.decide.task import START, Measurement, Task
 from robocsl.errors import MeasurementError
 from robocsl.perception.camera.features import load_encoder
+from robocsl.perception.sonar import ahead
 from robocsl.robot.cameras.frames import Picture
 from robocsl.robot.computer import SLOWDOWN
 from robocsl.skills.approach import Parking
@@ -23,6 +26,7 @@ FAR = "far"
 """The picture that was taken on the way, which costs no travel."""
 ENCODER = "encoder"
 
+_HEIGHT = "height"
 _ASK_COST, _LATE_COST = 400.0, 500.0
 _EMBEDDING_SECONDS = 0.056  # Measured.
 
@@ -41,6 +45,9 @@ def view_task(skills: SkillSet, deadline: float | None, error_cost: float) -> Ta
         )
         for view, place in places.items()
     )
+    if SONAR in look.poses:
+        seconds = fixed(ahead.PINGS * skills.robot.spec.sonar.ping_time)
+        measurements += (Measurement(SONAR, (_HEIGHT,), duration=seconds, place=SONAR),)
     travel = {
         (start, end): travel_seconds(skills.robot, a, b)
         for start, a in look.poses.items()
@@ -75,8 +82,10 @@ def reencoded(records: Sequence[Record], store: PictureStore) -> list[Record]:
                     values={r.measurement: encoder.embed(picture)},
                     parameters=((ENCODER, encoder.name),),
                 )
-                for r in record.readings
                 if (picture := pictures.get(r.measurement)) is not None
+                else r
+                for r in record.readings
+                if r.measurement in (*pictures, SONAR)
             )
             changed.append(replace(record, readings=readings, decided_after=len(readings)))
     return changed
@@ -99,22 +108,24 @@ class Views:
     def __call__(self, measurement: Measurement) -> Reading:
         robot, view = self._skills.robot, measurement.name
         began = arrived = robot.clock.now()
-        values, failure = {}, None
+        values, failure = dict[str, Value](), None
         try:
             if view != FAR:
                 self._travel(view)
                 arrived = robot.clock.now()
-            picture = self._track.picture if view == FAR else self._skills.look.run(view)
-            if picture is None:
-                raise MeasurementError("it was not seen whole on the way")
-            values[view] = robot.computer.run(
-                lambda: load_encoder().embed(picture), _EMBEDDING_SECONDS
-            )
-            self.pictures[view] = picture
+            values = {_HEIGHT: ahead.height(robot)} if view == SONAR else {view: self._vector(view)}
         except MeasurementError as error:
             failure = str(error)
         seconds, travel = (round(end - began, 6) for end in (robot.clock.now(), arrived))
         return Reading(view, values, seconds, travel, failure)
+
+    def _vector(self, view: str) -> tuple[float, ...]:
+        picture = self._track.picture if view == FAR else self._skills.look.run(view)
+        if picture is None:
+            raise MeasurementError("it was not seen whole on the way")
+        self.pictures[view] = picture
+        embed = partial(load_encoder().embed, picture)
+        return self._skills.robot.computer.run(embed, _EMBEDDING_SECONDS)
 
     def _travel(self, view: str) -> None:
         if not self.park():

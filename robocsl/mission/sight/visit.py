@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from robocsl.config.world import LEAVE
-from robocsl.decide.case import Reading
+from robocsl.decide.case import Case, Reading
+from robocsl.decide.planning.grasping import GraspProblem
 from robocsl.decide.task import Measurement
 from robocsl.errors import MeasurementError
 from robocsl.mission.context import Context
@@ -13,7 +15,8 @@ from robocsl.mission.kinds import kind_named, set_destination
 from robocsl.mission.owner import Known, Owner
 from robocsl.mission.sight.atlas import Atlas
 from robocsl.mission.sight.bearings import find_bin
-from robocsl.mission.sight.delivery import deliver
+from robocsl.mission.sight.delivery import Order, deliver
+from robocsl.mission.sight.experience import grasp_problem
 from robocsl.mission.sight.views import FAR, Views, with_approach
 from robocsl.mission.supervision.similarity import are_alike
 from robocsl.mission.work import Truth, Visit
@@ -23,7 +26,8 @@ from robocsl.storage.pictures import PictureStore
 from robocsl.storage.records import INTERRUPTED, LEFT, UNFINISHED, Record, Trace, no_rule_for
 from robocsl.world.objects import Track
 
-_SAME_PLACE = 0.5  # On the map, from one run to the next.
+_SAME_PLACE = 0.5  # On the map, after the pose has drifted.
+_LIKELY, _FEWEST_VIEWS = 0.5, 2
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class SightVisit(Visit):
     def __init__(self, context: Context, home: Household, track: Track) -> None:
         self._context, self._home, self._skills, self._track = context, home, home.skills, track
         self._views, self.number = Views(self._skills, track), track.number
+        self._skills.look.forget()
         seconds = self._skills.approach.estimate(track, self._skills.go.costmap())
         self.task = with_approach(context.training.task, seconds)
 
@@ -50,10 +55,13 @@ class SightVisit(Visit):
         return self._views(measurement)
 
     def needed_anyway(self, decision: str | None, is_taught: bool) -> Sequence[Measurement]:
-        """Only what is known from afar, and is to be left, needs no closer look."""
-        if not is_taught and self._context.journal.destinations.get(decision or "") == LEAVE:
+        """A lesson or a question takes everything, and a grasp what its plan calls for."""
+        if is_taught or decision is None:
+            return self.task.measurements
+        if self._context.journal.destinations.get(decision) == LEAVE:
             return ()
-        return [self.task.by_name[view] for view in (FAR, *VIEWS)]
+        views = self._grasping(decision).best_step(self._skills.look.taken).views
+        return [self.task.by_name[view] for view in (FAR, *VIEWS[: views or 0])]
 
     def is_new(self, readings: Sequence[Reading], is_taught: bool) -> bool:
         if (self._views.parking or not readings) and not self._is_there():
@@ -87,7 +95,7 @@ class SightVisit(Visit):
 
     def intend(self, record: Record, label: str | None) -> Record:
         if label is None and self._views.parking == "unreachable":
-            return replace(record, question="it is out of reach, and was not recognised")
+            return replace(record, question="it is out of reach, so it was not recognised")
         bin = self._context.journal.destinations.get(label) if label else LEAVE
         if bin is None:
             return replace(record, question=no_rule_for(label))
@@ -97,9 +105,11 @@ class SightVisit(Visit):
         journal = self._context.journal
         bin = journal.destinations[label]
         self._context.channel.say(f"Taking the {label} to the bin {bin}")
-        if problem := self._get_ready(bin):
+        is_same = partial(self._is_same, record, label)
+        if problem := self._get_ready(bin, is_same):
             return replace(record, action=LEFT, grasp=LEFT, question=problem)
-        done = deliver(self._skills, self._track, bin, journal.bin_tags[bin])
+        order = Order(bin, journal.bin_tags[bin], self._grasping(label), is_same)
+        done = deliver(self._skills, self._track, order)
         if done.is_binned:
             self._home.owner.note_claim(bin)
         elif "held" not in dict(done.tries).values():  # in case it is tried again later
@@ -108,6 +118,7 @@ class SightVisit(Visit):
         return replace(
             record,
             tries=(*record.tries, *done.tries),
+            grasp_views=(*record.grasp_views, *done.views),
             action=action,
             grasp=outcome,
             grasp_seconds=round(done.grasp_seconds, 6),
@@ -117,6 +128,28 @@ class SightVisit(Visit):
 
     def finish(self, record: Record | None) -> None:
         self._track.is_settled = True
+
+    def _grasping(self, kind: str) -> GraspProblem:
+        look, journal = self._skills.look, self._context.journal
+        seconds = {count: look.seconds_for(count) for count in range(len(VIEWS) + 1)}
+        give_up_cost = (self.task.ask_cost or 0.0) * max(journal.worths.get(kind, 1.0), 1.0)
+        return grasp_problem(journal.records, kind, seconds, give_up_cost)
+
+    def _is_same(self, record: Record, label: str) -> bool:
+        """If it is not, whatever lies there is left to be met as a new object."""
+        if not record.readings:
+            return True
+        case, views = Case(self.task), Views(self._skills, self._track)
+        views.parking = "parked"
+        for view in VIEWS:
+            case = case.after(views(self.task.by_name[view]))
+        chance = self._context.training.learner.beliefs(case).get(label, 0.0)
+        if chance > _LIKELY or are_alike(case.readings, record.readings):
+            return True
+        objects, other = self._skills.senses.world.objects, self._track
+        objects.remove(other)
+        objects.tracks.append(replace(other, number=None, is_settled=False, picture=None))
+        return False
 
     def _identified(self) -> Known:
         senses = self._skills.senses
@@ -130,13 +163,16 @@ class SightVisit(Visit):
         if not self._views.park():
             return self._views.parking == "unreachable" and self._track.support > 1.5
         try:
-            return self._skills.look.shape() is not None
+            return self._skills.look.shape(_FEWEST_VIEWS) is not None
         except MeasurementError:
             return True
 
     def _earlier_record(self, readings: Sequence[Reading], is_taught: bool) -> int | None:
         """That of an object which looks the same, and was left here with something still to do."""
         objects, atlas = self._skills.senses.world.objects, self._home.atlas
+        if twin := self._double(readings):
+            objects.remove(twin)
+            return twin.number
         others = {track.number for track in objects.tracks}
         here = atlas.on_map(objects.place(self._track))
         for record in reversed(self._context.journal.records):
@@ -147,7 +183,17 @@ class SightVisit(Visit):
                 return record.number
         return None
 
-    def _get_ready(self, bin: str) -> str | None:
+    def _double(self, readings: Sequence[Reading]) -> Track | None:
+        """An earlier track of this very object: close by, alike, and not seen beside it."""
+        objects, journal = self._skills.senses.world.objects, self._context.journal
+        for other in objects.tracks:
+            gap = objects.place(other).distance_to(objects.place(self._track))
+            is_unseen = other.number and other.node < self._track.node and gap < _SAME_PLACE
+            if is_unseen and are_alike(readings, journal.record(other.number or 0).readings):
+                return other
+        return None
+
+    def _get_ready(self, bin: str, is_same: Callable[[], bool]) -> str | None:
         """Find the bin before lifting anything, and park. Returns what stands in the way."""
         skills, views, tag = self._skills, self._views, self._context.journal.bin_tags[bin]
         if views.parking != "unreachable" and skills.place.dock(tag, skills.go.costmap()) is None:
@@ -155,6 +201,7 @@ class SightVisit(Visit):
             views.parking = None
             if not find_bin(skills, tag, self._context.is_late):
                 return f"the bin {bin} was not found; put tag {tag} on it, facing open floor"
-        if views.park():
-            return None
-        return "it has gone" if views.parking == "gone" else "it is out of reach"
+        has_stayed = views.parking == "parked"
+        if not views.park():
+            return "it has gone" if views.parking == "gone" else "it is out of reach"
+        return None if has_stayed or is_same() else "it was not found again where it lay"

@@ -40,11 +40,7 @@ class ImageEncoder:
     """DINOv2's features of a picture: one vector for the whole, or one for each patch."""
 
     def __init__(self, graph: Path) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._session = one_core_session(graph)
         digest = self._session.get_modelmeta().custom_metadata_map["weights"]
         self.name = f"dinov2-{digest}/pooled-{_POOLING_VERSION}"
         """Identifies the weights and the pooling. Only vectors of one name can be compared."""
@@ -76,6 +72,15 @@ class ImageEncoder:
         pixels = ((rgb / np.float32(255) - _MEAN) / _SD).transpose(2, 0, 1)[None]
         tokens: NDArray[np.float32] = self._session.run(None, {"pixels": pixels})[0][0]
         return tokens
+
+
+def one_core_session(graph: Path) -> Any:
+    """Load a network, which leaves the other cores to the control loop."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 @cache

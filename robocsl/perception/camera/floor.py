@@ -6,18 +6,21 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from robocsl.arrays import Bools, Floats
-from robocsl.perception.camera.cues import Map
+from robocsl.arrays import Floats
 from robocsl.perception.camera.silhouettes import SegmentedFrame, Silhouette
 from robocsl.perception.percepts import Detection
+from robocsl.robot.cameras import lens
 from robocsl.robot.kinematics.frames import Pose
 
 _SPACING = 0.035  # Of the clear spots. It is finer than any map's cells.
 _FLOOR, _OBSTACLE = 0.35, 0.55  # Probabilities of not being floor.
-_STRIDE, _FOOT_GAP = 4, 3  # Pixels; and strides within which floor must show below a foot.
+_STRIDE = 4  # Pixels.
+_WEDGE = np.array([(5, 0), (10, 0), (18, -3), (18, 3), (26, -5), (26, 5)])
+"""Pixels down the plumb line from a foot, and aside from it, at which floor must show."""
 _MARGIN = 9  # Pixels round a clear spot that must be floor too.
-_NEAR_ROWS, _MARKING, _CUT_MARKING = 0.25, 0.08, 0.3  # Shares of the frame's height.
-_SPECK = 250  # Pixels.
+_SHADE_SHARE = 0.85  # Of the brightness, which is left out of a colour.
+_SHADE_RANGE, _SHADE_LENGTH, _RING = 0.8, 0.13, 20  # Of the hand's own shadow; and pixels.
+_SHADES, _SHADE_TINT = (-0.9, -0.15), 0.09  # Logarithms of ratios to the floor's colour.
 _MAX_LENGTH, _STANDING_SHARE = 0.36, 0.4
 
 
@@ -52,31 +55,23 @@ def clear_spots(seen: SegmentedFrame, reach: Reach) -> tuple[Floats, Floats]:
 
 
 def foot_pixels(seen: SegmentedFrame) -> Floats:
-    """Where something that is not floor has floor, or the frame's edge, just below it."""
-    hidden = seen.is_hidden[::_STRIDE, ::_STRIDE]
-    is_solid = (seen.not_floor[::_STRIDE, ::_STRIDE] > _OBSTACLE) & ~hidden
-    is_solid &= ~_markings(is_solid, hidden, seen.loose[::_STRIDE, ::_STRIDE])
-    is_open = np.pad(~is_solid & ~hidden, ((0, _FOOT_GAP), (0, 0)), constant_values=True)
-    for gap in range(1, _FOOT_GAP + 1):
-        is_solid &= is_open[gap : gap + len(is_solid)]
-    return np.asarray(np.argwhere(is_solid)[:, ::-1] * _STRIDE + np.array([0, _STRIDE / 2]))
+    """Where something that is not floor has floor, or the frame's edge, beneath it.
 
-
-def _markings(is_solid: Bools, is_hidden: Bools, loose: Map) -> Bools:
-    """Regions that are too short for furniture, and are no object. A rug's stripes leave many.
-
-    With little of it in view, at the frame's edge or by the hand, more of a rug is mistaken.
+    The camera looks down, so the sides of a leg slant, and have floor below them in the picture.
+    Beneath is therefore along the plumb line, and a little to either side of it.
     """
-    regions, count = ndimage.label(is_solid)
-    labels = np.arange(1, count + 1)
-    spans = np.array([(rows.start, rows.stop) for rows, _ in ndimage.find_objects(regions)])
-    top, bottom = spans.reshape(-1, 2).T / len(regions)
-    is_border = ndimage.binary_dilation(is_hidden, iterations=2, border_value=1)
-    tallest = np.where(np.isin(labels, regions[is_border]), _CUT_MARKING, _MARKING)
-    is_flat = (top > _NEAR_ROWS) & (bottom - top < tallest)
-    is_flat &= ndimage.mean(loose, regions, labels) < 0.5
-    is_speck = ndimage.sum_labels(is_solid, regions, labels) * _STRIDE**2 < _SPECK
-    return np.asarray(np.append(False, is_flat | is_speck)[regions])
+    frame, is_solid = seen.frame, (seen.not_floor > _OBSTACLE) & ~seen.is_hidden
+    coarse = is_solid[::_STRIDE, ::_STRIDE]
+    pixels = np.argwhere(coarse & ~ndimage.binary_erosion(coarse))[:, ::-1].astype(float) * _STRIDE
+    rays = lens.rays(frame.lens, pixels)
+    down = lens.project(frame.lens, rays - 0.01 * frame.base_from_camera[2, :3]) - pixels
+    down /= np.linalg.norm(down, axis=1, keepdims=True) + 1e-9
+    beneath = pixels[:, None] + _WEDGE @ np.stack([down, down[:, ::-1] * [-1, 1]], axis=1)
+    is_inside = frame.contains(beneath)
+    x, y = np.moveaxis(beneath.astype(int) * is_inside[..., None], -1, 0)
+    is_covered = (is_solid | seen.is_hidden)[y, x] & is_inside
+    is_at_side = ~is_inside[:, 0] & (beneath[:, 0, 1] < frame.size[1] - 1)
+    return np.asarray((pixels + down * _STRIDE / 2)[~is_covered.any(axis=1) & ~is_at_side])
 
 
 def feet(seen: SegmentedFrame, reach: Reach) -> tuple[Floats, Floats]:
@@ -113,7 +108,21 @@ def _detection(seen: SegmentedFrame, silhouette: Silhouette) -> Detection | None
     x0, y0, _ = foot + beyond * min(1, 0.6 * length / (np.hypot(*beyond[:2]) + 1e-9))
     distance = float(_distances(seen, np.array([x0, y0, 0])))
     picture = None if silhouette.is_cut else seen.crop(silhouette)
-    return Detection(Pose(float(x0), float(y0)), length / 2, distance, picture, silhouette.is_cut)
+    levels = np.log(frame.picture[y, x].mean(axis=0) + 8)
+    colour = levels - _SHADE_SHARE * levels.mean()
+    place = Pose(float(x0), float(y0))
+    is_shade = distance < _SHADE_RANGE and length < _SHADE_LENGTH and _is_shade(seen, silhouette)
+    return Detection(place, length / 2, distance, picture, silhouette.is_cut, colour, is_shade)
+
+
+def _is_shade(seen: SegmentedFrame, silhouette: Silhouette) -> bool:
+    """Whether it has the colour of the floor round it, only darker."""
+    (x, y), picture = silhouette.pixels.astype(int).T, seen.frame.picture
+    window = tuple(slice(max(each.min() - _RING, 0), each.max() + _RING) for each in (y, x))
+    if not len(floor := picture[window][seen.is_floor()[window]]):
+        return False
+    ratios = np.log((np.median(picture[y, x], axis=0) + 8) / (np.percentile(floor, 75, axis=0) + 8))
+    return bool(np.ptp(ratios) < _SHADE_TINT and _SHADES[0] < ratios.mean() < _SHADES[1])
 
 
 def _usual_height(edge: Floats) -> float:

@@ -4,8 +4,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from robocsl.perception.camera.cues import Map
-from robocsl.perception.camera.segmentation import NO_FLOOR
+from robocsl.perception.camera.segmentation import NO_FLOOR, Map
 from robocsl.perception.camera.silhouettes import SegmentedFrame
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.kinematics.transforms import apply, from_pose

@@ -18,7 +18,7 @@ from robocsl.config.cameras import WRIST, CameraMount
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
 from robocsl.perception.camera.floor_matches import matches, plan_of
-from robocsl.perception.camera.own_body import OwnBody
+from robocsl.perception.camera.own_body import base_mask, finger_mask
 from robocsl.robot.cameras import lens as optics
 from robocsl.robot.cameras.frames import Frame
 from robocsl.robot.interfaces import Joints
@@ -38,7 +38,8 @@ _SWAY_SD = 0.5 * DEGREE
 _PIXEL_SD = 2.0
 _STEPS = 0.004, 0.003, 0.002, 0.0015  # Metres a pixel, in each round of matching.
 _AREA = (0.15, 0.6), (-0.25, 0.25)
-_MATCHES_A_PAIR, _MIN_INLIERS, _MIN_INLIER_SHARE, _INLIER_PIXELS = 25, 60, 0.5, 3.0
+_MATCHES_A_PAIR, _MIN_INLIERS, _MIN_INLIER_SHARE, _INLIER_PIXELS = 25, 60, 0.8, 3.0
+_GUESSES = 6
 
 
 class _Matches(NamedTuple):
@@ -51,7 +52,16 @@ class _Matches(NamedTuple):
 def calibrate(spec: RobotSpec, start: Calibration, frames: Sequence[Frame]) -> Calibration | None:
     """Improve on `start`, with which the frames were taken. None if the floor shows too little."""
     problem = _Adjustment(spec, start, frames)
-    corrections = np.zeros(len(problem.sds))
+    rng = np.random.default_rng(0)
+    # Tiles match one tile out, and then the frames disagree. Another first guess avoids that.
+    for guess in (0.0, *rng.standard_normal((_GUESSES, len(problem.sds)))):
+        is_shared = np.arange(len(problem.sds)) < len(problem.sds) - len(frames)
+        if (corrections := _fitted(problem, guess * is_shared)) is not None:
+            return problem.corrected(corrections)[0]
+    return None
+
+
+def _fitted(problem: "_Adjustment", corrections: Floats) -> Floats | None:
     for step in _STEPS:
         found = problem.match(corrections, step)
         if len(found.frames) < _MIN_INLIERS / 4:
@@ -59,9 +69,8 @@ def calibrate(spec: RobotSpec, start: Calibration, frames: Sequence[Frame]) -> C
         scale = step / _STEPS[-1]
         corrections = least_squares(problem.errors, corrections, args=(found, scale), max_nfev=15).x
     is_inlier = np.linalg.norm(problem.misses(corrections, found), axis=1) < _INLIER_PIXELS
-    if is_inlier.sum() < max(_MIN_INLIERS, _MIN_INLIER_SHARE * len(is_inlier)):
-        return None
-    return problem.corrected(corrections)[0]
+    is_supported = is_inlier.sum() >= max(_MIN_INLIERS, _MIN_INLIER_SHARE * len(is_inlier))
+    return corrections if is_supported else None
 
 
 class _Adjustment:
@@ -71,7 +80,7 @@ class _Adjustment:
         self._spec, self._start, self._frames = spec, start, frames
         lens_sds = _LENS_SDS[spec.cameras[WRIST].lens is not None]
         self.sds = np.array(_MOUNT_SDS + _JOINT_SDS + lens_sds + [_SWAY_SD] * len(frames))
-        self._is_floor = [~OwnBody(spec).mask(frame) for frame in frames]
+        self._is_floor = [~(finger_mask(spec, frame) | base_mask(spec, frame)) for frame in frames]
 
     def corrected(self, corrections: Floats) -> tuple[Calibration, list[Frame]]:
         start = self._start

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from robocsl.arrays import Bools, Floats
-from robocsl.perception.camera.cues import Map
+from robocsl.perception.camera.segmentation import Map
 from robocsl.perception.camera.silhouettes import SegmentedFrame
 from robocsl.robot.cameras.frames import Frame
 from robocsl.robot.kinematics.frames import Pose

@@ -2,11 +2,10 @@
 
 from collections import deque
 from dataclasses import replace
+from functools import reduce
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from robocsl.arrays import Floats
 from robocsl.config.cameras import FRONT, WRIST
@@ -17,12 +16,10 @@ from robocsl.perception.camera.floor import Reach
 from robocsl.perception.camera.floor_memory import FloorMemory
 from robocsl.perception.camera.floor_odometry import floor_motion, overlap
 from robocsl.perception.camera.overhangs import LevelView
-from robocsl.perception.camera.own_body import OwnBody
 from robocsl.perception.camera.silhouettes import SegmentedFrame
 from robocsl.perception.percepts import Landmark, Percept
+from robocsl.perception.sonar import ahead
 from robocsl.robot.cameras.frames import Frame
-from robocsl.robot.kinematics.chain import base_from_hand
-from robocsl.robot.kinematics.transforms import apply
 from robocsl.robot.robot import Observation
 
 _REACH = {WRIST: Reach(0.9, 2.2, 1.25), FRONT: Reach(0.38, 0.5, 0.0)}
@@ -32,18 +29,19 @@ _MAPPING_SECONDS = 0.015  # Measured, for one frame.
 _RECENT_FRAMES, _LEAST_OVERLAP = 7, 0.08
 _PAIR_RANGE = 1.8
 _BLINDING_SHARE = 0.3
-_LOAD_MARGIN = 41  # Pixels, by which what is held may shift.
+_SHADE_MARGIN = 0.03
 
 
 class CameraPerceiver:
     def __init__(self, spec: RobotSpec) -> None:
         self._spec = spec
         self._recent = deque[SegmentedFrame](maxlen=_RECENT_FRAMES)
-        self._memory, self._body = FloorMemory(), OwnBody(spec)
+        self._memory = FloorMemory()
         self._load: NDArray[np.bool_] | None = None
-        self._load_votes = np.zeros(0, int)
         self._level: LevelView | None = None
         self.is_carrying = False
+        self.is_startled = False
+        """Whether something has just come near, which only the front camera may see."""
         self.aligned_cameras: set[str] = set()
         """Those that have been calibrated on this robot."""
         self.tag_pairs: list[tuple[Floats, Floats]] = []
@@ -80,7 +78,11 @@ class CameraPerceiver:
                 percept = self._with_motion(percept, seen)
                 if front := observation.frames.get(FRONT):
                     percept = self._with_overhangs(percept, front, seen)
-        return percept
+        return reduce(ahead.with_echo, observation.ranges, percept)
+
+    @property
+    def known_floor(self) -> segmentation.Map:
+        return self._memory.features
 
     @property
     def is_blinded(self) -> bool:
@@ -92,35 +94,17 @@ class CameraPerceiver:
 
     def _to_segment(self, observation: Observation, detail: int | None) -> list[Frame]:
         """Any load hides the nearest floor, so a close look then needs the front camera too."""
-        needs_front = self.is_blinded or (self.is_carrying and detail == segmentation.FINE)
+        is_close_look = self.is_carrying and detail == segmentation.FINE
+        needs_front = self.is_blinded or self.is_startled or is_close_look
         wanted = (WRIST, FRONT) if needs_front and FRONT in self.aligned_cameras else (WRIST,)
         return [frame for name, frame in observation.frames.items() if name in wanted]
 
     def _segmented(self, frame: Frame, detail: int) -> SegmentedFrame:
-        body = OwnBody(self._spec) if self.is_carrying else self._body  # a load is no finger
-        seen = SegmentedFrame.of(frame, body, self._memory.features, detail)
-        if frame.camera != WRIST:
-            return seen
-        if not self.is_carrying:
+        seen = SegmentedFrame.of(self._spec, frame, self.known_floor, detail, self.is_carrying)
+        if frame.camera == WRIST:
             self._memory.note(seen)
-            return seen
-        load = self._find_load(seen)
-        # In some frames a wall joins the load's outline, or part of the load passes for floor.
-        votes = np.where(load, 1, -1)
-        self._load_votes = votes if self._load is None else self._load_votes + votes
-        self._load = self._load_votes >= 0
-        grown = cv2.dilate(self._load.astype(np.uint8), np.ones((_LOAD_MARGIN,) * 2, np.uint8))
-        return replace(seen, is_hidden=seen.is_hidden | (grown > 0) | (load & (seen.loose > 0.5)))
-
-    def _find_load(self, seen: SegmentedFrame) -> NDArray[np.bool_]:
-        """All that is not floor and joins the fingers, with all below it in the picture."""
-        frame = seen.frame
-        hand = base_from_hand(self._spec.arm, frame.joints)
-        x, y = frame.pixels_of(apply(hand, np.array([self._spec.gripper.tip - 0.01, -0.012, 0])))
-        is_covered = (seen.not_floor > 0.3) | seen.is_hidden
-        is_covered[int(y) :] = True  # a load may look like floor, so it is taken to fill all below
-        regions, _ = ndimage.label(is_covered)
-        return np.asarray(np.maximum.accumulate(regions == regions[-1, int(x)], axis=0))
+            self._load = seen.is_hidden if self.is_carrying else None
+        return seen
 
     def _with_floor(self, percept: Percept, seen: SegmentedFrame, detail: int) -> Percept:
         reach = _REACH[seen.frame.camera]
@@ -128,6 +112,8 @@ class CameraPerceiver:
         (free, to_free), (feet, to_feet) = floor.clear_spots(seen, reach), floor.feet(seen, reach)
         searched = [free[to_free < reach.searched], feet[to_feet < reach.searched]]
         found = floor.detections(seen, reach) if reach.searched else ()
+        for shade in (each for each in found if each.may_be_shade):
+            feet = feet[np.hypot(*(feet[:, :2] - shade.place[:2]).T) > shade.radius + _SHADE_MARGIN]
         return replace(
             percept,
             free=np.vstack([percept.free, free]),

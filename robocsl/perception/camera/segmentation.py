@@ -1,40 +1,35 @@
-"""Tells floor, loose objects and everything else apart, in one frame.
+"""Tells floor, loose objects, the robot itself and everything else apart, in one frame.
 
-1. A small network reads each of DINOv2's patches, and gives two log odds for each of its 4 x 4
-   cells: that it is not floor, and that it is a loose object. That knows only rendered scenes.
-2. A smaller one corrects it at each pixel, from `cues` that compare the pixel with the floor that
-   the first was sure of, and with floor that the robot has driven over.
-
-`python -m tools.segmenter` trains both, on homes and objects that the project generates.
+A small network reads the picture, DINOv2's patch features, and how like each patch is to floor that
+the robot knows. `python -m tools.segmenter` trains it, on homes and objects that it generates.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
-from scipy.special import expit, softmax
+from numpy.typing import NDArray
+from scipy.special import softmax
 
-from robocsl.perception.camera.cues import Map, novelty, pixel_cues
-from robocsl.perception.camera.features import PATCH, load_encoder
+from robocsl.perception.camera.features import PATCH, load_encoder, one_core_session
 from robocsl.robot.cameras.frames import Picture
 
-WEIGHTS = Path(__file__).with_name("segmenter.npz")
-CELLS = 4
-"""Along each side of a patch."""
+Map = NDArray[Any]
+"""Single-precision numbers, laid out as the picture is."""
+
+NETWORK = Path(__file__).with_name("segmenter.onnx")
 FINE, COARSE = 24, 17
 """The patches along a frame's long side: to find small things, and to watch the way."""
 SECONDS = {FINE: 0.14, COARSE: 0.075}
 """Measured, for one frame."""
 NO_FLOOR = np.zeros((0, 384), np.float32)
 
+_LONG_SIDE = 160  # Of the maps, in pixels.
 _USUAL_BRIGHTNESS, _MAX_GAIN = 140, 3.0
-_SURELY_FLOOR = -1.0  # Log odds.
-_AFFINITY = 12.0  # How sharply a patch takes its opinion from those that are like it.
-
-Weights = Mapping[str, Map]
+_NEIGHBOURS = 3  # A patch is compared with so many of the likest floor patches.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,43 +37,46 @@ class Segmentation:
     """Probabilities. Each map covers the whole frame, at a lower resolution."""
 
     not_floor: Map
-    movable: Map
-    """That what is there is a loose object, if it is not floor."""
+    loose: Map
+    own: Map
+    """That it is part of the robot, or of its load."""
     features: Map
 
 
-def segment(picture: Picture, known_floor: Map = NO_FLOOR, detail: int = FINE) -> Segmentation:
-    """`known_floor` holds the features of patches that are floor for certain, at unit length."""
-    return segment_with(_weights(), picture, patch_features(picture, detail), known_floor)
-
-
-def segment_with(
-    weights: Weights, picture: Picture, features: Map, known_floor: Map
+def segment(
+    picture: Picture, known_floor: Map = NO_FLOOR, detail: int = FINE, has_load: bool = False
 ) -> Segmentation:
-    not_floor, loose = coarse_odds(weights, features)
-    cues = fine_cues(picture, features, not_floor, known_floor)
-    refined = expit(_network(weights, "fine", cues)[..., 0])
-    return Segmentation(refined, _movable(features, not_floor, loose), features)
+    """`known_floor` holds the features of patches that are floor for certain, at unit length."""
+    small, features = inputs(picture, detail)
+    maps = {
+        "picture": small / np.float32(128) - 1,
+        "features": features,
+        "hints": hints(features, known_floor, has_load),
+    }
+    logits = _network().run(None, {name: m.transpose(2, 0, 1)[None] for name, m in maps.items()})
+    floor, loose, _, own = softmax(logits[0][0], axis=0)
+    return Segmentation(1 - floor, loose, own, features)
 
 
-def coarse_odds(weights: Weights, features: Map) -> Map:
-    rows, columns, _ = features.shape
-    cells = _network(weights, "coarse", features).reshape(rows, columns, 2, CELLS, CELLS)
-    return cells.transpose(2, 0, 3, 1, 4).reshape(2, rows * CELLS, columns * CELLS)
+def inputs(picture: Picture, detail: int) -> tuple[Picture, Map]:
+    """The picture at the size of the maps, and its patches' features."""
+
+    def resized(steps: int, step: int) -> Picture:
+        size = [round(steps * side / max(picture.shape)) * step for side in picture.shape[1::-1]]
+        return brightened(np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA)))
+
+    return resized(_LONG_SIDE, 1), load_encoder().patches(resized(detail, PATCH))
 
 
-def fine_cues(picture: Picture, features: Map, odds: Map, known_floor: Map) -> Map:
-    rows, columns, _ = features.shape
-    highest = odds.reshape(rows, CELLS, columns, CELLS).max(axis=(1, 3))
-    is_floor = cv2.dilate(highest, np.ones((3, 3))) < _SURELY_FLOOR
-    return pixel_cues(brightened(picture), novelty(features, is_floor, known_floor), odds)
+def hints(features: Map, known_floor: Map, has_load: bool) -> Map:
+    """Two maps: each patch's cosine with the likest known floor, and whether there is a load."""
+    cosines = np.pad(unit(features) @ known_floor.T, ((0, 0), (0, 0), (0, _NEIGHBOURS)))
+    likeness = np.partition(cosines, -_NEIGHBOURS)[..., -_NEIGHBOURS:].mean(axis=-1)
+    return np.dstack([likeness, np.full_like(likeness, has_load)])
 
 
-def patch_features(picture: Picture, detail: int = FINE) -> Map:
-    height, width, _ = picture.shape
-    size = [round(detail * side / max(height, width)) * PATCH for side in (width, height)]
-    small = np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.uint8)
-    return load_encoder().patches(brightened(small))
+def unit(features: Map) -> Map:
+    return np.asarray(features / np.linalg.norm(features, axis=-1, keepdims=True))
 
 
 def brightened(picture: Picture) -> Picture:
@@ -87,26 +85,6 @@ def brightened(picture: Picture) -> Picture:
     return np.asarray(cv2.convertScaleAbs(picture, alpha=np.clip(gain, 1, _MAX_GAIN)), np.uint8)
 
 
-def _movable(features: Map, not_floor: Map, loose: Map) -> Map:
-    """Each patch takes the vote of those like it, so that one object gets one answer."""
-    rows, columns, _ = features.shape
-    flat = features.reshape(rows * columns, -1)
-    flat = flat / np.linalg.norm(flat, axis=1, keepdims=True)
-    solid, light = (
-        cv2.resize(expit(odds), (columns, rows), interpolation=cv2.INTER_AREA).ravel()
-        for odds in (not_floor, loose)
-    )
-    affinity = softmax(_AFFINITY * flat @ flat.T, axis=1)
-    shares = (affinity @ light + 0.02) / (affinity @ np.maximum(solid, light) + 0.03)
-    return np.asarray(shares, np.float32).reshape(rows, columns)
-
-
-def _network(weights: Weights, name: str, inputs: Map) -> Map:
-    hidden = np.maximum(inputs @ weights[f"{name}_0"] + weights[f"{name}_bias_0"], 0)
-    return np.asarray(hidden @ weights[f"{name}_1"] + weights[f"{name}_bias_1"])
-
-
 @cache
-def _weights() -> Weights:
-    with np.load(WEIGHTS) as stored:
-        return {name: array.astype(np.float32) for name, array in stored.items()}
+def _network() -> Any:
+    return one_core_session(NETWORK)

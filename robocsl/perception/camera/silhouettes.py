@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from robocsl.arrays import Floats
-from robocsl.perception.camera.cues import Map
-from robocsl.perception.camera.own_body import OwnBody
-from robocsl.perception.camera.segmentation import FINE, NO_FLOOR, brightened, segment
+from robocsl.config.cameras import WRIST
+from robocsl.config.robot import RobotSpec
+from robocsl.perception.camera.own_body import base_mask
+from robocsl.perception.camera.segmentation import FINE, NO_FLOOR, Map, brightened, segment
 from robocsl.robot.cameras.frames import Frame, Picture
 
 _EDGE, _SURE = 0.4, 0.8  # An outline is drawn at the first probability, round a peak of the second.
 _MIN_PIXELS = 150
-_CROP_MARGIN, _MIN_CROP, _MAX_CROP = 1.15, 48, 224
+_OWN, _OWN_MARGIN = 0.3, 5  # A probability; and pixels of the segmenter's maps.
+_CROP_MARGIN, _MIN_CROP, _MAX_CROP, _GREY = 1.15, 48, 224, 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,20 +42,23 @@ class SegmentedFrame:
 
     @classmethod
     def of(
-        cls, frame: Frame, body: OwnBody, known_floor: Map = NO_FLOOR, detail: int = FINE
+        cls,
+        spec: RobotSpec,
+        frame: Frame,
+        known_floor: Map = NO_FLOOR,
+        detail: int = FINE,
+        has_load: bool = False,
     ) -> "SegmentedFrame":
-        found = segment(frame.picture, known_floor, detail)
-        not_floor, movable = (
-            np.asarray(cv2.resize(each, frame.size), np.float32)
-            for each in (cv2.medianBlur(found.not_floor, 3), np.clip(4 * found.movable - 1, 0, 1))
-        )
-        return cls(
-            frame,
-            not_floor,
-            not_floor * movable,
-            body.mask(frame, not_floor > 0.25),
-            found.features,
-        )
+        is_wrist = frame.camera == WRIST
+        found = segment(frame.picture, known_floor, detail, has_load and is_wrist)
+        # The hand comes in from the bottom of the wrist camera's frame. Any other is an object.
+        regions, _ = ndimage.label(found.own > _OWN)
+        is_own = np.isin(regions, regions[-1][regions[-1] > 0]) & is_wrist
+        loose = found.loose + found.own * ~is_own
+        grown = cv2.dilate(is_own.astype(np.float32), np.ones((_OWN_MARGIN,) * 2))
+        not_floor, loose, own = (cv2.resize(m, frame.size) for m in (found.not_floor, loose, grown))
+        is_hidden = (own > 0.5) | (is_wrist and base_mask(spec, frame))
+        return cls(frame, not_floor, loose, is_hidden, found.features)
 
     def is_floor(self, doubt: float = 0.5) -> NDArray[np.bool_]:
         return (self.not_floor < doubt) & ~self.is_hidden
@@ -80,11 +85,16 @@ class SegmentedFrame:
         return self.silhouettes[int(np.argmin(gaps))] if gaps and min(gaps) < reach else None
 
     def crop(self, silhouette: Silhouette) -> Picture:
-        """A square round the object."""
+        """The object, cut out on a grey square. With its floor, it would be a stranger on a rug."""
         low, high = silhouette.pixels.min(axis=0), silhouette.pixels.max(axis=0)
         side = int(max(_CROP_MARGIN * (high - low).max(), _MIN_CROP))
-        centre = ((low + high) / 2).tolist()
+        corner = np.rint((low + high - side) / 2)
+        x, y = (silhouette.pixels - corner).astype(int).T
+        mask = np.zeros((side, side), bool)
+        mask[y, x] = True
+        share = cv2.blur(ndimage.binary_fill_holes(mask).astype(np.float32), (3, 3))[..., None]
+        centre = (corner + (side - 1) / 2).tolist()
         square = cv2.getRectSubPix(brightened(self.frame.picture), (side, side), centre)
-        if side > _MAX_CROP:
-            square = cv2.resize(square, (_MAX_CROP, _MAX_CROP), interpolation=cv2.INTER_AREA)
-        return np.asarray(square, np.uint8)
+        cut_out = (share * square + (1 - share) * _GREY).astype(np.uint8)
+        size = (min(side, _MAX_CROP),) * 2
+        return np.asarray(cv2.resize(cut_out, size, interpolation=cv2.INTER_AREA), np.uint8)

@@ -25,7 +25,6 @@ from robocsl.robot.ports.port_users import other_user
 from robocsl.robot.watchdog import watchdog
 
 _HANDOVER_SECONDS = 3.0  # How long `stop_robot` waits for a controller to release the port.
-_NO_WATCHDOG = "Warning: %s has no watchdog; if robocsl is killed, wheels may turn on"
 _LOG = logging.getLogger(__name__)
 
 
@@ -74,7 +73,12 @@ def _guard(port: SerialPort, stop: bytes, hardware: Hardware, stack: ExitStack) 
     if stop and not (
         descriptor is not None and stack.enter_context(watchdog(descriptor, port.url, stop))
     ):
-        _LOG.warning(_NO_WATCHDOG, port.url)
+        if isinstance(hardware, ServoHardware) and hardware.servos.wheels:
+            raise HardwareError(
+                f"{port.url} can have no watchdog, so the wheels would turn on if robocsl were "
+                "killed; use a serial device, or socket://"
+            )
+        _LOG.warning("Warning: %s has no watchdog, so a killed run finishes its move", port.url)
     if descriptor is not None:
         from robocsl.robot.ports.port_owner import claim
 

@@ -12,10 +12,12 @@ from robocsl.config.world import WorldSpec
 from robocsl.errors import InputError
 from robocsl.robot.cameras.frames import Capture
 from robocsl.robot.clock import Clock
+from robocsl.robot.drivers import us100
 from robocsl.robot.drivers.registry import find_backend
 from robocsl.robot.interfaces import Hardware
 from robocsl.sim.devices.faults import Faults
 from robocsl.sim.devices.servo_bus import ServoBusEmulator
+from robocsl.sim.devices.us100 import Us100Emulator
 from robocsl.sim.devices.wire import InProcessPort, Wire
 from robocsl.sim.home.cameras import DELAY
 from robocsl.sim.home.household import Household
@@ -27,8 +29,6 @@ _EXPOSURES = {"camera-black": 0.01, "camera-burnt": 30.0}
 
 class HomeEmulator:
     """With `has_wire_time`, bytes travel at the baud rate."""
-
-    sonar_wire = None
 
     def __init__(
         self,
@@ -53,6 +53,10 @@ class HomeEmulator:
         self.backend = find_backend(spec)
         baud = self.backend.baud if has_wire_time else None
         self.wire = Wire(self.device, clock, self.faults, baud)
+        self.sonar_wire: Wire | None = None
+        if spec.has_sonar:
+            sonar = Us100Emulator(spec, self.device, clock, self.faults)
+            self.sonar_wire = Wire(sonar, clock, Faults(), baud and us100.BAUD)
         self.sources = {name: _Source(self, name) for name in spec.cameras}
         self._last: dict[str, bytes] = {}
 
@@ -60,7 +64,8 @@ class HomeEmulator:
         """Connect the real driver to these devices, in this process, with that description."""
         port = InProcessPort(self.wire, self.clock)
         backend = self.backend if believed is None else find_backend(believed)
-        return backend.connect(port, port, self.clock)
+        sonar_port = InProcessPort(self.sonar_wire, self.clock) if self.sonar_wire else port
+        return backend.connect(port, sonar_port, self.clock)
 
     def lenses(self) -> dict[str, LensSpec]:
         """What calibrating each camera against a board would give."""

@@ -12,9 +12,10 @@ from robocsl.robot.drivers.feetech import registers as reg
 from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.devices.servo_mechanics import RobotServos
+from robocsl.sim.home import sonar
 from robocsl.sim.home.stage import Stage
-from robocsl.sim.mujoco.mechanics import MujocoMechanics
 from robocsl.sim.noise import Noise
+from robocsl.sim.physics.mechanics import MujocoMechanics
 
 _SCALE_SD = 0.01  # Of every drive and every turn of one robot.
 _MOVE_SDS = 0.02, 0.01, 1 * DEGREE, 0.02  # Of a move: along, across, for each metre, and of a turn.
@@ -61,7 +62,7 @@ class HomeMechanics(MujocoMechanics):
             self.simulation.remove_object(held)
 
     def ping(self) -> float | None:
-        return None
+        return sonar.ping(self.simulation, self._servos.spec.sonar, self._noise)
 
     def _move_base(self, step: complex, turn: float) -> list[float]:
         if not (step or turn) or self._move_length > _LONGEST_MOVE:

@@ -15,7 +15,6 @@ from robocsl.sim.physics.engine import Engine
 _HISTORY_SECONDS = 0.5  # This covers a camera's delay several times over.
 _MOVING_SECONDS, _MOVING = 0.2, 0.002  # The robot moves if a joint goes so far in this time.
 _APART_SECONDS = 1.0  # Touching the same thing again within this time is the same collision.
-_CONTACT_SECONDS, _FRICTION_STIFFNESS = 0.005, 100
 
 
 class Collision(NamedTuple):
@@ -43,9 +42,6 @@ class Stage(Engine):
             spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
         super().__init__(spec, angles, base)
         model = self.model
-        # With MuJoCo's soft default contacts, a grip well inside its friction cone creeps open at
-        # a millimetre a second whenever the hand turns.
-        model.geom_solref[:, 0], model.opt.impratio = _CONTACT_SECONDS, _FRICTION_STIFFNESS
         self.things = list(things)
         self.objects = [self.data.body(f"object-{index}") for index in range(len(things))]
         self.first_places = [(body.xipos.copy(), body.xmat.copy()) for body in self.objects]

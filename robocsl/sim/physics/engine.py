@@ -10,6 +10,7 @@ from robocsl.sim.physics import so101
 from robocsl.sim.physics.robot import BASE_JOINTS, FEED_FORWARD, FULL_TORQUE
 
 _TIME_STEP = 0.002
+_CONTACT_SECONDS, _FRICTION_STIFFNESS = 0.005, 100
 _BLOCKED_LAG = 0.04  # Radians.
 _REST_SPEED = 1e-3  # In metres or radians a second. With nothing faster, time may be skipped.
 
@@ -27,6 +28,9 @@ class Engine:
 
     def __init__(self, spec: mujoco.MjSpec, angles: Floats, base: Sequence[float]) -> None:
         self.model = model = compiled(spec)
+        # With MuJoCo's soft default contacts, a grip well inside its friction cone creeps open at
+        # a millimetre a second whenever the hand turns.
+        model.geom_solref[:, 0], model.opt.impratio = _CONTACT_SECONDS, _FRICTION_STIFFNESS
         self.data = data = mujoco.MjData(model)
         self.objects: list[mujoco._structs._MjDataBodyViews] = []
         driven = [*so101.JOINTS, *BASE_JOINTS]

@@ -1,20 +1,23 @@
 """Looks at the object that the base is parked at, from any of several sides."""
 
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from robocsl.config.cameras import FRONT, WRIST
+from robocsl.config.hand import SONAR
 from robocsl.errors import MeasurementError
 from robocsl.perception.camera import hand_eye, hull
 from robocsl.perception.camera.hull import Hull
-from robocsl.perception.camera.own_body import OwnBody
 from robocsl.perception.camera.segmentation import FINE, SECONDS
 from robocsl.perception.camera.silhouettes import SegmentedFrame
+from robocsl.perception.sonar import ahead
 from robocsl.robot.cameras.frames import Frame, Picture
 from robocsl.robot.computer import SLOWDOWN, Job
 from robocsl.robot.interfaces import Joints, StallError
 from robocsl.robot.robot import Jaw, Robot
+from robocsl.skills.camera.senses import Senses
 from robocsl.skills.camera.viewpoints import SIDES, STANDOFF, calibration_poses, viewpoint
 
 VIEWS = ("near", FRONT, "left", "above", "right")
@@ -54,16 +57,18 @@ def calibrate_on_floor(robot: Robot) -> bool:
 class Look:
     """Each view is taken once, and serves both to recognise the object and to shape the grasp."""
 
-    def __init__(self, robot: Robot) -> None:
-        self._robot, self._body = robot, OwnBody(robot.spec)
+    def __init__(self, senses: Senses) -> None:
+        self._senses, self._robot, robot = senses, senses.robot, senses.robot
         self.poses = {name: viewpoint(robot.spec, side) for name, side in SIDES.items()}
         """The front camera's view needs no pose."""
+        if robot.spec.has_sonar:
+            self.poses[SONAR] = ahead.sounding(robot.spec, STANDOFF)
         self._views: dict[str, Job[SegmentedFrame]] = {}
-        self._hulls: list[Hull | None] = []
+        self._hulls: dict[int, Hull | None] = {}
 
     def forget(self) -> None:
         """The base or the object has moved."""
-        self._views, self._hulls = {}, []
+        self._views, self._hulls = {}, {}
 
     def estimate(self, view: str) -> float:
         """Seconds, once the arm is in place."""
@@ -87,13 +92,24 @@ class Look:
             raise MeasurementError("no object is in view")
         return seen.crop(silhouette)
 
-    def shape(self) -> Hull | None:
-        """The hull from all the views, or None if nothing is there."""
-        if not self._hulls:
-            jobs = [self._start(view) for view in VIEWS]  # the arm moves on as each is worked out
+    @property
+    def taken(self) -> int:
+        """How many of `VIEWS`, from the first, it takes to cover those that it has."""
+        return max((VIEWS.index(view) + 1 for view in self._views), default=0)
+
+    def seconds_for(self, count: int) -> float:
+        """To take the first so many of `VIEWS`, from the first one's pose."""
+        poses = [self.poses[view] for view in VIEWS[:count] if view in self.poses]
+        travel = sum(travel_seconds(self._robot, *ends) for ends in pairwise(poses))
+        return travel + sum(map(self.estimate, VIEWS[:count]))
+
+    def shape(self, count: int = len(VIEWS)) -> Hull | None:
+        """The hull from at least the first so many of `VIEWS`, or None if nothing is there."""
+        if (count := max(count, self.taken)) not in self._hulls:
+            jobs = [self._start(view) for view in VIEWS[:count]]  # the arm moves on meanwhile
             carve = partial(hull.carve, [job.result() for job in jobs], _CENTRE)
-            self._hulls = [self._robot.computer.run(carve, hull.SECONDS)]
-        return self._hulls[0]
+            self._hulls[count] = self._robot.computer.run(carve, hull.SECONDS)
+        return self._hulls[count]
 
     def _start(self, view: str) -> Job[SegmentedFrame]:
         robot = self._robot
@@ -103,7 +119,7 @@ class Look:
             if not self._views:
                 open_jaw(robot)
             frame = fresh_frame(robot, WRIST if view in self.poses else FRONT)
-            work = partial(SegmentedFrame.of, frame, self._body)
+            work = partial(SegmentedFrame.of, robot.spec, frame, self._senses.perceiver.known_floor)
             self._views[view] = robot.computer.start(work, SECONDS[FINE])
         return self._views[view]
 

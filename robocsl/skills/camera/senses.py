@@ -1,14 +1,17 @@
 """Keeps the world up to date: observes, perceives in the background, and takes the results in."""
 
 from collections import deque
+from dataclasses import replace
 from functools import partial
 
 from robocsl.config.cameras import FRONT, WRIST
 from robocsl.errors import HardwareError
-from robocsl.perception.camera import front_mount
+from robocsl.perception.camera import front_mount, movement
 from robocsl.perception.camera.perceiver import CameraPerceiver
-from robocsl.perception.camera.segmentation import FINE
+from robocsl.perception.camera.segmentation import COARSE, FINE
 from robocsl.perception.percepts import Percept
+from robocsl.perception.sonar import ahead
+from robocsl.robot.cameras.frames import Frame
 from robocsl.robot.computer import Job
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.robot import Robot
@@ -16,6 +19,7 @@ from robocsl.world.pose_graph import PoseGraph
 from robocsl.world.world import World
 
 _MAX_FAILURES = 6  # In a row, after which a camera is taken to be broken.
+_MOMENT = 0.6  # Seconds.
 _FIRST_PAIRS, _MOST_PAIRS = 4, 30  # Of sightings by both cameras, to align the front one.
 
 
@@ -26,6 +30,7 @@ class Senses:
         self.latest = Percept(robot.clock.now(), robot.odometry)
         self._jobs = deque[Job[Percept]]()
         self._failures = dict.fromkeys(robot.cameras, 0)
+        self._front: Frame | None = None
         self._pairs_used = 0
         self._unaligned = robot.calibration
 
@@ -46,8 +51,25 @@ class Senses:
             self._failures[camera] += 1
             if self._failures[camera] >= _MAX_FAILURES:
                 raise HardwareError(reason)
+        if robot.spec.has_sonar and (echo := ahead.echo_ahead(robot)):
+            seen = replace(seen, ranges=[echo])
         work = partial(self.perceiver.perceive, seen, detail)
         self._jobs.append(robot.computer.start(work, self.perceiver.seconds(seen, detail)))
+
+    def sees_movement(self) -> bool:
+        """Whether something has come before the front camera, since it was asked a moment ago."""
+        robot = self.robot
+        before, self._front = self._front, robot.observe(FRONT).frames.get(FRONT)
+        if not (before and self._front) or self._front.time - before.time > _MOMENT:
+            return False
+        return movement.has_moved(before, self._front)
+
+    def look_close_by(self) -> None:
+        """Find what has come near, with both cameras."""
+        self.finish()
+        self.perceiver.is_startled = True
+        self.look(COARSE)
+        self.perceiver.is_startled = False
 
     def wait(self, seconds: float) -> bool:
         """Pass at most this time, and return whether the world has been updated."""

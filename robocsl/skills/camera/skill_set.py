@@ -16,5 +16,5 @@ class SkillSet(MobileSkills):
     def __init__(self, robot: Robot) -> None:
         senses = Senses(robot)
         super().__init__(senses, CameraDriver(senses))
-        self.look, self.pick = Look(robot), Pick(robot)
+        self.look, self.pick = Look(senses), Pick(robot)
         self.place = Place(senses, self.go, self.driver, self.pick)

@@ -1,7 +1,6 @@
 """Checks by sonar that a bin is where the hand is to let go."""
 
 import math
-from contextlib import suppress
 from itertools import product
 
 import numpy as np
@@ -11,6 +10,7 @@ from robocsl.config.scene import Bin
 from robocsl.config.units import DEGREE
 from robocsl.perception.sonar.bins import locate_bin
 from robocsl.perception.sonar.scanner import SonarScanner, hand_range
+from robocsl.robot.interfaces import StallError
 from robocsl.robot.kinematics import timing
 from robocsl.robot.kinematics.arm import Aim, forward, rest_joints, sonar_joints
 from robocsl.robot.kinematics.frames import Pose
@@ -49,11 +49,15 @@ class BinCheck:
         if (aim := self.aim(bin, reach)) is None:
             return None
         middle = torso.heading - math.atan2(spec.sonar.pose.beam_left(reach - aim.reach), reach)
-        flank = self.flank(bin, reach)
+        flank, before = self.flank(bin, reach), self._limiter.last_goal
         for shares in _ROUNDS:
             for share in shares:
-                with suppress(LimitError):  # the torso turns no further
+                try:
                     pings.append(self._scanner.range(aim._replace(yaw=middle + share * flank)))
+                except LimitError:  # the torso turns no further
+                    continue
+                except StallError:  # the load has met what stands in the bin
+                    self._limiter.move(before or self._limiter.joints())
             found = locate_bin(spec.sonar, bin, guess, pings)
             within = bin.radius * (_WELL_INSIDE if drop else _INSIDE)
             if found and found.chance_within(drop or found.mean, within) > _SURE:

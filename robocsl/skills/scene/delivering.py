@@ -16,7 +16,7 @@ from robocsl.robot.kinematics.frames import PolarOffset, Pose
 from robocsl.robot.limiter import LimitError
 from robocsl.robot.robot import Robot
 from robocsl.skills.scene.bin_check import BinCheck
-from robocsl.skills.scene.grasping import hand_pose
+from robocsl.skills.scene.grasping import hand_pose, plan_grasp
 from robocsl.skills.scene.travel import Travel
 from robocsl.world.routes import Segment
 
@@ -35,6 +35,10 @@ class Courier(Protocol):
     def note_moved(self, bin: Bin, place: Pose) -> Bin: ...
 
     def raise_arm(self) -> None: ...
+
+    def clear_side(self, distance: float) -> float | None: ...
+
+    def note_set_down(self, place: Pose) -> None: ...
 
 
 class Delivering:
@@ -60,20 +64,15 @@ class Delivering:
             limiter.move(lifted)
             return "blocked"
         can_hear = self._check.aim(bin, self._torso.distance_to(guess)) is not None
-        place = self._found(grasp, bin, guess) if can_hear and not is_blind else guess
-        was_held = self._let_go(grasp, bin, place)
+        if can_hear and is_blind and self._clear_side(grasp) is None:
+            outcome = self._let_go_and_listen(grasp, bin, guess)
+        else:
+            place = self._found(grasp, bin, guess) if can_hear else guess
+            was_held = limiter.is_holding() and self._let_go(grasp, bin, place)
+            outcome = "dropped" if not was_held else "binned" if can_hear else "unchecked"
         self._scanner.is_blind = False
-        if can_hear and is_blind:
-            with suppress(LimitError):  # or the fingers would catch the rim on their way to listen
-                limiter.move(self._over(grasp, bin, place, 2 * _OVERHEAD))
-            if self.courier:
-                self.courier.raise_arm()
-        outcome: Outcome = "binned" if can_hear else "unchecked"
-        if not was_held:
+        if outcome == "dropped":
             _LOG.warning("Warning: the object was dropped on the way to its bin")
-            outcome = "dropped"
-        elif can_hear and is_blind and self._check.locate(bin, guess, drop=place) is None:
-            outcome = "no bin"
         if self.courier:
             self.courier.raise_arm()
             self._travel.is_overhead = True
@@ -98,7 +97,7 @@ class Delivering:
         return Pose(self._spec.arm.torso_ahead, 0)
 
     def _carry(self, grasp: GraspSpec, bin: Bin) -> Pose | None:
-        reach = self._spec.sonar.rest_reach + grasp.distance
+        reach = self._reach(grasp)
         if self.courier:
             return self.courier.carry_to(bin, self._torso.x + reach)
         with ExitStack() as stack:
@@ -110,11 +109,13 @@ class Delivering:
 
     def _found(self, grasp: GraspSpec, bin: Bin, guess: Pose) -> Pose:
         """Where to let go. Raises HardwareError, with the grip kept, if no bin is within reach."""
-        place = self._check.locate(bin, guess)
+        place = self._locate(grasp, bin, guess)
+        if not self._limiter.is_holding():
+            return guess
         if self.courier and place is not None and not self._can_reach(grasp, bin, place):
             self.courier.raise_arm()
             moved = self.courier.note_moved(bin, place)
-            place = self._check.locate(bin, guess := self._carry(grasp, moved) or guess)
+            place = self._locate(grasp, bin, guess := self._carry(grasp, moved) or guess)
         if place is not None and self._can_reach(grasp, bin, place):
             return place
         raise HardwareError(
@@ -124,6 +125,47 @@ class Delivering:
             f"{1000 * place.distance_to(guess):.0f} mm, so the object is still in the jaw; put the "
             "bin back, and run again"
         )
+
+    def _locate(self, grasp: GraspSpec, bin: Bin, guess: Pose) -> Pose | None:
+        """A load that covers the sonar is set down meanwhile, and then taken from the same spot."""
+        courier, limiter = self.courier, self._limiter
+        if not self._scanner.is_blind:
+            return self._check.locate(bin, guess)
+        if courier is None or (yaw := self._clear_side(grasp)) is None:
+            return None
+        aside = plan_grasp(self._spec, grasp, limiter, PolarOffset(yaw))
+        carried = self._over(grasp, bin, None)._replace(torso=aside.lifted.torso)
+        for joints in (carried, aside.lifted):
+            limiter.move(joints)
+        aside.put_back(limiter)
+        self._scanner.is_blind = False
+        courier.raise_arm()
+        place = self._check.locate(bin, guess)
+        courier.raise_arm()
+        limiter.move(limiter.joints()._replace(torso=aside.lifted.torso))
+        if aside.pick_up(limiter):
+            limiter.move(carried)
+            self._scanner.is_blind = True
+        else:
+            courier.note_set_down(self._torso.turned(yaw).ahead(self._reach(grasp)))
+        return place
+
+    def _clear_side(self, grasp: GraspSpec) -> float | None:
+        return self.courier and self.courier.clear_side(self._reach(grasp))
+
+    def _reach(self, grasp: GraspSpec) -> float:
+        return self._spec.sonar.rest_reach + grasp.distance
+
+    def _let_go_and_listen(self, grasp: GraspSpec, bin: Bin, guess: Pose) -> Outcome:
+        """For a load that covers the sonar, with no floor that is known to be clear for it."""
+        was_held, self._scanner.is_blind = self._let_go(grasp, bin, guess), False
+        with suppress(LimitError):  # or the fingers would catch the rim on their way to listen
+            self._limiter.move(self._over(grasp, bin, guess, 2 * _OVERHEAD))
+        if self.courier:
+            self.courier.raise_arm()
+        if not was_held:
+            return "dropped"
+        return "binned" if self._check.locate(bin, guess, drop=guess) else "no bin"
 
     def _can_reach(self, grasp: GraspSpec, bin: Bin, place: Pose) -> bool:
         with suppress(LimitError):
@@ -152,7 +194,7 @@ class Delivering:
         """The joints that hold the load over a place, or else straight ahead."""
         offset = PolarOffset()
         if place is not None:
-            reach = self._torso.distance_to(place) - self._spec.sonar.rest_reach - grasp.distance
+            reach = self._torso.distance_to(place) - self._reach(grasp)
             offset = PolarOffset(self._torso.facing(place).heading, reach)
         return hand_pose(
             self._spec, grasp, self._limiter, offset, up=bin.height + grasp.lift + more

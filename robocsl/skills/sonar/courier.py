@@ -7,6 +7,7 @@ import numpy as np
 from robocsl.config.scene import Bin, Scene
 from robocsl.config.units import DEGREE
 from robocsl.errors import HardwareError
+from robocsl.perception.percepts import Detection
 from robocsl.perception.sonar.scanner import SonarScanner
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.skills.go import Go
@@ -18,6 +19,8 @@ from robocsl.world.objects import Track
 
 _SIDES = (np.arange(24) * np.pi / 12).tolist()
 _BEHIND = 25 * DEGREE  # To each side of where an object stood.
+_ASIDE = np.radians([80, -80, 110, -110, 140, -140]).tolist()
+_LOAD_ROOM = 2.5  # In object radii.
 _TURN_COST = 0.1  # In metres, for each radian.
 
 
@@ -63,10 +66,26 @@ class Courier:
         """The bin as it stands, given its centre in the base's frame."""
         senses, centre = self._senses, self._senses.pose.then(place)
         senses.world.mark(centre, bin.radius + senses.world.grid.cell, "blocked")
-        return bin.model_copy(update={"x": centre.x, "y": centre.y})
+        return bin.model_copy(update={"x": round(centre.x, 3), "y": round(centre.y, 3)})
 
     def raise_arm(self) -> None:
         self._senses.arm.lift()
+
+    def clear_side(self, distance: float) -> float | None:
+        """A yaw at which there is clear floor to set a load down, so far from the torso's axis."""
+        planned = self._go.costmap()
+        torso = planned.pose.ahead(self._senses.robot.spec.arm.torso_ahead)
+
+        def room(yaw: float) -> float:
+            return float(planned.clearance[planned.grid.cells(torso.turned(yaw).ahead(distance))])
+
+        best = max(filter(self._senses.arm.can_face, _ASIDE), key=room)
+        return best if room(best) > _LOAD_ROOM * self._scene.object_radius else None
+
+    def note_set_down(self, place: Pose) -> None:
+        senses, radius = self._senses, self._scene.object_radius
+        senses.hear(())
+        senses.world.objects.add(senses.world.graph.last, Detection(place, radius, 0.0))
 
     def note_lifted(self, track: Track) -> None:
         """Sweep where the object stood, since it may have hidden another."""

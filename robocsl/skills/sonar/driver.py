@@ -25,6 +25,7 @@ _LEG, _TIGHT_LEG = 4.0, 1.6  # In the base's radii.
 _ROOM_TO_SPARE = 2.5  # Cells.
 _SECTOR, _GLANCE, _WIDEST_YAW = 24 * DEGREE, 35 * DEGREE, 95 * DEGREE
 _HALVINGS = 5
+_LEAST_STEP_BACK = 0.4  # Metres.
 _OWN_RADII = 2.2  # Unknown floor within this many object radii of an object is taken to be it.
 _HAND = np.array([[0.55, 0.16], [0.75, 0.2], [0.95, 0.16], [1.06, 0.0]])
 """One side of where the hand goes, as shares of the distance from the base to the object."""
@@ -53,7 +54,10 @@ class SonarDriver:
             np.vstack([_HAND, _HAND * [1, -1]]) * standoff,
             _OWN_RADII * scene.object_radius,
         )
-        self.berth = Berth(standoff, stagings, sweep, own, 0.6 * scene.object_radius, False)
+        # A beam narrows with range, so it measures from as far as its lessons, if that matters.
+        back = resting + scene.start.distance.typical - stagings[0]
+        slack, back = 0.6 * scene.object_radius, back * (back >= _LEAST_STEP_BACK)
+        self.berth = Berth(standoff, stagings, sweep, own, slack, False, back)
 
     def follow(self, path: Floats, interrupt: Callable[[], bool]) -> Ending:
         senses = self._senses
@@ -78,7 +82,7 @@ class SonarDriver:
         senses.arm.lift()
         if not robot.limiter.can_slide:
             turn = math.remainder(math.atan2(step.y, step.x), math.pi)
-            robot.step(Pose(0, 0, turn))
+            senses.turn(turn)
             step = Pose(math.copysign(length, step.x or 1), 0)
         axis = fixes.least_sure_axis()
         if self._scanner.is_blind or not (yaws := fixes.yaws(axis)):
@@ -91,7 +95,7 @@ class SonarDriver:
 
     def turn_to(self, heading: float) -> None:
         self._senses.arm.lift()
-        self._robot.step(Pose(0, 0, wrap(heading - self._senses.pose.heading)))
+        self._senses.turn(wrap(heading - self._senses.pose.heading))
 
     def scan(self, headings: Iterable[float], width: float = _SECTOR) -> None:
         """The torso pans, and the base turns only if it cannot."""

@@ -101,7 +101,7 @@ class Fixes:
             )
         before, echoes = robot.odometry, self._sweep()
         if not senses.arm.can_face(150 * DEGREE):
-            robot.step(Pose(0, 0, math.pi))
+            senses.turn(math.pi)
         turn = robot.odometry.seen_from(before)
         echoes = [echo._replace(sonar=echo.sonar.seen_from(turn)) for echo in echoes]
         echoes += self._sweep(80 * DEGREE) if any(turn) else []
@@ -115,7 +115,7 @@ class Fixes:
             for guess in (*guesses, LastKnown(self.start)):
                 poses = guess.poses() + np.array([0, 0, turn.heading])
                 if self._walls.search(poses, spread, echoes):
-                    return
+                    return self._refuse_if_ambiguous(poses, spread)
         raise LostError(
             "the robot is lost: the walls are not where it expects them, from where it last was "
             "or from the room's `start`; put it at the start, and run again"
@@ -123,6 +123,17 @@ class Fixes:
             else "the robot is lost: the walls are not where the scene puts them; check the "
             "room's size, and that the robot stands at its `start`"
         )
+
+    def _refuse_if_ambiguous(self, guesses: Floats, spread: Sequence[float]) -> None:
+        """A rectangle sounds the same after half a turn about its middle."""
+        pose, far_corner = self._senses.pose, self._walls.corners[2]
+        gaps = np.abs(guesses - [*(far_corner - pose[:2]), pose.heading + math.pi])
+        gaps[:, 2] = np.arccos(np.cos(gaps[:, 2]))
+        if (gaps < spread).all(axis=1).any():
+            raise LostError(
+                "the robot is lost: it cannot tell which end of the room it faces; put it at the "
+                "room's `start`, and run again"
+            )
 
     def _find_heading(self) -> None:
         """A wall's echo ends as far to one side of square as to the other.

@@ -27,6 +27,7 @@ _SIGHT = 5.3  # In the base's radii, from the sonar. Further off, the beam is to
 _STEEPEST = 45 * DEGREE  # Any steeper, and the sonar hears the floor, or the robot's own base.
 _STEP = 0.55  # The yaw between pings, as a share of the beam's half angle.
 _FAR_SHARE = 0.55  # Of its sight.
+_LONGEST_TURN = 70 * DEGREE
 _FACING_A_WALL = 45 * DEGREE
 _RAISED_ROOM, _HAND_ROOM = 0.02, 0.09  # The hand swings out as it is lowered.
 
@@ -83,6 +84,12 @@ class SonarSenses:
         is_clear |= (lengths[:, 0] < self.world.footprint.radius) | self._is_fixed(outside)
         spots = spots[is_clear & ~self._is_fixed(spots[:, :2])]
         self.world.update(Percept(self.world.time, self.robot.odometry, spots, searched=spots))
+
+    def turn(self, angle: float) -> None:
+        """In parts, since the walls cannot settle a doubt of half a turn, after a stop."""
+        parts = math.ceil(abs(angle) / _LONGEST_TURN)
+        for _ in range(parts):
+            self.robot.step(Pose(0, 0, angle / parts))
 
     def echo(self, yaw: float) -> Echo:
         """Ping over the objects' heads."""

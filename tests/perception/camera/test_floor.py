@@ -1,34 +1,34 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 from robocsl.perception.camera.floor import foot_pixels
+from robocsl.skills.camera.viewpoints import lookout
+from tests.views import SPEC, blank_frame, box, segmented
 
 
-def frame_with(rows, looseness=0.0):
-    not_floor = np.zeros((640, 480))
-    not_floor[rows, 200:260] = 1
-    return SimpleNamespace(
-        not_floor=not_floor, loose=not_floor * looseness, is_hidden=np.zeros((640, 480), bool)
-    )
+def feet_of(*solids):
+    frame = blank_frame(lookout(SPEC))
+    return frame.floor_points(foot_pixels(segmented(frame, fixed=solids)))[:, :2]
 
 
-@pytest.mark.parametrize(
-    ("rows", "looseness"),
-    [(slice(0, 640), 0), (slice(0, 300), 0), (slice(400, 460), 0), (slice(580, 640), 1)],
-    ids=["a leg at the base", "a leg further off", "a low thing", "an object at the edge"],
-)
-def test_a_foot_is_the_lowest_row_of_what_stands(rows, looseness):
-    feet = foot_pixels(frame_with(rows, looseness))
-    assert len(feet) == 15
-    assert feet[:, 1] == pytest.approx(rows.stop, abs=4)
+@pytest.mark.parametrize(("x", "y"), [(0.6, 0.15), (0.6, -0.15), (0.9, 0.0), (1.2, 0.35)])
+def test_a_leg_has_its_foot_on_the_floor_and_none_up_its_slanting_sides(x, y):
+    feet = feet_of(box((x - 0.025, x + 0.025), (y - 0.025, y + 0.025), (0, 0.42)))
+    assert len(feet) >= 3
+    assert np.hypot(*(feet - (x, y)).T).max() < 0.08
 
 
-@pytest.mark.parametrize(
-    ("rows", "looseness"),
-    [(slice(580, 640), 0), (slice(400, 430), 0), (slice(400, 404), 1), (slice(0, 0), 0)],
-    ids=["a scrap at the edge", "a stripe", "a speck", "bare floor"],
-)
-def test_a_marking_has_no_foot(rows, looseness):
-    assert not len(foot_pixels(frame_with(rows, looseness)))
+def test_a_wall_beside_the_way_has_feet_all_along_it():
+    feet = feet_of(box((0.6, 2.0), (0.3, 0.4), (0, 0.3)))
+    assert feet[:, 1] == pytest.approx(0.3, abs=0.03)
+    assert np.diff(np.sort([0.85, *feet[:, 0], 1.9])).max() < 0.1
+
+
+def test_a_wall_that_fills_the_frame_has_its_foot_at_the_nearest_floor_in_view():
+    feet = feet_of(box((0.32, 0.4), (-0.16, 0.16), (0, 0.4)))
+    assert np.ptp(feet[:, 1]) > 0.25
+    assert feet[:, 0].max() < 0.45
+
+
+def test_bare_floor_has_no_feet():
+    assert not len(feet_of())

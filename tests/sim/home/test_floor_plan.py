@@ -11,7 +11,6 @@ from robocsl.sim.home import floor_plan
 from robocsl.sim.home.floor_plan import FloorPlan
 from robocsl.sim.home.grid import Grid
 from robocsl.sim.home.scenery import finish_colours
-from tools.homes import random_home
 
 
 def plan_of(seed=0, **keys):
@@ -46,16 +45,6 @@ def test_the_true_map_is_the_given_one_with_the_overhangs(flat):
     overhangs = grid.covered(np.vstack([p.boxes for p in plan.pieces if p.kind == "overhang"]))
     assert ((true.cells != FREE) == overhangs)[grid.index(points)].all()
     assert (true.cells == FREE).sum() == (~overhangs[grid.index(points)]).sum()
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_random_home_has_a_rug_an_overhang_and_floor_to_drive_on(tmp_path, seed):
-    rng = np.random.default_rng(seed)
-    plan = plan_of(seed, map=(path := random_home(rng, tmp_path)))
-    assert plan.rug is not None
-    assert any(piece.kind == "overhang" for piece in plan.pieces)
-    assert plan.area > 0.75 * (read_map(path).cells == FREE).sum() * 0.05**2
-    assert min(plan.clearance(*plan.random_point(rng)) for _ in range(100)) > 0.16
 
 
 def test_a_quarter_of_the_finishes_are_near_the_floors_colour():

@@ -182,8 +182,8 @@ class Servos(ServoGroup):
         for id, state in states.items():
             if self._torque_limits.get(id, state.torque_limit) != state.torque_limit:
                 text = (
-                    f"{self.name(id)} has restarted, so the robot's pose is no longer trusted; "
-                    "check the power, then run `robocsl home`"
+                    f"{self.name(id)} has restarted, and was limp meanwhile; "
+                    "check the power, and run again"
                 )
                 found.append((id, Problem("restart", True, text)))
             if not health.is_sound(state, self.nominal_volts):

@@ -5,10 +5,10 @@ from pathlib import Path
 from robocsl.config.robot import RobotSpec
 from robocsl.config.scene import Scene
 from robocsl.sim.devices.servo_mechanics import Mechanics, RobotServos
-from robocsl.sim.mujoco.one_object import OneObjectMechanics
-from robocsl.sim.mujoco.outcomes import Outcomes
-from robocsl.sim.mujoco.room import RoomMechanics
+from robocsl.sim.physics.one_object import OneObjectMechanics
+from robocsl.sim.physics.outcomes import Outcomes
 from robocsl.sim.physics.robot import build_robot
+from robocsl.sim.physics.room import RoomMechanics
 from robocsl.sim.scene.bench import World
 from robocsl.sim.scene.room import Room
 from robocsl.sim.scene.surroundings import Surroundings

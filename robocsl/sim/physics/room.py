@@ -6,8 +6,8 @@ import mujoco
 
 from robocsl.config.scene import Bin
 from robocsl.sim.devices.servo_mechanics import RobotServos
-from robocsl.sim.mujoco.mechanics import MujocoMechanics, sonar_range
-from robocsl.sim.mujoco.outcomes import Outcomes
+from robocsl.sim.physics.mechanics import MujocoMechanics, sonar_range
+from robocsl.sim.physics.outcomes import Outcomes
 from robocsl.sim.physics.scenery import PlacedObject, Scenery
 from robocsl.sim.physics.simulation import Simulation
 from robocsl.sim.scene.room import Room

@@ -1,6 +1,6 @@
 """Draws random furnished homes as ROS maps, for training.
 
-python -m tools.homes FOLDER [--count N] [--seed N]
+python -m tools.segmenter.homes FOLDER [--count N] [--seed N]
 """
 
 import argparse
