@@ -111,7 +111,7 @@ def main():
         times = [seconds_to_stop(cut, seed) for seed in range(options.cuts)]
         print(f"{sorted(cut)} cut: median {median(times):.3f} s, worst {max(times):.3f} s")
     rows = worlds.scans(held_out=not options.design)
-    floor = "wood" if options.design else worlds.HELD_OUT_FLOOR
+    floor = "wood" if options.design else "concrete"
     goes_in = {row["name"]: ("toys", "kitchen")[i % 2] for i, row in enumerate(rows)}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "world.yaml")

@@ -18,7 +18,7 @@ from robocsl.storage.records import INTERRUPTED, UNFINISHED, Record
 from robocsl.world.costmap import Costmap
 from robocsl.world.objects import Track
 
-_GLIMPSE_SECONDS = 12.0  # The longest trip that is made to check an uncertain detection.
+_GLIMPSE_SECONDS = 20.0  # The longest trip that is made to check an uncertain detection.
 # A delivery takes the robot away, so searching gets a head start of this share of a scan's time.
 _SEARCH_FIRST = 0.9
 _USUAL_SEARCH, _USUAL_JOB = 120.0, 60.0  # Seconds to find an object, and then to put it away.
@@ -111,7 +111,9 @@ class Agenda:
         skills, planned = self._skills, self._skills.go.costmap()
         view = self._next_view(planned)
         to_view = skills.go.estimate(float(planned.cost_to(view))) if view else math.inf
-        times = [(skills.approach.estimate(track, planned), track) for track in self.due()]
+        due = [track for track in self.due() if not track.times_unreached]
+        due = due or ([] if view else self.due())
+        times = [(skills.approach.estimate(track, planned), track) for track in due]
         times = [(s, t) for s, t in times if s < _GLIMPSE_SECONDS or not t.is_a_glimpse]
         if self._appraise and math.isfinite(self._context.seconds_left()):
             times = self._most_worthwhile(self._appraise, times, view is not None) or (

@@ -48,8 +48,9 @@ class Detection:
     """Whether only part of it was in view, so that it may be part of something else."""
     colour: Floats | None = None
     """Such that shade moves it little."""
+    is_faint: bool = False
     may_be_shade: bool = False
-    """The hand's shadow looks like a small thing. So this one counts only if it was seen before."""
+    """Whether it is small, near, and of the floor's colour, as the hand's own shadow is."""
 
 
 class Echo(NamedTuple):

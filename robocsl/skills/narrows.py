@@ -12,7 +12,7 @@ from robocsl.skills.go import Go
 from robocsl.skills.senses import Driver, Senses
 from robocsl.world.costmap import Costmap
 
-_LEAST_AREA = 0.3  # Square metres, within `_CELLS` of a place.
+_LEAST_AREA = 0.2  # Square metres, within `_CELLS` of a place.
 _CELLS = 12  # Also the length of a narrow way.
 _STANDS = 0.75, 0.44  # The distances from which it is looked at.
 

@@ -36,6 +36,7 @@ class Track:
     """Whether the mission is done with it."""
     number: int | None = None
     """Of its record in the journal."""
+    times_unreached: int = 0
     poor_sides: list[float] = field(default_factory=list)
     """The headings from which it has been worked on in vain."""
 
@@ -110,12 +111,12 @@ class Objects:
         for j, detection in enumerate(detections):
             # The finger can cut one object in two, and its second part is no new object.
             is_part = detection.is_cut and (costs[:, j] < _NO_MATCH).any()
-            if j not in pairs.values() and not (is_part or detection.may_be_shade):
+            if j not in pairs.values() and not is_part:
                 self.add(node, detection)
 
 
 def _support(detection: Detection) -> float:
-    return 0.4 if detection.is_cut else 1.0
+    return 0.4 if detection.is_cut or detection.is_faint or detection.may_be_shade else 1.0
 
 
 def _unlikeness(track: Track, detection: Detection) -> float:

@@ -40,6 +40,9 @@ class Odometer:
             self._covariance = self.estimate(percept.odometry).covariance
             self.odometry.append(percept.odometry)
 
+    def close_loop(self, node: int, seen: Measured) -> None:
+        """The last node has this pose, as seen from an old one. Only a pose graph can use that."""
+
     def _step_covariance(self, step: Pose) -> Floats:
         return wheel_covariance(step)
 

@@ -89,6 +89,9 @@ class PoseGraph(Odometer):
         self._last_used[tag] = Landmark(self.odometry[-1], landmark.covariance, tag)
         self._add(_between(self.last, self._tag_keys[tag], landmark), guesses)
 
+    def close_loop(self, node: int, seen: Measured) -> None:
+        self._add(_between(node, self.last, seen), {})
+
     def tag_covariance(self, tag: int) -> Floats:
         """Of a tag's pose relative to the last node, in the tag's own frame."""
         key = self._tag_keys[tag]

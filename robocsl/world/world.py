@@ -15,6 +15,7 @@ from robocsl.robot.kinematics.frames import Pose
 from robocsl.world.grid import CELL, Evidence, Grid, disc_of_spots, placed
 from robocsl.world.objects import Objects
 from robocsl.world.odometer import Odometer
+from robocsl.world.scan_matching import ScanMatcher
 
 BIN_DEPTH = 0.3
 """A bin is taken to reach this far behind its tag, and to be as wide."""
@@ -24,6 +25,7 @@ _ZONE_MARGIN = 0.3  # For the robot's own size, and the error in its pose.
 _BUMP_RADIUS, _BUMP_SECONDS = 0.16, 60.0
 _UNDER_BASE, _BIN_SLACK = 0.6, 0.05  # A share of the footprint; and metres.
 _BELIEVED_RANGE = 0.65
+_SURELY_BARE = 0.95  # From any further, a fork can pass for floor.
 _TRAIL_STEPS = 40  # From one node to the next.
 _NEAR_TRUST, _INTRUDER_SPOTS = 0.5, 8
 _STRIDE_SECONDS = 2.0
@@ -48,7 +50,7 @@ class World:
 
     def __init__(self, graph: Odometer, footprint: Footprint = Footprint()) -> None:  # noqa: B008
         self.graph, self.footprint, self.grid = graph, footprint, Grid(footprint.cell)
-        self.objects = Objects(self.graph.pose)
+        self.objects, self._matcher = Objects(graph.pose), ScanMatcher(graph.pose)
         self.home = graph.pose(0)
         """Where the run began, and ends."""
         self.time = 0.0
@@ -95,9 +97,14 @@ class World:
         if percept.odometry != graph.odometry[-1]:
             self.has_slipped = bool(percept.motion and percept.motion.has_slipped)
         graph.update(percept)
-        if percept.landmarks and self._has_shifted():
+        self._matcher.note(graph.last, percept.occupied)
+        if revisit := self.footprint.watches_the_way and self._matcher.revisit(
+            graph.last, self.grid
+        ):
+            graph.close_loop(*revisit)
+        if (percept.landmarks or revisit) and self._has_shifted():
             self._redraw()
-        if self._has_intruder(percept.occupied):
+        if self._has_intruder(percept):
             self.intruded_at = percept.time
         under = disc_of_spots(Pose(0, 0), _UNDER_BASE * self.footprint.radius)
         # To stereo from two moments, a person's stride looks like the edge of a shelf.
@@ -106,7 +113,8 @@ class World:
         free, searched = np.vstack([percept.free, under]), np.vstack([percept.searched, under])
         self._note(Evidence(percept.time, free, percept.occupied, overhangs, searched))
         found = [each for each in percept.detections if not self._is_in_a_bin(each.place)]
-        self.objects.update(graph.last, found, percept.free[percept.free[:, 2] > 0.9])
+        is_near = (percept.free[:, 2] > 0.9) & (np.hypot(*percept.free[:, :2].T) < _SURELY_BARE)
+        self.objects.update(graph.last, found, percept.free[is_near])
 
     def mark(self, place: Pose, radius: float, what: Literal["free", "blocked", "tall"]) -> None:
         """Note what was learned by acting: that an object has gone, or a way cannot be seen."""
@@ -216,20 +224,22 @@ class World:
         mask[self.grid.cells(np.linspace(ends[:-1], ends[1:], _TRAIL_STEPS))] = True
         return mask
 
-    def is_fixed_near(self, place: Pose, radius: float) -> bool:
+    def is_fixed_near(self, place: Pose, radius: float, *, if_sure: bool = False) -> bool:
         """Whether any obstacle that is no known object lies so near."""
-        is_fixed = self.obstacles() & self.grid.disc(place, radius)
+        is_fixed = self.obstacles(if_sure and self.doubted(None)) & self.grid.disc(place, radius)
         for track in self.objects.tracks:
             is_fixed &= ~self.grid.disc(
                 self.objects.place(track), track.radius + 2 * self.grid.cell
             )
         return bool(is_fixed.any())
 
-    def _has_intruder(self, occupied: Floats) -> bool:
-        """The edge of a known obstacle may seem to move a little, so floor near one is left out."""
-        grid = self.grid
-        spots = placed(self.graph.pose(self.graph.last), occupied[occupied[:, 2] > _NEAR_TRUST])
-        around = spots[:, None, :2] + grid.cell * np.mgrid[-2:3:2, -2:3:2].reshape(2, -1).T
+    def _has_intruder(self, percept: Percept) -> bool:
+        """Loose objects do not count, nor floor by an obstacle, whose edge may seem to move."""
+        grid, feet = self.grid, percept.occupied[percept.occupied[:, 2] > _NEAR_TRUST]
+        for found in percept.detections:
+            feet = feet[np.hypot(*(feet[:, :2] - found.place[:2]).T) > found.radius + 2 * grid.cell]
+        spots = placed(self.graph.pose(self.graph.last), feet)
+        around = spots[:, None, :2] + grid.cell * np.mgrid[-3:4, -3:4].reshape(2, -1).T
         was_clear = grid.is_clear[grid.cells(around)].all(axis=1)
         return int(was_clear.sum()) >= _INTRUDER_SPOTS
 

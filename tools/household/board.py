@@ -63,7 +63,7 @@ def main():
     found, picked, noticed = defaultdict(list), defaultdict(Counter), defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         path, goes_in = Path(folder, "world.yaml"), {row["name"]: "toys" for row in rows}
-        world = worlds.write_world(path, rows, worlds.HELD_OUT_FLOOR, goes_in, one_at_a_time=True)
+        world = worlds.write_world(path, rows, "concrete", goes_in, one_at_a_time=True)
         for seed in range(given.seed, given.seed + given.robots):
             with closing(flawed(world, seed)) as home:
                 believed, truth = calibrated(home)[0], perfect(home)

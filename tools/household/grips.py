@@ -1,4 +1,4 @@
-"""Fits the weights in `robocsl/skills/grip_lines.py`, by trying grasps in MuJoCo.
+"""Fits the weights in `robocsl/skills/camera/grip_lines.py`, by trying grasps in MuJoCo.
 
 Each object is looked at as the robot would, and put back as it lay for each try. The tries are the
 best grasps under the present weights, disturbed at random so that they differ.
@@ -19,7 +19,7 @@ from robocsl.runtime.sight_session import SightSession
 from robocsl.skills.camera import grasps, grip_lines
 from robocsl.skills.camera.look import calibrate_on_floor, open_jaw
 from robocsl.skills.camera.viewpoints import STANDOFF
-from tools.household.worlds import DESIGN_FLOORS, scans, write_world
+from tools.household.worlds import FLOORS, scans, write_world
 
 _DISTURBANCE, _SURE = 0.6, 3.5  # Of each weight; and log odds above which one try is enough.
 
@@ -70,7 +70,7 @@ def main():
     parser.add_argument("--tries", type=int, default=9, help="at each meeting")
     options, found = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as folder:
-        for seed, floor in enumerate(DESIGN_FLOORS):
+        for seed, floor in enumerate(FLOORS[:2]):
             rows = scans(held_out=False)
             world = write_world(Path(folder, "world.yaml"), rows, floor, {}, one_at_a_time=True)
             found += tries(world, options.meetings, options.tries, seed)

@@ -83,7 +83,7 @@ def main():
     parser.add_argument("--state", type=Path, help="keep the lessons here, for `tidying`")
     options = parser.parse_args()
     rows = worlds.scans(held_out=not options.design)
-    floor, goes_in = "wood" if options.design else worlds.HELD_OUT_FLOOR, worlds.destinations(rows)
+    floor, goes_in = "wood" if options.design else "concrete", worlds.destinations(rows)
     with tempfile.TemporaryDirectory() as folder:
         world = worlds.write_world(
             Path(folder, "world.yaml"), rows, floor, goes_in, one_at_a_time=True

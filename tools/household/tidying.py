@@ -121,7 +121,7 @@ def main():
                 world = worlds.write_world(
                     Path(folder, "world.yaml"),
                     chosen,
-                    worlds.DESIGN_FLOORS[run % 2] if options.design else worlds.HELD_OUT_FLOOR,
+                    worlds.FLOORS[run // len(plans) % len(worlds.FLOORS)],
                     goes_in,
                     **keys | ({"walkers": 0} if is_told else {}),
                 )

@@ -54,8 +54,9 @@ def tell_everything(session):
         driver.steering.shift(Pose(0, 0, wrap(heading - senses.pose.heading)))
 
     robot.read_odometry, senses.observe, skills.has_bearings = true_odometry, observe, True
-    driver.turn_to, driver.glance_down = turn_to, lambda pan=0.0: observe()
-    driver._is_fresh, skills.explore.next_view = lambda *_: True, lambda *_, **__: None
+    driver.turn_to, driver.glance_down = turn_to, lambda *_, **__: observe()
+    world.grid.seen_at[world.grid.is_free], world.grid.is_searched[:] = np.inf, True
+    skills.explore.next_view = lambda *_, **__: None
     observe()
     return robot.clock.now()
 

@@ -6,8 +6,9 @@ import yaml
 
 from tools.common import shared_folder
 
-DESIGN_FLOORS, HELD_OUT_FLOOR = ("wood", "tiles"), "concrete"
-HELD_OUT_PLANS = ("flat-c", "flat-d", "flat-k", "aws-small-house")
+FLOORS = "wood", "tiles", "concrete"
+"""The segmenter was not trained on these."""
+HELD_OUT_PLANS = "flat-c", "flat-c2", "flat-d", "flat-e"
 _BINS = ("toys", "kitchen")
 
 

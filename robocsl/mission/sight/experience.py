@@ -8,10 +8,10 @@ from robocsl.storage.records import Record
 
 MAX_TRIES = 4
 
-_HOLDS = {2: 0.7, 3: 0.8, 4: 0.85, 5: 0.88}
+_HOLDS = {2: 0.68, 3: 0.75, 4: 0.82, 5: 0.83}
 """By the number of views, before any experience. `tools.household.looks` measures them."""
 _HOLDS_WEIGHT = 12  # As so many tries.
-_GRASPABLE, _GRASPABLE_WEIGHT = 0.93, 3  # Likewise, as so many objects of each kind.
+_GRASPABLE, _GRASPABLE_WEIGHT = 0.96, 3  # Likewise, as so many objects of each kind.
 _TRY_SECONDS = 8.0
 _UPSET_SECONDS = 15.0  # To find an object again, and park, times how often a failure needs that.
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 from robocsl.config.world import LEAVE
 from robocsl.decide.case import Case, Reading
@@ -66,6 +66,10 @@ class SightVisit(Visit):
     def is_new(self, readings: Sequence[Reading], is_taught: bool) -> bool:
         if (self._views.parking or not readings) and not self._is_there():
             return False
+        if twin := self._double(readings):
+            self._skills.senses.world.objects.remove(twin)
+            self._track.number = twin.number
+            return False
         if not self._home.owner.shows_objects():
             self._track.number = self.number = self._earlier_record(readings, is_taught)
         return self.number is None
@@ -105,7 +109,7 @@ class SightVisit(Visit):
         journal = self._context.journal
         bin = journal.destinations[label]
         self._context.channel.say(f"Taking the {label} to the bin {bin}")
-        is_same = partial(self._is_same, record, label)
+        is_same = partial(self._is_same, record)
         if problem := self._get_ready(bin, is_same):
             return replace(record, action=LEFT, grasp=LEFT, question=problem)
         order = Order(bin, journal.bin_tags[bin], self._grasping(label), is_same)
@@ -127,7 +131,9 @@ class SightVisit(Visit):
         )
 
     def finish(self, record: Record | None) -> None:
-        self._track.is_settled = True
+        """One that could not be reached gets a second try, when all else is done."""
+        is_put_off = self._views.parking == "unreachable" and self._track.times_unreached == 1
+        self._track.is_settled = not is_put_off or self.number is not None
 
     def _grasping(self, kind: str) -> GraspProblem:
         look, journal = self._skills.look, self._context.journal
@@ -135,21 +141,25 @@ class SightVisit(Visit):
         give_up_cost = (self.task.ask_cost or 0.0) * max(journal.worths.get(kind, 1.0), 1.0)
         return grasp_problem(journal.records, kind, seconds, give_up_cost)
 
-    def _is_same(self, record: Record, label: str) -> bool:
+    def _is_same(self, record: Record) -> bool:
         """If it is not, whatever lies there is left to be met as a new object."""
         if not record.readings:
             return True
-        case, views = Case(self.task), Views(self._skills, self._track)
+        views = Views(self._skills, self._track)
         views.parking = "parked"
-        for view in VIEWS:
-            case = case.after(views(self.task.by_name[view]))
-        chance = self._context.training.learner.beliefs(case).get(label, 0.0)
-        if chance > _LIKELY or are_alike(case.readings, record.readings):
+        if self._matches([views(self.task.by_name[view]) for view in VIEWS], record):
             return True
         objects, other = self._skills.senses.world.objects, self._track
         objects.remove(other)
         objects.tracks.append(replace(other, number=None, is_settled=False, picture=None))
         return False
+
+    def _matches(self, readings: Sequence[Reading], record: Record) -> bool:
+        """It looks the same; or it has been turned over, but is likely to be of that kind."""
+        case = reduce(Case.after, readings, Case(self.task))
+        chances = self._context.training.learner.beliefs(case)
+        is_of_its_kind = chances.get(record.settled_label or "", 0.0) > _LIKELY
+        return is_of_its_kind or are_alike(readings, record.readings)
 
     def _identified(self) -> Known:
         senses = self._skills.senses
@@ -161,7 +171,9 @@ class SightVisit(Visit):
     def _is_there(self) -> bool:
         """One sighting from afar, which cannot be checked, may have been a mark on the floor."""
         if not self._views.park():
-            return self._views.parking == "unreachable" and self._track.support > 1.5
+            track = self._track
+            track.times_unreached += self._views.parking == "unreachable"
+            return track.times_unreached > 1 and track.support > 1.5
         try:
             return self._skills.look.shape(_FEWEST_VIEWS) is not None
         except MeasurementError:
@@ -170,16 +182,14 @@ class SightVisit(Visit):
     def _earlier_record(self, readings: Sequence[Reading], is_taught: bool) -> int | None:
         """That of an object which looks the same, and was left here with something still to do."""
         objects, atlas = self._skills.senses.world.objects, self._home.atlas
-        if twin := self._double(readings):
-            objects.remove(twin)
-            return twin.number
         others = {track.number for track in objects.tracks}
         here = atlas.on_map(objects.place(self._track))
         for record in reversed(self._context.journal.records):
             is_open = record.is_open_question or (record.corrected and record.is_due)
             is_here = here and record.place and math.dist(here, record.place) < _SAME_PLACE
-            is_likely = (is_open and is_here and not is_taught) or record.grasp == INTERRUPTED
-            if is_likely and record.number not in others and are_alike(readings, record.readings):
+            has_fallen = record.grasp == INTERRUPTED or (is_open and record.grasp == "dropped")
+            is_likely = (is_open and is_here and not is_taught) or has_fallen
+            if is_likely and record.number not in others and self._matches(readings, record):
                 return record.number
         return None
 

@@ -6,10 +6,13 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from robocsl.arrays import Floats
+from robocsl.arrays import Bools, Floats
+from robocsl.config.cameras import FRONT
+from robocsl.perception.camera.segmentation import Map
 from robocsl.perception.camera.silhouettes import SegmentedFrame, Silhouette
 from robocsl.perception.percepts import Detection
 from robocsl.robot.cameras import lens
+from robocsl.robot.cameras.frames import Frame
 from robocsl.robot.kinematics.frames import Pose
 
 _SPACING = 0.035  # Of the clear spots. It is finer than any map's cells.
@@ -18,6 +21,7 @@ _STRIDE = 4  # Pixels.
 _WEDGE = np.array([(5, 0), (10, 0), (18, -3), (18, 3), (26, -5), (26, 5)])
 """Pixels down the plumb line from a foot, and aside from it, at which floor must show."""
 _MARGIN = 9  # Pixels round a clear spot that must be floor too.
+_NEAR_ROWS, _MARKING, _CUT_MARKING = 0.25, 0.08, 0.3  # Shares of the frame's height.
 _SHADE_SHARE = 0.85  # Of the brightness, which is left out of a colour.
 _SHADE_RANGE, _SHADE_LENGTH, _RING = 0.8, 0.13, 20  # Of the hand's own shadow; and pixels.
 _SHADES, _SHADE_TINT = (-0.9, -0.15), 0.09  # Logarithms of ratios to the floor's colour.
@@ -61,17 +65,49 @@ def foot_pixels(seen: SegmentedFrame) -> Floats:
     Beneath is therefore along the plumb line, and a little to either side of it.
     """
     frame, is_solid = seen.frame, (seen.not_floor > _OBSTACLE) & ~seen.is_hidden
-    coarse = is_solid[::_STRIDE, ::_STRIDE]
-    pixels = np.argwhere(coarse & ~ndimage.binary_erosion(coarse))[:, ::-1].astype(float) * _STRIDE
+    coarse, hidden, loose = (
+        m[::_STRIDE, ::_STRIDE] for m in (is_solid, seen.is_hidden, seen.loose)
+    )
+    coarse = coarse & ~_markings(coarse, hidden, loose)
+    if frame.camera == FRONT:
+        coarse &= _reaches_the_horizon(frame, coarse) | (loose > _OBSTACLE)
+    edges = np.argwhere(coarse & ~ndimage.binary_erosion(coarse))
+    regions, _ = ndimage.label(coarse & (loose < _OBSTACLE))
+    # What is tall, and passes behind the hand, stands no further off than where it does so.
+    is_tall = np.isin(regions[tuple(edges.T)], regions[0][regions[0] > 0])
+    pixels = edges[:, ::-1].astype(float) * _STRIDE
     rays = lens.rays(frame.lens, pixels)
     down = lens.project(frame.lens, rays - 0.01 * frame.base_from_camera[2, :3]) - pixels
     down /= np.linalg.norm(down, axis=1, keepdims=True) + 1e-9
     beneath = pixels[:, None] + _WEDGE @ np.stack([down, down[:, ::-1] * [-1, 1]], axis=1)
     is_inside = frame.contains(beneath)
     x, y = np.moveaxis(beneath.astype(int) * is_inside[..., None], -1, 0)
-    is_covered = (is_solid | seen.is_hidden)[y, x] & is_inside
+    is_covered = (is_solid[y, x] | (seen.is_hidden[y, x] & ~is_tall[:, None])) & is_inside
     is_at_side = ~is_inside[:, 0] & (beneath[:, 0, 1] < frame.size[1] - 1)
     return np.asarray((pixels + down * _STRIDE / 2)[~is_covered.any(axis=1) & ~is_at_side])
+
+
+def _reaches_the_horizon(frame: Frame, is_solid: Bools) -> Bools:
+    """The front camera is lower than any furniture. What stays below its horizon is a marking."""
+    horizon = frame.pixels_of(frame.base_from_camera[:3, 3] + [1, 0, 0])[1]
+    is_above = np.arange(len(is_solid))[:, None] * _STRIDE < horizon
+    return np.asarray(np.logical_and.accumulate(is_solid | is_above) & ~is_above)
+
+
+def _markings(is_solid: Bools, is_hidden: Bools, loose: Map) -> Bools:
+    """Regions that are too short for furniture, and are no object. Rugs and shadows leave some.
+
+    With little of it in view, at the frame's edge or by the hand, more of a rug is mistaken.
+    """
+    regions, count = ndimage.label(is_solid)
+    labels = np.arange(1, count + 1)
+    spans = np.array([(rows.start, rows.stop) for rows, _ in ndimage.find_objects(regions)])
+    top, bottom = spans.reshape(-1, 2).T / len(regions)
+    is_border = ndimage.binary_dilation(is_hidden, iterations=2, border_value=1)
+    tallest = np.where(np.isin(labels, regions[is_border]), _CUT_MARKING, _MARKING)
+    is_flat = (top > _NEAR_ROWS) & (bottom - top < tallest)
+    is_flat &= ndimage.mean(loose, regions, labels) < 0.3
+    return np.asarray(np.append(False, is_flat)[regions])
 
 
 def feet(seen: SegmentedFrame, reach: Reach) -> tuple[Floats, Floats]:
@@ -112,7 +148,8 @@ def _detection(seen: SegmentedFrame, silhouette: Silhouette) -> Detection | None
     colour = levels - _SHADE_SHARE * levels.mean()
     place = Pose(float(x0), float(y0))
     is_shade = distance < _SHADE_RANGE and length < _SHADE_LENGTH and _is_shade(seen, silhouette)
-    return Detection(place, length / 2, distance, picture, silhouette.is_cut, colour, is_shade)
+    doubts = {"is_faint": silhouette.is_faint, "may_be_shade": is_shade}
+    return Detection(place, length / 2, distance, picture, silhouette.is_cut, colour, **doubts)
 
 
 def _is_shade(seen: SegmentedFrame, silhouette: Silhouette) -> bool:

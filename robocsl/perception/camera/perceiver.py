@@ -112,8 +112,13 @@ class CameraPerceiver:
         (free, to_free), (feet, to_feet) = floor.clear_spots(seen, reach), floor.feet(seen, reach)
         searched = [free[to_free < reach.searched], feet[to_feet < reach.searched]]
         found = floor.detections(seen, reach) if reach.searched else ()
-        for shade in (each for each in found if each.may_be_shade):
+        # What meets the outline of a load is most often part of it.
+        found = tuple(each for each in found if not (each.is_cut and self.is_carrying))
+        # As it drives, its own shadow runs ahead of it. A real thing was seen from further off.
+        shades = [d for d in found if d.may_be_shade and detail == segmentation.COARSE]
+        for shade in shades:
             feet = feet[np.hypot(*(feet[:, :2] - shade.place[:2]).T) > shade.radius + _SHADE_MARGIN]
+        found = tuple(each for each in found if each not in shades)
         return replace(
             percept,
             free=np.vstack([percept.free, free]),

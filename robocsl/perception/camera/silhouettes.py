@@ -15,8 +15,8 @@ from robocsl.perception.camera.own_body import base_mask
 from robocsl.perception.camera.segmentation import FINE, NO_FLOOR, Map, brightened, segment
 from robocsl.robot.cameras.frames import Frame, Picture
 
-_EDGE, _SURE = 0.4, 0.8  # An outline is drawn at the first probability, round a peak of the second.
-_MIN_PIXELS = 150
+_EDGE, _FAINT, _SURE = 0.4, 0.55, 0.8  # Probabilities: of an outline, and of two kinds of peak.
+_MIN_PIXELS = 100
 _OWN, _OWN_MARGIN = 0.3, 5  # A probability; and pixels of the segmenter's maps.
 _CROP_MARGIN, _MIN_CROP, _MAX_CROP, _GREY = 1.15, 48, 224, 128
 
@@ -27,6 +27,7 @@ class Silhouette:
     """The x and y of each pixel that it covers."""
     is_cut: bool
     """Whether it meets the frame's edge or the robot's own body."""
+    is_faint: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,8 @@ class SegmentedFrame:
         has_load: bool = False,
     ) -> "SegmentedFrame":
         is_wrist = frame.camera == WRIST
+        # From 60 mm up, the floor looks nothing like what the wrist camera has learned.
+        known_floor = known_floor if is_wrist else NO_FLOOR
         found = segment(frame.picture, known_floor, detail, has_load and is_wrist)
         # The hand comes in from the bottom of the wrist camera's frame. Any other is an object.
         regions, _ = ndimage.label(found.own > _OWN)
@@ -70,9 +73,9 @@ class SegmentedFrame:
         is_near_border = cv2.dilate(border, np.ones((5, 5), np.uint8)) > 0
         found = []
         for where in ndimage.value_indices(regions, ignore_value=0).values():
-            if len(where[0]) >= _MIN_PIXELS and self.loose[where].max() > _SURE:
+            if len(where[0]) >= _MIN_PIXELS and (peak := self.loose[where].max()) > _FAINT:
                 pixels = np.column_stack(where[::-1]).astype(float)
-                found.append(Silhouette(pixels, bool(is_near_border[where].any())))
+                found.append(Silhouette(pixels, bool(is_near_border[where].any()), peak < _SURE))
         return found
 
     def silhouette_at(self, point: Floats, radius: float) -> Silhouette | None:

@@ -22,6 +22,7 @@ SECONDS = 0.012
 """Measured, for one frame."""
 
 _CORNER_SD, _SLANT_SD = 0.6, 1.5 * DEGREE  # Pixels; and how far from upright a tag may seem.
+_LENS_SD = 0.008  # Of a tag's side. The lens's errors distort one that is near.
 _HEADING_SD, _PLACE_SD = 2.5 * DEGREE, 0.006  # The least that is claimed.
 _MAX_MISFIT, _AS_GOOD = 12.0, 3.0  # Halved sums of squares.
 _FARTHEST = 3.2
@@ -58,10 +59,11 @@ def locate(frame: Frame, view: TagView, trust: Trust) -> tuple[Landmark, Floats]
     guess = apply(camera, rays.mean(axis=0) * SQUARE_SIDE / height)
     back = math.atan2(*(camera[:2, 3] - guess[:2])[::-1])
     camera_from_base = inverse(camera)
+    sd = math.hypot(_CORNER_SD, _LENS_SD * height * frame.lens.focal_length)
 
     def errors(unknown: Floats) -> Floats:
         seen = optics.project(frame.lens, apply(camera_from_base, _corners(unknown)))
-        return np.append((seen - view.pixels).ravel() / _CORNER_SD, unknown[4:] / _SLANT_SD)
+        return np.append((seen - view.pixels).ravel() / sd, unknown[4:] / _SLANT_SD)
 
     # A small square looks much the same turned either way, so both are tried.
     fits = [least_squares(errors, [*guess, back + way, 0, 0], method="lm") for way in (-0.6, 0.6)]

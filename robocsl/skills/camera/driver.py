@@ -27,6 +27,7 @@ MAX_PAN = 100 * DEGREE
 
 _WAIT_SECONDS = 1.5  # For someone to step out of the way.
 _STEP_BACK = 0.25
+_HIDDEN_BY_BASE, _HIDDEN_BY_LOAD = 0.26, 0.57  # No floor is seen any nearer.
 _GLANCE_REACH, _GLANCE_ROOM = 0.2, 0.09
 _CRUISE_SHARE = 0.85
 _OVERLAP = 5 * DEGREE
@@ -34,7 +35,7 @@ _HAND = np.array([[0.36, 0.0], [0.3, 0.12], [0.3, -0.12], [0.2, 0.15], [0.2, -0.
 
 
 class CameraDriver:
-    sight = Sight(nearest=0.3, farthest=1.3, seconds=7.0, least_gain=0.1, least_rate=0.007, looks=4)
+    sight = Sight(nearest=0.3, farthest=1.3, seconds=7.0, least_gain=0.1, least_rate=0.005, looks=4)
     berth = Berth(STANDOFF, (0.46, 0.36), _HAND, own_radius=0.0, slack=0.2, passes_over=True)
 
     def __init__(self, senses: Senses) -> None:
@@ -75,12 +76,12 @@ class CameraDriver:
         if again and all(place.distance_to(old) > _STEP_BACK for old in self._forgiven):
             self._forgiven.append(place)
             self._senses.world.forget_stray_overhangs(place, _STEP_BACK / 2)
-        is_hidden = self._senses.pose.distance_to(place) < LOOKAHEAD + _STEP_BACK / 2
-        if again and is_hidden and self._senses.perceiver.is_carrying:
+        hidden_within = _HIDDEN_BY_LOAD if self._senses.perceiver.is_carrying else _HIDDEN_BY_BASE
+        if again and self._senses.pose.distance_to(place) < hidden_within:
             self.step_back()
         pose = self._senses.pose
         if pose.distance_to(place) < LOOKAHEAD:
-            self.glance_down()
+            self.glance_down(insists=again)
         else:
             self._senses.look()
 
@@ -139,11 +140,14 @@ class CameraDriver:
         if not self._senses.perceiver.is_carrying:
             open_jaw(self._robot)
 
-    def glance_down(self, pan: float = 0.0) -> None:
-        """Look at the floor next to the base, unless a load or an obstacle is in the way."""
+    def glance_down(self, pan: float = 0.0, *, insists: bool = False) -> None:
+        """Look at the floor next to the base, unless a load or an obstacle is in the way.
+
+        If it `insists`, a doubtful obstacle does not count, since no other look can clear that.
+        """
         senses = self._senses
         hand = senses.pose.turned(pan).ahead(_GLANCE_REACH)
-        is_crowded = senses.world.is_fixed_near(hand, _GLANCE_ROOM)
+        is_crowded = senses.world.is_fixed_near(hand, _GLANCE_ROOM, if_sure=insists)
         is_free = not (senses.perceiver.is_carrying or is_crowded)
         self.move_arm(looking_down(self._robot.spec, pan) if is_free else self.arm_pose(pan))
         self._senses.look()

@@ -51,7 +51,7 @@ class Following:
     def __init__(self, senses: Senses, body: Body, path: Floats) -> None:
         self._senses, self._robot, self._body, self._path = senses, senses.robot, body, path
         self._observed_at, self._watched_at = senses.robot.odometry, -math.inf
-        self._glances, self._has_set_off = 0, False
+        self._glances, self._has_set_off, self._has_checked = 0, False, False
 
     def run(self, interrupt: Callable[[], bool]) -> Ending | Literal["stuck"]:
         self._body.raise_arm()
@@ -74,7 +74,12 @@ class Following:
         if abs(bearing) > SMALL_TURN:
             steering.stop()
             self._body.turn_to(pose.heading + bearing)
-            self._observed_at, self._has_set_off = self._robot.odometry, False
+            self._observed_at = self._robot.odometry
+            self._has_set_off = self._has_checked = False
+        elif self._is_wary and not (self._has_set_off or self._has_checked):
+            senses.look(COARSE)  # someone may have come while it turned
+            self._has_checked = True
+            return "blocked" if self._is_blocked() and not self._clears_in_time() else None
         elif self._is_fresh(left):
             self._has_set_off, self._glances = True, 0
             pace = min(math.cos(2 * bearing), self._pace)
@@ -139,10 +144,13 @@ class Following:
         since = self._robot.clock.now() - self._senses.world.intruded_at
         return _CREEP_PACE if since < _CREEP_SECONDS else 1.0
 
+    @property
+    def _is_wary(self) -> bool:
+        return self._robot.clock.now() - self._senses.world.intruded_at < _WATCH_SECONDS
+
     def _is_startled(self) -> bool:
         now = self._robot.clock.now()
-        is_wary = now - self._senses.world.intruded_at < _WATCH_SECONDS
-        if not is_wary or now - self._watched_at < _WATCH_PERIOD:
+        if not self._is_wary or now - self._watched_at < _WATCH_PERIOD:
             return False
         self._watched_at = now
         return self._senses.sees_movement()

@@ -32,3 +32,9 @@ def test_a_wall_that_fills_the_frame_has_its_foot_at_the_nearest_floor_in_view()
 
 def test_bare_floor_has_no_feet():
     assert not len(feet_of())
+
+
+def test_a_short_scrap_is_a_marking_unless_it_is_a_loose_object():
+    frame, scrap = blank_frame(lookout(SPEC)), box((0.6, 0.63), (0, 0.1), (0, 0.01))
+    assert not len(foot_pixels(segmented(frame, fixed=[scrap])))
+    assert len(foot_pixels(segmented(frame, loose=[scrap])))
