@@ -98,3 +98,12 @@ def test_a_faulty_camera_is_found_by_the_doctor_and_ends_a_run(robocsl, world, t
     history = History(tmp_path / "state")
     assert (history.records, history.events[-1].cause) == ([], "fault")
     assert truth["base"] == pytest.approx((0, 0, 0), abs=0.01)
+
+
+def test_a_sonar_beside_the_cameras_measures_an_objects_height(mock_robot, world):
+    world.write_text(WORLD.replace("toys}\nobjects", "leave}\nobjects"))
+    with mock_robot(robot="lekiwi-both", world=world) as robot:
+        (entry,) = robot.run(1)
+        session = robot._session
+        height = session.journal.record(entry["number"]).values["height"]
+        assert min(abs(height - side) for side in (0.03, 0.032, 0.064)) < 0.02

@@ -17,7 +17,9 @@ from robocsl.robot.kinematics.frames import Pose
 
 _SPACING = 0.035  # Of the clear spots. It is finer than any map's cells.
 _FLOOR, _OBSTACLE = 0.35, 0.55  # Probabilities of not being floor.
+_LEAST_FLOOR = 0.3  # As a share of what is in view.
 _STRIDE = 4  # Pixels.
+_THICK = np.ones((7, 7), bool)  # In strides.
 _WEDGE = np.array([(5, 0), (10, 0), (18, -3), (18, 3), (26, -5), (26, 5)])
 """Pixels down the plumb line from a foot, and aside from it, at which floor must show."""
 _MARGIN = 9  # Pixels round a clear spot that must be floor too.
@@ -58,8 +60,14 @@ def clear_spots(seen: SegmentedFrame, reach: Reach) -> tuple[Floats, Floats]:
     return points[is_clear], distances[is_clear]
 
 
+def shows_floor(seen: SegmentedFrame) -> bool:
+    """If not, it may be of a plain wall or of plain floor, which look alike with nothing else."""
+    doubts = seen.not_floor[::_STRIDE, ::_STRIDE][~seen.is_hidden[::_STRIDE, ::_STRIDE]]
+    return bool((doubts < _FLOOR).sum() > _LEAST_FLOOR * len(doubts))
+
+
 def foot_pixels(seen: SegmentedFrame) -> Floats:
-    """Where something that is not floor has floor, or the frame's edge, beneath it.
+    """Where something that is not floor has floor beneath it.
 
     The camera looks down, so the sides of a leg slant, and have floor below them in the picture.
     Beneath is therefore along the plumb line, and a little to either side of it.
@@ -70,11 +78,12 @@ def foot_pixels(seen: SegmentedFrame) -> Floats:
     )
     coarse = coarse & ~_markings(coarse, hidden, loose)
     if frame.camera == FRONT:
-        coarse &= _reaches_the_horizon(frame, coarse) | (loose > _OBSTACLE)
+        coarse &= _reaches_the_horizon(frame, coarse)
     edges = np.argwhere(coarse & ~ndimage.binary_erosion(coarse))
-    regions, _ = ndimage.label(coarse & (loose < _OBSTACLE))
-    # What is tall, and passes behind the hand, stands no further off than where it does so.
-    is_tall = np.isin(regions[tuple(edges.T)], regions[0][regions[0] > 0])
+    # What is thick and tall, and passes out of view, stands no further off than where it does so.
+    regions, _ = ndimage.label(ndimage.binary_opening(coarse, _THICK, border_value=0))
+    is_tall = np.isin(regions[tuple(edges.T)], regions[0][regions[0] > 0])[:, None]
+    is_tall &= shows_floor(seen)
     pixels = edges[:, ::-1].astype(float) * _STRIDE
     rays = lens.rays(frame.lens, pixels)
     down = lens.project(frame.lens, rays - 0.01 * frame.base_from_camera[2, :3]) - pixels
@@ -82,13 +91,14 @@ def foot_pixels(seen: SegmentedFrame) -> Floats:
     beneath = pixels[:, None] + _WEDGE @ np.stack([down, down[:, ::-1] * [-1, 1]], axis=1)
     is_inside = frame.contains(beneath)
     x, y = np.moveaxis(beneath.astype(int) * is_inside[..., None], -1, 0)
-    is_covered = (is_solid[y, x] | (seen.is_hidden[y, x] & ~is_tall[:, None])) & is_inside
+    is_covered = (is_solid[y, x] | (seen.is_hidden[y, x] & ~is_tall)) & is_inside
+    is_covered[:, :1] |= ~is_inside[:, :1] & ~is_tall
     is_at_side = ~is_inside[:, 0] & (beneath[:, 0, 1] < frame.size[1] - 1)
     return np.asarray((pixels + down * _STRIDE / 2)[~is_covered.any(axis=1) & ~is_at_side])
 
 
 def _reaches_the_horizon(frame: Frame, is_solid: Bools) -> Bools:
-    """The front camera is lower than any furniture. What stays below its horizon is a marking."""
+    """The front camera is lower than any furniture. Shadows stay below its horizon."""
     horizon = frame.pixels_of(frame.base_from_camera[:3, 3] + [1, 0, 0])[1]
     is_above = np.arange(len(is_solid))[:, None] * _STRIDE < horizon
     return np.asarray(np.logical_and.accumulate(is_solid | is_above) & ~is_above)

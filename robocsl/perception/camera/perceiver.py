@@ -86,7 +86,7 @@ class CameraPerceiver:
 
     @property
     def is_blinded(self) -> bool:
-        """Whether the hand's load hides the way ahead, so that the front camera must watch it."""
+        """Whether a load keeps the wrist camera from seeing the way, so the front one must."""
         if not self.is_carrying or self._load is None:
             return self.is_carrying
         height, width = self._load.shape
@@ -103,7 +103,8 @@ class CameraPerceiver:
         seen = SegmentedFrame.of(self._spec, frame, self.known_floor, detail, self.is_carrying)
         if frame.camera == WRIST:
             self._memory.note(seen)
-            self._load = seen.is_hidden if self.is_carrying else None
+            is_of_use = self.is_carrying and floor.shows_floor(seen)
+            self._load = seen.is_hidden if is_of_use else None
         return seen
 
     def _with_floor(self, percept: Percept, seen: SegmentedFrame, detail: int) -> Percept:

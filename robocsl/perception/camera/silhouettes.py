@@ -17,7 +17,8 @@ from robocsl.robot.cameras.frames import Frame, Picture
 
 _EDGE, _FAINT, _SURE = 0.4, 0.55, 0.8  # Probabilities: of an outline, and of two kinds of peak.
 _MIN_PIXELS = 100
-_OWN, _OWN_MARGIN = 0.3, 5  # A probability; and pixels of the segmenter's maps.
+_OWN = 0.3
+_MARGINS = 5, 13  # In pixels of the segmenter's maps: round the hand, and round a load.
 _CROP_MARGIN, _MIN_CROP, _MAX_CROP, _GREY = 1.15, 48, 224, 128
 
 
@@ -57,8 +58,10 @@ class SegmentedFrame:
         # The hand comes in from the bottom of the wrist camera's frame. Any other is an object.
         regions, _ = ndimage.label(found.own > _OWN)
         is_own = np.isin(regions, regions[-1][regions[-1] > 0]) & is_wrist
+        if has_load:  # what shows beneath it, between the fingers, is too easily mistaken
+            is_own = np.logical_or.accumulate(is_own)
         loose = found.loose + found.own * ~is_own
-        grown = cv2.dilate(is_own.astype(np.float32), np.ones((_OWN_MARGIN,) * 2))
+        grown = cv2.dilate(is_own.astype(np.float32), np.ones((_MARGINS[has_load],) * 2))
         not_floor, loose, own = (cv2.resize(m, frame.size) for m in (found.not_floor, loose, grown))
         is_hidden = (own > 0.5) | (is_wrist and base_mask(spec, frame))
         return cls(frame, not_floor, loose, is_hidden, found.features)

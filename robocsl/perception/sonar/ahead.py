@@ -22,7 +22,7 @@ PINGS = 3
 _NEAR = 0.55  # Within this range, all of the beam is in the base's way.
 _AGREEMENT, _LOAD_RANGES = 0.06, 1.3  # Metres between two pings; and in the hand's range.
 _STEEPEST, _OVERHANG_TRUST = 20 * DEGREE, 0.6
-_ABOVE, _PITCH = 0.33, -62 * DEGREE  # Of the sonar over an object, so that the fingers clear it.
+_ABOVE, _PITCH = 0.28, -62 * DEGREE  # Of the sonar. Any higher, and it would meet the forearm.
 
 
 def echo_ahead(robot: Robot) -> Range | None:

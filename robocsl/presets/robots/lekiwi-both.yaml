@@ -9,6 +9,7 @@ arm:
 
 sensors:
   sonar:
+    driver: robot
     mount: {ahead: 40 mm, left: -45 mm, up: -50 mm, pitch: 5 deg}
     rest_reach: 265 mm
     rest_height: 100 mm

@@ -14,6 +14,7 @@ from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.arm import Aim
 from robocsl.robot.kinematics.arm import inverse as arm_inverse
 from robocsl.robot.kinematics.chain import base_from_camera, base_from_hand
+from robocsl.robot.kinematics.collision import CollisionModel
 from robocsl.robot.kinematics.transforms import apply, inverse
 
 STANDOFF = 0.30
@@ -23,6 +24,7 @@ _AIM_HEIGHT = 0.03
 _AIM = np.array([0.0, -math.tan(8 * DEGREE)])  # Above the picture's centre, clear of the fingers.
 _LOWEST_FINGERTIP = 0.21  # Above anything that the robot would pick up.
 _LOW_FINGERTIP = 0.14  # For calibrating, over floor that has been seen to be clear.
+_SELF_GAP = 0.003
 _JOINT_MARGIN = 6 * DEGREE  # Leaves room for a calibration's offsets.
 _LOOKOUT, _LOOKING_DOWN = Aim(-0.055, 0.4), Aim(-0.005, 0.355, -28 * DEGREE)  # Of the wrist.
 _HELD_OUT = Aim(0.095, 0.36, -10 * DEGREE)
@@ -70,7 +72,7 @@ def viewpoint(
     spec: RobotSpec, side: Side, ahead: float = STANDOFF, lowest: float = _LOWEST_FINGERTIP
 ) -> Joints:
     """The joints that aim the wrist camera at an object so far ahead, from about that side."""
-    arm, mount = spec.arm, spec.cameras[WRIST].mount
+    arm, mount, bulk = spec.arm, spec.cameras[WRIST].mount, CollisionModel(spec)
     target = np.array([ahead, 0.0, _AIM_HEIGHT])
     level = -math.cos(side.elevation)
     toward = level * math.cos(side.azimuth), level * math.sin(side.azimuth)
@@ -84,7 +86,10 @@ def viewpoint(
         seen = apply(inverse(camera), target)
         fingertip = apply(hand, np.array([spec.gripper.tip, 0, 0]))
         too_low = max(lowest - fingertip[2], 0)
-        return [*(camera[:3, 3] - wanted), *(2 * (seen[:2] / seen[2] - _AIM)), 10 * too_low]
+        # A sonar under the wrist meets the forearm, when the hand points far down.
+        too_near = spec.has_sonar and _SELF_GAP - bulk.clearance([Joints(*angles)]).robot
+        aim = 2 * (seen[:2] / seen[2] - _AIM)
+        return [*(camera[:3, 3] - wanted), *aim, 10 * too_low, 50 * max(too_near, 0)]
 
     limits = np.array([(j.min + _JOINT_MARGIN, j.max - _JOINT_MARGIN) for j in arm.joints])
     start = looking_down(spec, math.sin(side.azimuth) / 2)

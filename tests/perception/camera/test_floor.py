@@ -24,10 +24,15 @@ def test_a_wall_beside_the_way_has_feet_all_along_it():
     assert np.diff(np.sort([0.85, *feet[:, 0], 1.9])).max() < 0.1
 
 
-def test_a_wall_that_fills_the_frame_has_its_foot_at_the_nearest_floor_in_view():
-    feet = feet_of(box((0.32, 0.4), (-0.16, 0.16), (0, 0.4)))
-    assert np.ptp(feet[:, 1]) > 0.25
-    assert feet[:, 0].max() < 0.45
+def test_a_leg_that_passes_out_of_view_stands_at_the_nearest_floor_in_view():
+    frame = blank_frame(lookout(SPEC))
+    seen = segmented(frame)
+    seen.not_floor[:, 100:260] = 1
+    feet = frame.floor_points(foot_pixels(seen))
+    assert len(feet) > 20
+    assert np.median(feet[:, 0]) < 0.45
+    seen.not_floor[:] = 1  # as plain floor can seem, with nothing else in view
+    assert not len(foot_pixels(seen))
 
 
 def test_bare_floor_has_no_feet():

@@ -95,7 +95,7 @@ def test_a_stale_reply_is_not_taken_for_a_fresh_one():
         ("hero2000", "endless", "check the cable"),
         ("hero2000", "reboot", "no longer trusted"),
         ("hero2000", "stall", "torso joint has stalled"),
-        ("lekiwi", "reboot", "no longer trusted"),
+        ("lekiwi", "reboot", "has restarted"),
         ("lekiwi", "stall", r"servo 1 \(torso\) has stalled"),
         ("lekiwi", "silent-servo", r"no answer from servo 3 \(elbow\)"),
         ("lekiwi", "overload", r"servo 3 \(elbow\) reports an overload"),
