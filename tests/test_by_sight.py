@@ -64,6 +64,8 @@ def test_a_brick_is_taught_and_then_sorted_alone(mock_robot, robocsl, world, tmp
     assert "on 2 objects" in output("report", "--out", tmp_path / "report.html")
     assert "brick" in (tmp_path / "report.html").read_text("utf-8")
     assert "tcsc after 1 example" in output("explain")
+    assert "pictures/2-" in output("explain", "--object", 2, "--out", tmp_path / "why.svg")
+    assert "data:image/png" in (tmp_path / "why.svg").read_text("utf-8")
     assert "2 of 2 decisions" in output("replay")
     assert json.loads(output("questions", "--json"))["questions"] == []
     assert "last position" in output("status")

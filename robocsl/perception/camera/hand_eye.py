@@ -52,11 +52,12 @@ class _Matches(NamedTuple):
 def calibrate(spec: RobotSpec, start: Calibration, frames: Sequence[Frame]) -> Calibration | None:
     """Improve on `start`, with which the frames were taken. None if the floor shows too little."""
     problem = _Adjustment(spec, start, frames)
-    rng = np.random.default_rng(0)
+    guesses = np.zeros((1 + _GUESSES, len(problem.sds)))
+    shared = len(problem.sds) - len(frames)  # the rest are each frame's sway
+    guesses[1:, :shared] = np.random.default_rng(0).standard_normal(guesses[1:].shape)[:, :shared]
     # Tiles match one tile out, and then the frames disagree. Another first guess avoids that.
-    for guess in (0.0, *rng.standard_normal((_GUESSES, len(problem.sds)))):
-        is_shared = np.arange(len(problem.sds)) < len(problem.sds) - len(frames)
-        if (corrections := _fitted(problem, guess * is_shared)) is not None:
+    for guess in guesses:
+        if (corrections := _fitted(problem, guess)) is not None:
             return problem.corrected(corrections)[0]
     return None
 

@@ -151,7 +151,7 @@ class Delivering:
         return place
 
     def _clear_side(self, grasp: GraspSpec) -> float | None:
-        return self.courier and self.courier.clear_side(self._reach(grasp))
+        return self.courier.clear_side(self._reach(grasp)) if self.courier else None
 
     def _reach(self, grasp: GraspSpec) -> float:
         return self._spec.sonar.rest_reach + grasp.distance

@@ -52,6 +52,10 @@ class TreeNode:
         return 1 + sum(branch.size for branch in self.branches)
 
 
+class Photo(str):
+    """A kept picture's path, which is shown as that picture wherever one can be drawn."""
+
+
 Block = str | Grid | TreeNode
 
 TRUNCATED = "... (raise --depth)"
@@ -97,6 +101,8 @@ def to_text(blocks: Sequence[Block]) -> str:
 
 
 def _block_text(block: Block) -> str:
+    if isinstance(block, Photo):
+        return f"  The picture: {printable(block)}"
     if isinstance(block, str):
         return fill(printable(block), _PARAGRAPH_COLUMNS, break_on_hyphens=False)
     if isinstance(block, TreeNode):

@@ -15,8 +15,9 @@ from robocsl.decide.loop import Decision, Learner
 from robocsl.decide.task import Measurement
 from robocsl.mission.supervision.training import trained, usable, with_labels
 from robocsl.storage.history import History
+from robocsl.storage.pictures import pictures_of
 from robocsl.storage.records import Record
-from robocsl.ui.report.blocks import Block, Cell, Grid, count, show
+from robocsl.ui.report.blocks import Block, Cell, Grid, Photo, count, show
 from robocsl.ui.report.policies import reason
 from robocsl.ui.report.runs import queue_at
 from robocsl.ui.report.wording import action_text, reading_text, result_text
@@ -52,6 +53,7 @@ def explain_object(history: History, number: int) -> list[Block]:
         f"after {count(examples, 'example')}. {_method_text(learner, context.learner)}"
     ]
     case = Case(with_labels(context.task, (r.taught for r in earlier)), elapsed=record.wait_seconds)
+    photos = pictures_of(history.path.parent, record)
     for step in range(record.decided_after + 1):
         case = replace(case, queue=queue_at(context.trace, step))
         reading = record.readings[step] if step < record.decided_after else None
@@ -66,6 +68,8 @@ def explain_object(history: History, number: int) -> list[Block]:
             blocks.append(reason(policy, case))
         blocks.append(_alternatives(assessment, taken, isinstance(learner, Tcsc)))
         case = case.after(reading) if reading else case
+        if reading and reading.measurement in photos:
+            blocks.append(Photo(photos[reading.measurement]))
     return [*blocks, _outcome_text(record)]
 
 
@@ -145,6 +149,8 @@ def _disagreement_text(
 ) -> str:
     if isinstance(wanted, Decision) and isinstance(taken, Measurement) and taken.name in case.taken:
         return "The learner was ready, but the robot checked that the object was there."
+    if isinstance(wanted, Decision) and isinstance(taken, Measurement) and taken.is_picture:
+        return "The learner was ready, but a grasp, a lesson or a question needed this view too."
     return (
         f"Rebuilt now, the learner would {action_text(wanted)} instead. An example has been "
         "corrected or removed since, or another version of robocsl made this run."
@@ -156,7 +162,8 @@ def _outcome_text(record: Record) -> str:
         return f"It was skipped: {record.skipped}."
     truth = "No label was given." if record.label is None else f"The label was {record.label}."
     extra = [reading.measurement for reading in record.readings[record.decided_after :]]
-    extra_text = f" To learn from it, it then took {', '.join(extra)}." if extra else ""
+    purpose = "shape the grasp" if record.grasp_views and not record.taught else "learn from it"
+    extra_text = f" To {purpose}, it then took {', '.join(extra)}." if extra else ""
     cost = record.cost
     return (
         f"{truth}{extra_text} The object cost {show(cost.total)}: {show(cost.time)} for time, and "

@@ -1,17 +1,19 @@
 """Paragraphs, tables and trees as a picture. Positions are in points from the top left."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from textwrap import wrap
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from robocsl.ui.report.blocks import Block, Grid, TreeNode, printable
+from robocsl.io.pictures import read_picture
+from robocsl.ui.report.blocks import Block, Grid, Photo, TreeNode, printable
 from robocsl.ui.report.plots.figures import GREY, PALE, colour, new_figure
 
 _LINE_HEIGHT = 13
-_PAD = 5
+_PAD, _PHOTO_SIDE = 5, 90
 _PARAGRAPH_COLUMNS = 110
 
 
@@ -26,6 +28,10 @@ def draw_blocks(blocks: Sequence[Block]) -> Figure:
             _, bottom = _draw_tree(axes, block, 0, top, {})
         elif isinstance(block, Grid):
             bottom = _draw_table(axes, block, top)
+        elif isinstance(block, Photo):
+            bottom = top + _PHOTO_SIDE
+            extent = 0, _PHOTO_SIDE, bottom, top
+            axes.imshow(read_picture(Path(block)), extent=extent, aspect="auto", clip_on=False)
         else:
             lines = wrap(printable(block), _PARAGRAPH_COLUMNS, break_on_hyphens=False)
             _draw_lines(axes, lines, 0, top)
