@@ -14,6 +14,7 @@ from robocsl.robot.kinematics.frames import Pose
 _GATE, _GATE_SHARE = 0.07, 0.1  # Metres; and a share of the distance, for each of two sightings.
 _DRIFT_GATE, _DRIFT_NODES = 0.12, 15  # Added for a track that was last seen so many nodes ago.
 _FOUND_WITHIN = 0.2  # Of where a track should be, for an object that is looked for.
+_DRIFTED = 0.5  # How far apart two tracks of one object may lie.
 _UNLIKE = 0.5  # Colours this far apart count as much against a match as the edge of the gate.
 _NO_MATCH = 2.0
 _SEEN_THROUGH = 0.03  # Clear floor all round a track, this near, shows that nothing is there.
@@ -77,6 +78,15 @@ class Objects:
         track.distance, track.support = detection.distance, max(track.support, 2)
         if settled := next((each for each in doubles if each.is_settled), None):
             track.is_settled, track.number = True, settled.number
+
+    def possible_doubles(self, track: Track) -> list[Track]:
+        """Those that overlap it, itself included, or lie close by and were not seen beside it."""
+        gaps = ((each, self.place(each).distance_to(self.place(track))) for each in self.tracks)
+        return [
+            each
+            for each, gap in gaps
+            if gap < each.radius + track.radius or (each.node < track.node and gap < _DRIFTED)
+        ]
 
     def relocate(self, track: Track, place: Pose) -> None:
         track.place = place.seen_from(self._pose_of(track.node))

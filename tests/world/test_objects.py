@@ -78,3 +78,11 @@ def test_colour_tells_neighbours_apart_after_the_pose_has_drifted_by_their_gap(o
     assert objects.find(track, 0, [coloured(0.01, blue), coloured(0.13, red)])
     assert objects.place(track).y == 0.13
     assert not objects.find(track, 0, [coloured(0.5, red)])
+
+
+def test_a_double_overlaps_a_track_or_was_never_seen_beside_it(objects):
+    earlier, far_off = (objects.add(0, seen(x, 0)) for x in (1.3, 2))
+    track, overlapping, beside = (objects.add(1, seen(0.5, y)) for y in (0, 0.04, 0.15))
+    assert objects.possible_doubles(track) == [earlier, track, overlapping]
+    assert objects.possible_doubles(far_off) == [far_off]
+    assert objects.possible_doubles(beside) == [earlier, beside]

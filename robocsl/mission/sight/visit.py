@@ -67,7 +67,8 @@ class SightVisit(Visit):
         if (self._views.parking or not readings) and not self._is_there():
             return False
         if twin := self._double(readings):
-            self._skills.senses.world.objects.remove(twin)
+            if twin is not self._track:
+                self._skills.senses.world.objects.remove(twin)
             self._track.number = twin.number
             return False
         if not self._home.owner.shows_objects():
@@ -194,12 +195,10 @@ class SightVisit(Visit):
         return None
 
     def _double(self, readings: Sequence[Reading]) -> Track | None:
-        """An earlier track of this very object: close by, alike, and not seen beside it."""
+        """The track under which this very object already has a record."""
         objects, journal = self._skills.senses.world.objects, self._context.journal
-        for other in objects.tracks:
-            gap = objects.place(other).distance_to(objects.place(self._track))
-            is_unseen = other.number and other.node < self._track.node and gap < _SAME_PLACE
-            if is_unseen and are_alike(readings, journal.record(other.number or 0).readings):
+        for other in objects.possible_doubles(self._track):
+            if other.number and are_alike(readings, journal.record(other.number).readings):
                 return other
         return None
 
