@@ -47,7 +47,7 @@ class Detection:
     is_cut: bool = False
     """Whether only part of it was in view, so that it may be part of something else."""
     colour: Floats | None = None
-    """Such that shade moves it little."""
+    """Log RGB with most of the brightness removed, so that a shadow changes it little."""
     is_faint: bool = False
     may_be_shade: bool = False
     """Whether it is small, near, and of the floor's colour, as the hand's own shadow is."""

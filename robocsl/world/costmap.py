@@ -103,7 +103,7 @@ class Costmap:
         return stand, Pose(*block.tolist())
 
     def squeezed(self, shut: Sequence[Pose]) -> "Costmap":
-        """The costmap of a much thinner robot, which doubts all that it may, but for `shut`."""
+        """The costmap of a thinner robot that may cross doubtful obstacles, but not `shut`."""
         world = self._world
         thin = Costmap(world, self.pose, world.doubted(None) | world.stray_overhangs())
         thin.radius = _THIN * self.radius

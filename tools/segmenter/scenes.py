@@ -45,20 +45,19 @@ def _poses():
 class Studio(Household):
     """A home with random clutter, in which the robot can be put anywhere."""
 
-    def __init__(self, seed, keys=None, draw_shape=random_shape):
-        """`keys` of a world file take the place of the random floor, home and objects."""
+    def __init__(self, seed, draw_shape=random_shape):
         self.rng = rng = np.random.default_rng([77, seed])
         texture, colour = random_floor(rng)
         with tempfile.TemporaryDirectory() as folder:
             Image.fromarray(texture).save(floor := Path(folder, "floor.png"))
             drawn = {"floor": str(floor), "map": random_home(rng, Path(folder)), "walkers": 1}
-            world = WorldSpec.model_validate({"bins": ["a", "b"], **drawn, **(keys or {})})
+            world = WorldSpec.model_validate({"bins": ["a", "b"], **drawn})
             super().__init__(world, SPEC, rng.choice([1.0, 1.0, 2.0]), 10_000 + seed)
         plastic = [*random_colour(rng), 1]
         for geom in self._model.geoms:
             if np.allclose(geom.rgba[:3], so101.PLASTIC) and seed % 3:
                 geom.rgba = plastic
-        things = self._things or self._clutter(draw_shape, colour)
+        things = self._clutter(draw_shape, colour)
         self.set = Stage(
             self._model, things, np.array([*lookout(SPEC), 0]), self.layout.start, self.walkers
         )

@@ -1,8 +1,9 @@
 """Plans looks and grasps together: how many views to take before each try, and when to give up.
 
 An object may lie so that no grasp can hold it. Otherwise a try holds with a chance that grows with
-the views that shaped it. So a try is a priced measurement too: a failure makes the first likelier,
-and also moves the object, which voids the views. The AND/OR tree is small enough to solve whole.
+the views that shaped it. So a try is a priced measurement too: a failure suggests that no grasp
+will hold. It also moves the object, so the views must be taken again. The AND/OR tree is small
+enough to solve whole.
 """
 
 from collections.abc import Mapping

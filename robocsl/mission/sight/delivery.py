@@ -43,6 +43,7 @@ class Delivery:
     tries: list[tuple[str, str]] = field(default_factory=list)
     """Each grasp's name, and its outcome."""
     views: list[int] = field(default_factory=list)
+    """How many views were taken for each try."""
     is_binned: bool = False
     problem: str | None = None
     grasp_seconds: float = 0.0

@@ -9,11 +9,11 @@ from robocsl.storage.records import Record
 MAX_TRIES = 4
 
 _HOLDS = {2: 0.68, 3: 0.75, 4: 0.82, 5: 0.83}
-"""By the number of views, before any experience. `tools.household.looks` measures them."""
-_HOLDS_WEIGHT = 12  # As so many tries.
-_GRASPABLE, _GRASPABLE_WEIGHT = 0.96, 3  # Likewise, as so many objects of each kind.
+"""The prior chance of a hold, by the number of views. Set by hand from `tools.household.looks`."""
+_HOLDS_WEIGHT = 12  # The prior counts as this many tries.
+_GRASPABLE, _GRASPABLE_WEIGHT = 0.96, 3  # A prior, which counts as this many objects.
 _TRY_SECONDS = 8.0
-_UPSET_SECONDS = 15.0  # To find an object again, and park, times how often a failure needs that.
+_UPSET_SECONDS = 15.0  # Expected, to find an object and park again after a failed try.
 
 
 def grasp_problem(

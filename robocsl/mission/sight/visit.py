@@ -143,7 +143,7 @@ class SightVisit(Visit):
         return grasp_problem(journal.records, kind, seconds, give_up_cost)
 
     def _is_same(self, record: Record) -> bool:
-        """If it is not, whatever lies there is left to be met as a new object."""
+        """Whether the object ahead is the record's. If not, it is tracked as a new one."""
         if not record.readings:
             return True
         views = Views(self._skills, self._track)

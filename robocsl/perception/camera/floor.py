@@ -61,7 +61,7 @@ def clear_spots(seen: SegmentedFrame, reach: Reach) -> tuple[Floats, Floats]:
 
 
 def shows_floor(seen: SegmentedFrame) -> bool:
-    """If not, it may be of a plain wall or of plain floor, which look alike with nothing else."""
+    """Whether enough floor is found to trust the frame. Plain floor alone can pass for a wall."""
     doubts = seen.not_floor[::_STRIDE, ::_STRIDE][~seen.is_hidden[::_STRIDE, ::_STRIDE]]
     return bool((doubts < _FLOOR).sum() > _LEAST_FLOOR * len(doubts))
 

@@ -91,7 +91,7 @@ class SegmentedFrame:
         return self.silhouettes[int(np.argmin(gaps))] if gaps and min(gaps) < reach else None
 
     def crop(self, silhouette: Silhouette) -> Picture:
-        """The object, cut out on a grey square. With its floor, it would be a stranger on a rug."""
+        """The object on a grey square, so that the floor beneath it does not affect recognition."""
         low, high = silhouette.pixels.min(axis=0), silhouette.pixels.max(axis=0)
         side = int(max(_CROP_MARGIN * (high - low).max(), _MIN_CROP))
         corner = np.rint((low + high - side) / 2)
