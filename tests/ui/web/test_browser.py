@@ -29,7 +29,7 @@ def test_names_stay_text_and_every_screen_fits_with_its_stop(serve, finished, ph
     for screen in SCREENS:
         go_to(phone, screen)
         if screen in ("Questions", "Teach", "History"):
-            expect(phone.get_by_text(MARKUP).first).to_be_visible()
+            expect(phone.get_by_text(MARKUP).filter(visible=True).first).to_be_visible()
             phone.locator("summary").last.tap()
         phone.evaluate("scrollTo(0, 1e5)")
         expect(phone.get_by_role("button", name="Stop")).to_be_in_viewport(ratio=1)
