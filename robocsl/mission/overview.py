@@ -41,7 +41,8 @@ def kept(state: Path, history: History) -> Overview | None:
         survey = home.load_survey(state)
         bins = _bins(history, {tag: Pose(*place) for tag, place in survey.tags.items()})
         objects, zones = tuple(survey.objects.items()), home.load_zones(state).no_go
-        return Overview(grid, Pose(*survey.pose), survey.path, bins, objects, zones)
+        robot = None if survey.position_sd is None else Pose(*survey.pose)
+        return Overview(grid, robot, survey.path, bins, objects, zones)
     if (room := load_room(state)) is None:
         return None
     floor = np.full(

@@ -73,6 +73,8 @@ class Percept:
     """Likewise, spots at which something stands on the floor."""
     overhangs: Floats = field(default_factory=_no_points)
     """Likewise, spots over which something hangs lower than the arm."""
+    has_loomed: bool = False
+    """Whether one of those has come so near that it hides the floor ahead."""
     searched: Floats = field(default_factory=_no_points)
     """The spots that were seen from near enough to find a small object."""
     landmarks: tuple[Landmark, ...] = ()

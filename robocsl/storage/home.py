@@ -24,7 +24,8 @@ class Survey(Schema):
     tags: dict[int, Place] = Field(default_factory=dict)
     path: tuple[Point, ...] = ()
     pose: Place = (0.0, 0.0, 0.0)
-    position_sd: float = 0.0
+    position_sd: float | None = None
+    """None if the robot may have moved since."""
     objects: dict[int, Point] = Field(default_factory=dict)
     """Where each was found, by its number in the journal."""
 

@@ -82,6 +82,10 @@ class Grid:
         is_old = now - self.hit_at > np.where(was_clear, _PAUSE_SECONDS, _RECENT_SECONDS)
         return np.asarray(self.is_occupied & is_weak & is_old)
 
+    def has_passed(self, place: Pose) -> bool:
+        """Whether the robot has been there, with its arm raised."""
+        return bool(self.overhead[self.cells(place)] < 0)
+
     def cells(self, points: object) -> Cells:
         """The cell of each x and y. A point outside the grid gets the nearest one."""
         indices = np.floor(np.asarray(points)[..., :2] / self.cell).astype(int) - self.corner

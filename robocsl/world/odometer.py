@@ -16,6 +16,8 @@ class Odometer:
         """The wheels' pose at each node."""
         self.is_disturbed = False
         """Set after a bump, in which the base may have been turned without its wheels knowing."""
+        self.misplaced = range(0)
+        """The nodes last found to be wrongly placed, because the base had slipped unnoticed."""
         self._covariance = np.zeros((3, 3))
 
     @property

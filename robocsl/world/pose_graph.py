@@ -12,6 +12,7 @@ import numpy as np
 from robocsl.arrays import Floats
 from robocsl.config.units import DEGREE
 from robocsl.perception.percepts import Landmark, Measured, Percept
+from robocsl.robot.cameras.tags import WALL_TAGS
 from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.robot.kinematics.wheels import wheel_covariance
 from robocsl.world.odometer import Odometer
@@ -20,7 +21,11 @@ _TAG_KEYS = 1 << 32
 _LEAST = np.diag([1e-3, 1e-3, 0.05 * DEGREE]) ** 2
 _START = np.diag([3e-3, 3e-3, 1.2 * DEGREE]) ** 2
 """The cameras define the frame, and the torso's zero, which turns them, is not calibrated."""
-_BUMPED = np.diag([0.08, 0.08, 12 * DEGREE]) ** 2
+_BUMPED = np.diag([0.05, 0.05, 6 * DEGREE]) ** 2
+_CARRIED_OFF = np.diag([3.0, 3.0, math.pi]) ** 2
+_ASTRAY = (
+    0.5  # Metres. A wall's tag that is so far from its place shows that the robot has slipped.
+)
 _SURPRISING = 25.0  # A squared Mahalanobis distance, which chance exceeds once in 60,000.
 _CONFIRMATIONS = 2  # Surprising sightings in a row, after which a tag is taken to have moved.
 _REPEAT_DISTANCE = 0.25  # Sightings from nearer together share their errors, so only one is used.
@@ -36,6 +41,8 @@ class PoseGraph(Odometer):
         self._next_tag_key = _TAG_KEYS
         self._surprises: dict[int, int] = {}
         self._last_used: dict[int, Landmark] = {}
+        self._seen_at: dict[int, list[int]] = {}
+        """For each tag, the nodes from which it was sighted."""
         anchor = gtsam.PriorFactorPose2(0, gtsam.Pose2(*start), _noise(_START))
         self._add(anchor, {0: start})
 
@@ -64,13 +71,11 @@ class PoseGraph(Odometer):
         if odometry == self.odometry[-1]:
             return
         by_wheels = odometry.seen_from(self.odometry[-1])
-        step = seen or Measured(
-            by_wheels, wheel_covariance(by_wheels) + _BUMPED * self.is_disturbed
-        )
-        self.is_disturbed = False
-        start, guess = self.last, self.pose(self.last).then(step.pose)
-        self.odometry.append(odometry)
-        self._add(_between(start, self.last, step), {self.last: guess})
+        step = seen or Measured(by_wheels, wheel_covariance(by_wheels))
+        if self.is_disturbed:  # unless the floor says otherwise, the whole step may have been slip
+            slip = np.diag(np.square(by_wheels) / 4) * (seen is None)
+            step, self.is_disturbed = Measured(step.pose, step.covariance + _BUMPED + slip), False
+        self._add_node(odometry, step, self.pose(self.last).then(step.pose))
 
     def sight(self, landmark: Landmark) -> None:
         """Add a sighting from the last node."""
@@ -79,13 +84,18 @@ class PoseGraph(Odometer):
             self._surprises[tag] = self._surprises.get(tag, 0) + 1
             if self._surprises[tag] < _CONFIRMATIONS:
                 return
-            del self._tag_keys[tag]
+            if self._shows_a_slip(landmark):
+                self._start_again_from(landmark)
+            else:
+                del self._tag_keys[tag]
         self._surprises[tag], guesses = 0, {}
         if tag not in self._tag_keys:
+            self._seen_at[tag] = []
             self._tag_keys[tag] = self._next_tag_key = self._next_tag_key + 1
             guesses[self._next_tag_key] = self.pose(self.last).then(landmark.pose)
         elif self._is_repeat(landmark):
             return
+        self._seen_at[tag].append(self.last)
         self._last_used[tag] = Landmark(self.odometry[-1], landmark.covariance, tag)
         self._add(_between(self.last, self._tag_keys[tag], landmark), guesses)
 
@@ -103,8 +113,31 @@ class PoseGraph(Odometer):
     def _last_covariance(self) -> Floats:
         return np.asarray(self._solver.marginalCovariance(self.last))
 
+    def _shows_a_slip(self, landmark: Landmark) -> bool:
+        """A bin may be moved, but a wall is not."""
+        seen_at = self.pose(self.last).then(landmark.pose)
+        is_astray = seen_at.distance_to(self.tags[landmark.tag]) > _ASTRAY
+        return is_astray and landmark.tag in WALL_TAGS
+
+    def _start_again_from(self, landmark: Landmark) -> None:
+        """The slip came after the last sighting of this tag, or of any that was known by then."""
+        last_agreed = self._seen_at[landmark.tag][-1]
+        agreed = max(nodes[-1] for nodes in self._seen_at.values() if nodes[0] <= last_agreed)
+        self.misplaced = range(agreed + 1, self.last + 1)
+        for tag in [tag for tag, nodes in self._seen_at.items() if nodes[0] > agreed]:
+            del self._tag_keys[tag], self._seen_at[tag]
+        here = self.tags[landmark.tag].then(Pose(0, 0).seen_from(landmark.pose))
+        jump = Measured(here.seen_from(self.pose(self.last)), _CARRIED_OFF)
+        self._add_node(self.odometry[-1], jump, here)
+        del self._last_used[landmark.tag]
+
+    def _add_node(self, odometry: Pose, step: Measured, guess: Pose) -> None:
+        self.odometry.append(odometry)
+        self._add(_between(self.last - 1, self.last, step), {self.last: guess})
+
     def _is_repeat(self, landmark: Landmark) -> bool:
-        last = self._last_used[landmark.tag]
+        if (last := self._last_used.get(landmark.tag)) is None:
+            return False
         is_better = np.linalg.det(landmark.covariance) < np.linalg.det(last.covariance) / 10
         return last.pose.distance_to(self.odometry[-1]) < _REPEAT_DISTANCE and not is_better
 

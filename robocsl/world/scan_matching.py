@@ -34,6 +34,9 @@ class ScanMatcher:
         if len(feet := occupied[occupied[:, 2] > _TRUSTED, :2]):
             self._feet[node] = _thinned(np.vstack([self._feet.get(node, feet), feet]))
 
+    def forget(self, nodes: range) -> None:
+        self._feet = {node: feet for node, feet in self._feet.items() if node not in nodes}
+
     def revisit(self, node: int, grid: Grid) -> tuple[int, Measured] | None:
         """An old node, and this one's pose as seen from it, if both saw the same things."""
         if node < self._tried_at + _EVERY:

@@ -1,6 +1,7 @@
 """What the robot believes of its home. Every perceiver's output comes in through `update`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ BIN_DEPTH = 0.3
 _REDRAW_SHIFT = 0.06  # The grid is drawn afresh once a correction moves its evidence this far.
 _ZONE_MARGIN = 0.3  # For the robot's own size, and the error in its pose.
 _BUMP_RADIUS, _BUMP_SECONDS = 0.16, 60.0
+_BOARD = np.mgrid[-0.03:0.2:0.03, -0.3:0.31:0.03].reshape(2, -1).T
+_BOARD_TRUST = 3.5  # Not quite enough to block floor over which the arm has passed.
 _UNDER_BASE, _BIN_SLACK = 0.6, 0.05  # A share of the footprint; and metres.
 _BELIEVED_RANGE = 0.65
 _SURELY_BARE = 0.95  # From any further, a fork can pass for floor.
@@ -30,6 +33,8 @@ _TRAIL_STEPS = 40  # From one node to the next.
 _NEAR_TRUST, _INTRUDER_SPOTS = 0.5, 8
 _STRIDE_SECONDS = 2.0
 _STRAY_CELLS, _STRAY_SHARE = 7, 0.1  # The side of a square; and the share of it.
+_MATCHABLE, _LOST = (1.0, 0.25), (1.5, 0.4)
+"""The deviations of position and heading at which scans mislead, and at which it is lost."""
 _NOTHING = np.zeros((0, 3))
 
 
@@ -87,6 +92,10 @@ class World:
         """The pose of each bin's tag that has been seen, by its number."""
         return {tag: pose for tag, pose in self.graph.tags.items() if tag in BIN_TAGS}
 
+    @property
+    def is_lost(self) -> bool:
+        return self._is_vaguer_than(_LOST)
+
     def expect(self, floor: Floats, obstacles: Floats, tags: Mapping[int, Pose]) -> None:
         """Take an earlier map as a first guess, which anything that is seen now overrules."""
         self._expected, self.expected_tags = (floor, obstacles), dict(tags)
@@ -96,20 +105,22 @@ class World:
         graph, self.time = self.graph, percept.time
         if percept.odometry != graph.odometry[-1]:
             self.has_slipped = bool(percept.motion and percept.motion.has_slipped)
+        misplaced = graph.misplaced
         graph.update(percept)
+        if graph.misplaced != misplaced:
+            self._forget(graph.misplaced)
         self._matcher.note(graph.last, percept.occupied)
-        if revisit := self.footprint.watches_the_way and self._matcher.revisit(
-            graph.last, self.grid
-        ):
+        can_match = self.footprint.watches_the_way and not self._is_vaguer_than(_MATCHABLE)
+        if revisit := can_match and self._matcher.revisit(graph.last, self.grid):
             graph.close_loop(*revisit)
         if (percept.landmarks or revisit) and self._has_shifted():
             self._redraw()
-        if self._has_intruder(percept):
+        if self._has_intruder(percept) and not percept.has_loomed:
             self.intruded_at = percept.time
         under = disc_of_spots(Pose(0, 0), _UNDER_BASE * self.footprint.radius)
         # To stereo from two moments, a person's stride looks like the edge of a shelf.
-        is_still = percept.time - self.intruded_at > _STRIDE_SECONDS
-        overhangs = np.vstack([percept.overhangs if is_still else _NOTHING, under * [1, 1, -3]])
+        is_sure = percept.time - self.intruded_at > _STRIDE_SECONDS or percept.has_loomed
+        overhangs = np.vstack([percept.overhangs if is_sure else _NOTHING, under * [1, 1, -3]])
         free, searched = np.vstack([percept.free, under]), np.vstack([percept.searched, under])
         self._note(Evidence(percept.time, free, percept.occupied, overhangs, searched))
         found = [each for each in percept.detections if not self._is_in_a_bin(each.place)]
@@ -143,10 +154,28 @@ class World:
         self._evidence, self._first_node = [], self.graph.last
         self._redraw()
 
-    def note_bump(self, place: Pose) -> None:
-        """The robot has met something that its cameras miss, so their word cannot clear it."""
+    @contextmanager
+    def setting_floor_aside(self) -> Iterator[None]:
+        """A lost robot cannot tell where its map lies, so it goes by what it sees from now on."""
+        kept, expected, first_node = self._evidence, self._expected, self._first_node
+        self._expected = _NOTHING, _NOTHING
+        self.forget_floor()
+        try:
+            yield
+        finally:
+            self._evidence[:0], self._expected, self._first_node = kept, expected, first_node
+            self._redraw()
+
+    def note_bump(self, place: Pose, *, is_high: bool = False) -> None:
+        """The robot has met something that its cameras miss, so their word cannot clear it.
+
+        What `is_high`, and was met by the arm, is likely to be the edge of a wide board.
+        """
         node = self.graph.last
-        self._bumps.append((node, place.seen_from(self.graph.pose(node)), self.time))
+        self._bumps.append((node, at := place.seen_from(self.graph.pose(node)), self.time))
+        if is_high and self.time - self.intruded_at > _STRIDE_SECONDS:
+            board = placed(at, np.pad(_BOARD, ((0, 0), (0, 1)), constant_values=_BOARD_TRUST))
+            self._note(Evidence(self.time, _NOTHING, _NOTHING, board, _NOTHING))
         self.graph.is_disturbed = True
 
     def bumps(self, since: float = -np.inf) -> NDArray[np.intp]:
@@ -232,6 +261,18 @@ class World:
                 self.objects.place(track), track.radius + 2 * self.grid.cell
             )
         return bool(is_fixed.any())
+
+    def _is_vaguer_than(self, sds: tuple[float, float]) -> bool:
+        variances = np.diag(self.graph.estimate(self.graph.odometry[-1]).covariance)
+        return bool(variances[:2].max() > sds[0] ** 2 or variances[2] > sds[1] ** 2)
+
+    def _forget(self, nodes: range) -> None:
+        self._evidence = [each for each in self._evidence if each[0] not in nodes]
+        self._bumps = [each for each in self._bumps if each[0] not in nodes]
+        self.objects.tracks = [each for each in self.objects.tracks if each.node not in nodes]
+        self._matcher.forget(nodes)
+        self._first_node = self.graph.last
+        self._redraw()
 
     def _has_intruder(self, percept: Percept) -> bool:
         """Loose objects do not count, nor floor by an obstacle, whose edge may seem to move."""

@@ -18,6 +18,7 @@ from robocsl.world.world import World
 _ALIGNING_SECONDS = 0.6  # Measured, in a flat.
 _GROWTH = 1.5  # It tries again each time that it has searched this much more floor.
 _MAX_TRIES = 6
+_ALIGNMENT_SD = 0.08  # Of the robot's place on a map that an earlier run made.
 _LOG = logging.getLogger(__name__)
 
 
@@ -77,6 +78,12 @@ class Atlas:
         world.part = placed(self._origin or world.home, np.array(part)) if part else None
         world.keep_out = [placed(self._origin or world.home, np.array(zone)) for zone in zones]
 
+    def note_setting_off(self) -> None:
+        """Call this before the robot moves, so that a stop leaves no stale position on record."""
+        if self._state and (self._state / home.SURVEY).exists():
+            survey = home.load_survey(self._state)
+            home.save_survey(self._state, survey.model_copy(update={"position_sd": None}))
+
     def note(self, number: int, place: Pose) -> tuple[float, float] | None:
         """Remember where an object was found. Returns its place on the map, if that is known."""
         assert self._world is not None
@@ -103,13 +110,13 @@ class Atlas:
         write_map(state / home.MAP, _merged(world, origin, self._plan))
         tags = {tag: pose.seen_from(origin) for tag, pose in world.graph.tags.items()}
         places = {n: world.graph.pose(node).then(at) for n, (node, at) in self._found.items()}
+        variance = np.linalg.eigvalsh(estimate.covariance[:2, :2]).max()
+        variance += _ALIGNMENT_SD**2 * (self._plan is not None)
         survey = home.Survey(
             tags={**(self._plan.tags if self._plan else {}), **tags},
             path=tuple(_point(pose.seen_from(origin)) for pose in world.path),
             pose=estimate.pose.seen_from(origin),
-            position_sd=round(
-                float(np.sqrt(np.linalg.eigvalsh(estimate.covariance[:2, :2]).max())), 3
-            ),
+            position_sd=round(float(np.sqrt(variance)), 3) if is_final else None,
             objects={n: _point(place.seen_from(origin)) for n, place in places.items()},
         )
         home.save_survey(state, survey)

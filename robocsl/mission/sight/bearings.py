@@ -20,6 +20,7 @@ _WORKSPACE = np.array([[0.3, 0.0], [0.4, 0.0], [0.32, 0.1], [0.32, -0.1]])
 _WORKSPACE_ROOM = 0.17  # Round those points, for the arm as it calibrates.
 _FIRST_LOOKS = np.radians([-80, -40, 0, 40, 80])
 _PAIR_DISTANCE, _PAIR_LOOKS = 1.0, 5
+_LOST_VIEWS = 8  # It looks for a tag from no more places than this.
 _LOG = logging.getLogger(__name__)
 
 
@@ -90,6 +91,25 @@ def find_bin(skills: SkillSet, tag: int, is_late: Callable[[], bool]) -> bool:
             skills.explore.run(view, is_found)
     align_front_camera(skills)
     return True
+
+
+def relocalise(skills: SkillSet) -> None:
+    """If the robot is lost, search for a tag that it knows. Failing that, it must stop."""
+    world, explore = skills.senses.world, skills.explore
+    if not world.is_lost:
+        return
+    _LOG.warning("Warning: the robot is unsure where it is, and is looking for a tag")
+    skills.approach.back_away()
+    with world.setting_floor_aside():
+        explore.look_around()
+        for _ in range(0 if world.keep_out else _LOST_VIEWS):
+            if world.is_lost and (view := explore.next_view(skills.go.costmap())):
+                explore.run(view, lambda: not world.is_lost)
+    if world.is_lost:
+        raise HardwareError(
+            "the robot is lost, and has found no tag that it knows; set it down facing a bin, and "
+            "start it again. More tags on the walls would help"
+        )
 
 
 def _workspace(planned: Costmap) -> Pose | None:

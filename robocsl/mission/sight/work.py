@@ -6,7 +6,7 @@ from robocsl.config.world import LEAVE
 from robocsl.mission.agenda import Agenda, close_unfinished, note_gone
 from robocsl.mission.context import Context
 from robocsl.mission.sight.appraisal import Appraiser
-from robocsl.mission.sight.bearings import take_bearings
+from robocsl.mission.sight.bearings import relocalise, take_bearings
 from robocsl.mission.sight.visit import Household, SightVisit
 from robocsl.mission.work import Visit
 from robocsl.storage.journal import Journal
@@ -29,6 +29,7 @@ class SightWork:
         """The journal's last number when the latest object was set down."""
 
     def get_ready(self, is_afresh: bool) -> None:
+        self._home.atlas.note_setting_off()
         if not self._skills.has_bearings:
             self._context.channel.say("Looking round")
             take_bearings(self._skills)
@@ -103,6 +104,8 @@ class SightWork:
 
     def _checkpoint(self) -> None:
         self._context.checkpoint()
+        if not self._home.owner.shows_objects():
+            relocalise(self._skills)
         self._home.atlas.update(self._skills, self._home.part)
 
 

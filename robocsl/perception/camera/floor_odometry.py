@@ -20,7 +20,7 @@ SECONDS = 0.025
 _STEP, _AHEAD, _ASIDE = 0.005, (0.15, 1.25), 0.5  # Of the plan, from under the camera.
 _MOST, _FEWEST, _INLIER_SHARE = 50, 8, 0.6
 _PIXEL_SD, _INLIER_PIXELS, _SWAY_SD = 1.2, 2.5, 0.5 * DEGREE
-_MAX_SURPRISE = 3.5  # Standard deviations, by which the floor may contradict the wheels.
+_MAX_SURPRISE = 3.5  # Standard deviations, beyond which the floor contradicts the wheels.
 _LEAST_SDS = np.array([0.003, 0.003, 0.15 * DEGREE])
 _YAW_SD = 2 * DEGREE  # Of the direction of travel, since the torso's zero is not calibrated.
 _SLIP_LENGTH, _SLIP_MATCHES = 0.1, 20
@@ -31,7 +31,8 @@ def floor_motion(before: SegmentedFrame, after: SegmentedFrame) -> Motion | None
     by_wheels = after.frame.odometry.seen_from(before.frame.odometry)
     prior = wheel_covariance(by_wheels) + np.diag(_LEAST_SDS**2)
     if found := _fit(before, after, by_wheels, prior, _FEWEST):
-        return Motion(*found, before.frame.time)
+        shortfall = np.hypot(*by_wheels[:2]) - np.hypot(*found[0][:2])
+        return Motion(*found, before.frame.time, has_slipped=shortfall > _SLIP_LENGTH)
     if np.hypot(by_wheels.x, by_wheels.y) < _SLIP_LENGTH:
         return None
     found = _fit(before, after, Pose(0, 0), prior, _SLIP_MATCHES)
@@ -82,7 +83,8 @@ def _fit(
 
     fit = least_squares(errors, np.zeros(5), loss="cauchy", f_scale=1.5, max_nfev=12, xtol=1e-3)
     inliers = (np.linalg.norm(misses(fit.x), axis=1) < _INLIER_PIXELS).sum()
-    if inliers < max(fewest, _INLIER_SHARE * len(here)) or np.abs(fit.x).max() > _MAX_SURPRISE:
+    contradicts_wheels = np.abs(fit.x).max() > _MAX_SURPRISE
+    if inliers < max(_SLIP_MATCHES if contradicts_wheels else fewest, _INLIER_SHARE * len(here)):
         return None
     aside = np.array([-guess.y, guess.x, 0]) * _YAW_SD
     covariance = (np.linalg.pinv(fit.jac.T @ fit.jac) * np.outer(sds, sds))[:3, :3]

@@ -15,6 +15,7 @@ from robocsl.perception.camera import floor, floor_odometry, overhangs, segmenta
 from robocsl.perception.camera.floor import Reach
 from robocsl.perception.camera.floor_memory import FloorMemory
 from robocsl.perception.camera.floor_odometry import floor_motion, overlap
+from robocsl.perception.camera.looming import looming_edge
 from robocsl.perception.camera.overhangs import LevelView
 from robocsl.perception.camera.silhouettes import SegmentedFrame
 from robocsl.perception.percepts import Landmark, Percept
@@ -75,9 +76,12 @@ class CameraPerceiver:
             else:
                 continue
             if frame.camera == WRIST:
+                edge = looming_edge(self._recent[-1], seen) if self._recent and detail else None
                 percept = self._with_motion(percept, seen)
                 if front := observation.frames.get(FRONT):
                     percept = self._with_overhangs(percept, front, seen)
+                if edge is not None and not (percept.motion and percept.motion.has_slipped):
+                    percept = replace(percept, overhangs=edge, has_loomed=True)
         return reduce(ahead.with_echo, observation.ranges, percept)
 
     @property

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from robocsl.arrays import Floats
+from robocsl.arrays import Bools, Floats
 from robocsl.config.cameras import CameraSpec
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
 from robocsl.sim.home.opengl import new_context
 from robocsl.sim.home.optics import Optics
-from robocsl.sim.home.shapes import SHADOWLESS
+from robocsl.sim.home.shapes import HIDDEN, SHADOWLESS
 from robocsl.sim.home.stage import Stage
 from robocsl.sim.noise import Noise
 from robocsl.sim.physics.solids import add_solid, box
@@ -151,14 +151,15 @@ class _Renderer:
         return model is self._model and self._thread == threading.get_ident()
 
     def render(self, view: View, light: Floats) -> NDArray[np.uint8]:
-        self._aim(view)
         faced = (view.position + view.rotation[:, 0] * _SHADOW_RADIUS / 2) * [1, 1, 0]
+        from_axis = np.linalg.norm(np.cross(self.data.geom_xpos - faced, light), axis=1)
+        self._aim(view, from_axis < np.sqrt(2) * _SHADOW_RADIUS + self._model.geom_rbound)
         sun = self._scene.lights[self._scene.nlight - 1]
         sun.dir, sun.pos = light, faced - 4 * light
         return self._draw(view, "mjRND_SHADOW", "mjRND_SKYBOX")
 
     def identify(self, view: View) -> NDArray[np.int32]:
-        self._aim(view)
+        self._aim(view, np.zeros(self._model.ngeom, bool))
         colours = self._draw(view, "mjRND_SEGMENT", "mjRND_IDCOLOR")
         ids = np.full(self._scene.ngeom + 1, -1, np.int32)
         for geom in self._scene.geoms[: self._scene.ngeom]:
@@ -171,18 +172,32 @@ class _Renderer:
             self._context.free()
         self._opengl.free()
 
-    def _aim(self, view: View) -> None:
-        everything, scene = mujoco.mjtCatBit.mjCAT_ALL, self._scene
+    def _aim(self, view: View, casts_shadow: Bools) -> None:
+        """MuJoCo culls nothing, so what can show neither itself nor its shadow is left out."""
+        model, scene, groups = self._model, self._scene, self._model.geom_group.copy()
+        casts_shadow = casts_shadow & (groups != SHADOWLESS)
+        model.geom_group[~(casts_shadow | self._is_in(view))] = HIDDEN
         options = mujoco.MjvOption(), None, mujoco.MjvCamera()
-        mujoco.mjv_updateScene(self._model, self.data, *options, everything, scene)
+        mujoco.mjv_updateScene(model, self.data, *options, mujoco.mjtCatBit.mjCAT_ALL, scene)
+        model.geom_group[:] = groups
         for geom in scene.geoms[: scene.ngeom]:
-            if self._model.geom_group[geom.objid] == SHADOWLESS:
+            if not casts_shadow[geom.objid]:
                 geom.category = mujoco.mjtCatBit.mjCAT_DECOR  # which casts no shadow
         scene.lights[0].dir, scene.lights[0].pos = view.rotation[:, 0], view.position
         for eye in scene.camera:
             eye.pos, eye.forward, eye.up = view.position, view.rotation[:, 0], view.rotation[:, 2]
             eye.frustum_top = eye.frustum_near * np.tan(view.field_of_view / 2)
             eye.frustum_bottom, eye.frustum_center = -eye.frustum_top, 0.0
+
+    def _is_in(self, view: View) -> Bools:
+        """Which geoms' bounding spheres meet the frustum. A plane has no such sphere."""
+        offsets, radii = (
+            (self.data.geom_xpos - view.position) @ view.rotation,
+            self._model.geom_rbound,
+        )
+        slopes = np.tan(view.field_of_view / 2) * np.divide(view.size, view.size[1])
+        outside = (np.abs(offsets[:, 1:]) - offsets[:, :1] * slopes) / np.hypot(1, slopes)
+        return np.asarray((outside.max(axis=1) < radii) | (radii == 0))
 
     def _draw(self, view: View, *flags: str) -> NDArray[np.uint8]:
         self._scene.flags[:] = False

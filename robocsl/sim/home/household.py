@@ -21,7 +21,7 @@ from robocsl.sim.home.layout import Layout
 from robocsl.sim.home.mechanics import HomeMechanics
 from robocsl.sim.home.props import prop
 from robocsl.sim.home.score import KEYS, Claim, bin_holding, score
-from robocsl.sim.home.shapes import Shape, add_material, read_shape
+from robocsl.sim.home.shapes import SHADOWLESS, Shape, add_material, read_shape
 from robocsl.sim.home.sheets import Sheet
 from robocsl.sim.home.stage import Collision, Stage
 from robocsl.sim.home.textures import floor_texture
@@ -66,7 +66,7 @@ class Household:
             texture = floor_texture(world.floor)
         repeat = [2 / _FLOOR_REPEAT] * 2
         material = add_material(self._model, texture, texrepeat=repeat, texuniform=True)
-        add_floor_plane(self._model, material=material)
+        add_floor_plane(self._model, material=material, group=SHADOWLESS)
         self.plan.add_to(self._model, texture.mean(axis=(0, 1)) / 255)
         self._shapes = list(map(_shape_of, world.objects))
         self._things = [] if world.one_at_a_time else self._scattered()

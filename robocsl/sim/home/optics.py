@@ -22,6 +22,7 @@ _MAX_BARREL = 0.08  # At the corners.
 _BLUR_PIXELS, _JPEG_QUALITY = 1.0, 80
 _EXPOSURE_SD = 0.03  # From frame to frame, as automatic exposure hunts.
 _BRIGHTEST = 225  # Automatic exposure keeps the median pixel below this.
+_ANTICLOCKWISE = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _BOARD_VIEWS, _CORNER_SD = 10, 0.5  # Of the simulated calibration. The error is in pixels.
 
 
@@ -39,11 +40,16 @@ class Optics:
         self.ideal_size: tuple[int, int] = tuple((2 * np.ceil(ideal[-1, -1] + 1)).astype(int))
         self.ideal_field_of_view = 2 * math.atan(self.ideal_size[1] / 2 / self._focal_length)
         """From top to bottom."""
-        self._map = (ideal + (np.array(self.ideal_size) - 1) / 2).astype(np.float32)
+        x, y = cv2.split((ideal + (np.array(self.ideal_size) - 1) / 2).astype(np.float32))
+        self._maps = x, y
+        # Even at noise 0, two frames must differ, or the camera would seem frozen.
+        grain = noise.rng.normal(0, max(levels.PIXEL * noise.scale, 0.5), 2 * height * width * 3)
+        self._grain = np.rint(grain).astype(np.int16)
+        """Each frame takes a random stretch of it, which is far quicker than fresh numbers."""
 
     def distort(self, ideal: NDArray[np.uint8], is_smooth: bool = True) -> NDArray[np.uint8]:
         how = cv2.INTER_LINEAR if is_smooth else cv2.INTER_NEAREST
-        return np.asarray(cv2.remap(ideal, self._map[..., 0], self._map[..., 1], how), np.uint8)
+        return np.asarray(cv2.remap(ideal, *self._maps, how), np.uint8)
 
     def expose(
         self, ideal: NDArray[np.uint8], gains: Floats, swept: Floats, overexposure: float = 1.0
@@ -53,16 +59,15 @@ class Optics:
         smear = np.abs(swept) * self._focal_length / math.sqrt(12)
         across, down = np.hypot(smear, max(_BLUR_PIXELS * min(noise.scale, 2), 0.3)).tolist()
         image = cv2.GaussianBlur(self.distort(ideal), (0, 0), sigmaX=across, sigmaY=down)
-        grain = np.empty(image.shape, np.float32)
-        cv2.setRNGSeed(int(noise.rng.integers(1 << 31)))
-        # Even at noise 0, two frames must differ, or the camera would seem frozen.
-        cv2.randn(grain.reshape(len(grain), -1), 0, max(levels.PIXEL * noise.scale, 0.5))  # type: ignore[call-overload]
         brightness = np.median((image[::16, ::16] * gains).max(axis=2))
         exposure = min(1, _BRIGHTEST / (brightness + 1)) * noise.factor(_EXPOSURE_SD) * overexposure
-        lit = image * (gains * exposure).astype(np.float32) + grain
-        sensed = np.rot90(np.clip(lit, 0, 255).astype(np.uint8), self._camera.quarter_turns)
+        lit = np.minimum(np.arange(256)[:, None, None] * gains * exposure, 1000).astype(np.int16)
+        grain = self._grain[noise.rng.integers(image.size) :][: image.size].reshape(image.shape)
+        sensed = cv2.add(cv2.LUT(image, lit), grain, dtype=cv2.CV_8U)
+        if turns := self._camera.quarter_turns % 4:
+            sensed = cv2.rotate(sensed, _ANTICLOCKWISE[turns])
         quality = [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY]
-        return cv2.imencode(".jpg", np.ascontiguousarray(sensed[..., ::-1]), quality)[1].tobytes()
+        return cv2.imencode(".jpg", cv2.cvtColor(sensed, cv2.COLOR_RGB2BGR), quality)[1].tobytes()
 
     def calibrated(self) -> LensSpec:
         """The result of calibrating this lens against a board with OpenCV, errors included."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from robocsl.arrays import Floats
 from robocsl.config.units import DEGREE
+from robocsl.errors import HardwareError
 from robocsl.perception.camera.segmentation import COARSE
 from robocsl.robot.interfaces import Joints, StallError
 from robocsl.robot.kinematics.chain import base_from_hand
@@ -27,6 +28,8 @@ MAX_PAN = 100 * DEGREE
 
 _WAIT_SECONDS = 1.5  # For someone to step out of the way.
 _STEP_BACK = 0.25
+_MOST_BUMPS, _BUMPS_SECONDS = 4, 90.0
+_FREEINGS, _FREEING_STEP = 2, 0.12
 _HIDDEN_BY_BASE, _HIDDEN_BY_LOAD = 0.26, 0.57  # No floor is seen any nearer.
 _GLANCE_REACH, _GLANCE_ROOM = 0.2, 0.09
 _CRUISE_SHARE = 0.85
@@ -43,6 +46,7 @@ class CameraDriver:
         self.steering = Steering(senses.robot)
         self._forgiven: list[Pose] = []
         """Where a stray overhang has been forgotten once. If it comes back, it is believed."""
+        self._bumped_at: list[float] = []
         self.speed = _CRUISE_SHARE * self.steering.speed
 
     def follow(self, path: Floats, interrupt: Callable[[], bool]) -> Ending:
@@ -109,8 +113,11 @@ class CameraDriver:
             angle /= math.ceil(abs(angle) / MAX_PAN)
             self.move_arm(self.arm_pose(angle))
             senses.observe(COARSE, with_front=False)
-            with suppress(StallError), robot.limiter.moving(self.arm_pose()):
-                self.steering.shift(Pose(0, 0, angle))
+            try:
+                with robot.limiter.moving(self.arm_pose()):
+                    self.steering.shift(Pose(0, 0, angle))
+            except StallError:
+                self._free_arm()
             self.raise_arm()
             senses.observe(COARSE if senses.perceiver.is_blinded else None)
         self.steering.shift(Pose(0, 0, angle))
@@ -120,19 +127,12 @@ class CameraDriver:
 
     def move_arm(self, joints: Joints) -> None:
         """If the arm meets something unseen, that is mapped, and the base backs away."""
-        robot, senses = self._robot, self._senses
-        try:
-            robot.command(joints)
-        except StallError:
-            stuck = robot.observe().joints
-            robot.limiter.start_move(stuck)
-            x, y, _ = apply(
-                base_from_hand(robot.spec.arm, stuck), np.array([robot.spec.gripper.palm, 0, 0])
-            )
-            senses.finish()
-            senses.world.note_bump(senses.pose.then(Pose(x, y)).ahead(0.1))
-            self.steering.shift(Pose(-_STEP_BACK, 0))
-            robot.command(joints)  # a second stall is a fault
+        for _ in range(_FREEINGS):
+            try:
+                return self._robot.command(joints)
+            except StallError:
+                self._free_arm()
+        return self._robot.command(joints)  # one more stall is a fault
 
     def raise_arm(self) -> None:
         if self._robot.limiter.last_goal != self.arm_pose():
@@ -160,8 +160,30 @@ class CameraDriver:
         if planned.is_clear[planned.grid.cells(way)].all():
             self.steering.shift(Pose(-_STEP_BACK, 0))
 
+    def _free_arm(self) -> None:
+        """Stop pressing, and move the base away from what the hand has met."""
+        robot, senses = self._robot, self._senses
+        stuck = robot.observe().joints
+        robot.limiter.start_move(stuck)
+        tip = np.array([robot.spec.gripper.tip, 0, 0])
+        x, y, _ = apply(base_from_hand(robot.spec.arm, stuck), tip)
+        hand = Pose(0, 0).facing(Pose(x, y))
+        senses.finish()
+        self._note_bump(senses.pose.then(hand.ahead(math.hypot(x, y) + 0.1)), is_high=True)
+        self.steering.shift(hand.ahead(-_FREEING_STEP)._replace(heading=0.0))
+
     def _back_off(self) -> None:
         senses = self._senses
         senses.finish()
-        senses.world.note_bump(senses.pose.ahead(1.3 * senses.world.footprint.radius))
+        ahead = senses.pose.ahead(1.3 * senses.world.footprint.radius)
+        self._note_bump(ahead, is_high=not senses.world.has_slipped)
         self.steering.shift(Pose(-_STEP_BACK, 0))
+
+    def _note_bump(self, place: Pose, is_high: bool) -> None:
+        self._senses.world.note_bump(place, is_high=is_high)
+        self._bumped_at.append(now := self._robot.clock.now())
+        if sum(now - time < _BUMPS_SECONDS for time in self._bumped_at) > _MOST_BUMPS:
+            raise HardwareError(
+                "the robot keeps meeting things that its cameras miss; clean the lenses, put a "
+                "light on, or give that place a no-go zone"
+            )

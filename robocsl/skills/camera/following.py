@@ -26,6 +26,7 @@ _FRESH_SECONDS, _NEAR_SECONDS = 8.0, 60.0  # For the floor at the lookahead; and
 _SIDESTEP, _ARRIVED = 0.2, 0.02  # A goal this near is reached without facing it; and is reached.
 _CURVE_RATE = 0.55
 _FRAME_LENGTH, _FRAME_ANGLE = 0.27, 17 * DEGREE
+_BLIND_LENGTH = 0.4
 _PUSHED = 2.5 * DEGREE
 _MAX_GLANCES = 3
 _WAITS, _WAIT_SECONDS = 3, 0.8
@@ -51,6 +52,7 @@ class Following:
     def __init__(self, senses: Senses, body: Body, path: Floats) -> None:
         self._senses, self._robot, self._body, self._path = senses, senses.robot, body, path
         self._observed_at, self._watched_at = senses.robot.odometry, -math.inf
+        self._turned_at = senses.robot.odometry
         self._glances, self._has_set_off, self._has_checked = 0, False, False
 
     def run(self, interrupt: Callable[[], bool]) -> Ending | Literal["stuck"]:
@@ -74,7 +76,7 @@ class Following:
         if abs(bearing) > SMALL_TURN:
             steering.stop()
             self._body.turn_to(pose.heading + bearing)
-            self._observed_at = self._robot.odometry
+            self._observed_at = self._turned_at = self._robot.odometry
             self._has_set_off = self._has_checked = False
         elif self._is_wary and not (self._has_set_off or self._has_checked):
             senses.look(COARSE)  # someone may have come while it turned
@@ -108,7 +110,7 @@ class Following:
     def _watch(self, interrupt: Callable[[], bool]) -> Ending | Literal["stuck"] | None:
         """Let a moment pass, and take in whatever is new."""
         senses, moved = self._senses, self._robot.odometry.seen_from(self._observed_at)
-        is_due = math.hypot(*moved[:2]) > _FRAME_LENGTH * self._pace
+        is_due = math.hypot(*moved[:2]) > self._frame_length()
         has_news = False
         if (is_due or abs(moved.heading) > _FRAME_ANGLE) and not senses.is_busy:
             senses.observe(COARSE)
@@ -119,7 +121,9 @@ class Following:
             self._observed_at, has_news = self._robot.odometry, True
         else:
             has_news = senses.wait(PERIOD)
-        if (has_news and senses.world.has_slipped) or self._is_pushed():
+        if (
+            has_news and (senses.world.has_slipped or senses.latest.has_loomed)
+        ) or self._is_pushed():
             return "stuck"
         if has_news and self._is_blocked() and not self._clears_in_time():
             return "blocked"
@@ -138,6 +142,14 @@ class Following:
             if not self._is_blocked():
                 return True
         return False
+
+    def _frame_length(self) -> float:
+        """The front camera finds no overhang that was near at the last turn, so the other must."""
+        senses = self._senses
+        is_blind = self._robot.odometry.distance_to(self._turned_at) < _BLIND_LENGTH
+        is_new = not senses.world.grid.has_passed(_along(self._path, _BLIND_LENGTH))
+        is_careful = is_blind and is_new and not senses.perceiver.is_carrying
+        return _FRAME_LENGTH * min(self._pace, 0.5 if is_careful else 1.0)
 
     @property
     def _pace(self) -> float:

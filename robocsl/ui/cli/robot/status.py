@@ -60,11 +60,11 @@ def _read_room(folder: Path) -> "StoredRoom | None":
 
 
 def _read_home(folder: Path) -> dict[str, float] | None:
-    from robocsl.storage.home import SURVEY, load_survey
+    """Only a run that came to its end knows where it left the robot."""
+    from robocsl.storage.home import load_survey
 
     with suppress(InputError):
-        if (folder / SURVEY).exists():
-            survey = load_survey(folder)
+        if (survey := load_survey(folder)).position_sd is not None:
             return dict(zip(("x", "y", "heading"), survey.pose, strict=True), sd=survey.position_sd)
     return None
 
