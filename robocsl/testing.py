@@ -20,9 +20,9 @@ from robocsl.runtime.base_session import BaseSession
 from robocsl.runtime.client import Robot, open_session, settings_for
 from robocsl.runtime.session import Session
 from robocsl.sim.devices.faults import CLEAR, checked_fault
-from robocsl.sim.emulator import EmulatedRobot
 from robocsl.sim.physics_choice import Engine, PhysicsChoice
-from robocsl.sim.scene.bench import Placement, World
+from robocsl.sim.scene.bench import Bench, Placement
+from robocsl.sim.scene.emulator import SceneEmulator
 
 __all__ = ["Mock", "MockRobot", "Motion", "ScriptedLearner", "connect_mock"]
 
@@ -59,7 +59,7 @@ class Mock:
         """
         session, emulator = self._in_scene()
         objects, world = session.manipulator.scene.objects, emulator.world
-        if not isinstance(world, World):
+        if not isinstance(world, Bench):
             raise InputError("a room's objects are all there at the start; list them in the scene")
         if not isinstance(kind, str):
             spec = validate(dict(kind), ObjectSpec, "place")
@@ -93,7 +93,7 @@ class Mock:
         else:
             self._emulator.faults.switch_on(name)
 
-    def _in_scene(self) -> tuple[Session, EmulatedRobot]:
+    def _in_scene(self) -> tuple[Session, SceneEmulator]:
         if not isinstance(self._session, Session) or self._session.emulator is None:
             raise InputError("this robot works by sight; put its objects in a world file")
         return self._session, self._session.emulator

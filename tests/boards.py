@@ -45,9 +45,9 @@ def calibrated(home, believed=None):
 
 def perfect(home):
     """The description that the simulator's hidden values give."""
-    cameras, mechanics = {}, home.household.mechanics
-    for name, lens in home.household.cameras.optics.items():
-        body = home.household.stage.model.body(f"{name}-camera")
+    cameras, mechanics = {}, home.world.mechanics
+    for name, lens in home.world.cameras.optics.items():
+        body = home.world.stage.model.body(f"{name}-camera")
         yaw, dip, roll = Rotation.from_quat(body.quat, scalar_first=True).as_euler("ZYX")
         mount = dict(zip(("ahead", "left", "up"), body.pos, strict=True))
         radii = np.linspace(0, np.hypot(*lens._centre) / lens._focal_length, 50)

@@ -11,7 +11,7 @@ from hypothesis import settings
 
 from robocsl.errors import InputError
 from robocsl.perception.camera.features import load_encoder
-from robocsl.sim.home.opengl import require_opengl
+from robocsl.sim.rendering.opengl import require_opengl
 from robocsl.ui.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -9,7 +9,7 @@ from robocsl.config.scene import load_scene
 from robocsl.robot.clock import VirtualClock
 from robocsl.robot.drivers.host import driver
 from robocsl.sim.devices.host import NEWEST, PERIOD, HostEmulator
-from robocsl.sim.emulator import EmulatedRobot, make_world
+from robocsl.sim.scene.emulator import SceneEmulator, make_world
 
 _SLICE = 0.005
 
@@ -86,5 +86,5 @@ def hosted_lekiwi(version=NEWEST, **conditions):
     spec, network = load_robot("lekiwi-stock"), Network(**conditions)
     sonar_robot = load_robot("lekiwi")
     world = make_world(sonar_robot, load_scene(sonar_robot), 0, 0)
-    emulator = EmulatedRobot(spec, world, network)
+    emulator = SceneEmulator(spec, world, network)
     return network, emulator, network.serve(emulator.device, spec, version)

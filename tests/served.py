@@ -9,7 +9,7 @@ from pathlib import Path
 
 from robocsl.config.robot import load_robot
 from robocsl.config.scene import load_scene
-from robocsl.sim.server import EmulatorServer
+from robocsl.sim.scene.server import SceneServer
 from tests.child import child
 
 _SPEED_UP = 300.0
@@ -68,9 +68,7 @@ def served(name, noise=0.0):
     spec, done = load_robot(name), threading.Event()
     with (
         tempfile.TemporaryDirectory() as folder,
-        closing(
-            EmulatorServer(Path(folder), spec, load_scene(spec), noise, 0, _SPEED_UP)
-        ) as server,
+        closing(SceneServer(Path(folder), spec, load_scene(spec), noise, 0, _SPEED_UP)) as server,
     ):
         thread = threading.Thread(target=server.serve, args=[done.is_set])
         thread.start()

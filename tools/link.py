@@ -74,7 +74,7 @@ def sort(world, objects, seed, is_hosted):
                 print(" ", record.kind, record.bin, *tries, record.question or "", flush=True)
         except HardwareError as error:
             print("  fault:", error)
-        print("  it touched:", [hit.what for hit in session.emulator.household.hits])
+        print("  it touched:", [hit.what for hit in session.emulator.world.hits])
         score = session.truths()["world"]
     return score | {"processor_seconds": time.process_time() - began}
 

@@ -10,14 +10,14 @@ from robocsl.robot.clock import VirtualClock
 from robocsl.robot.drivers.connection import connected, stopping_on_error
 from robocsl.robot.drivers.links import Connection, ConnectionFactory
 from robocsl.sim.devices.servo_mechanics import MechanicsFactory
-from robocsl.sim.emulator import EmulatedRobot, make_world
-from robocsl.sim.scene.bench import World
+from robocsl.sim.scene.bench import Bench
+from robocsl.sim.scene.emulator import SceneEmulator, make_world
 from robocsl.skills.scene.manipulator import Manipulator
 
 
 def simulated_robot(
     spec: RobotSpec, scene: Scene, noise: float, seed: int, objects_met: int = 0
-) -> tuple[Manipulator, World]:
+) -> tuple[Manipulator, Bench]:
     """The real driver, talking to an emulated device on a virtual clock."""
     robot, emulator = emulated_manipulator(spec, scene, noise, seed, objects_met)
     return robot, one_object_world(emulator)
@@ -30,26 +30,26 @@ def emulated_manipulator(
     seed: int,
     objects_met: int = 0,
     mechanics: MechanicsFactory | None = None,
-) -> tuple[Manipulator, EmulatedRobot]:
+) -> tuple[Manipulator, SceneEmulator]:
     """As `simulated_robot`, but it returns the whole emulator, so that faults can be injected."""
     world = make_world(spec, scene, noise, seed, objects_met)
-    emulator = EmulatedRobot(spec, world, VirtualClock(), mechanics=mechanics)
+    emulator = SceneEmulator(spec, world, VirtualClock(), mechanics=mechanics)
     robot = Manipulator(emulator.connect(), emulator.clock, spec, scene)
-    if isinstance(world, World):
+    if isinstance(world, Bench):
         world.on_new_object.append(robot.note_put_back)
     return robot, emulator
 
 
-def one_object_world(emulator: EmulatedRobot) -> World:
-    if not isinstance(emulator.world, World):
+def one_object_world(emulator: SceneEmulator) -> Bench:
+    if not isinstance(emulator.world, Bench):
         raise InputError("this works on one object at a time; give a scene that has no `room`")
     return emulator.world
 
 
 def emulated_robot(
     spec: RobotSpec, scene: Scene, noise: float = 1.0, seed: int = 0, objects_met: int = 0
-) -> EmulatedRobot:
-    return EmulatedRobot(spec, make_world(spec, scene, noise, seed, objects_met), VirtualClock())
+) -> SceneEmulator:
+    return SceneEmulator(spec, make_world(spec, scene, noise, seed, objects_met), VirtualClock())
 
 
 @contextmanager
@@ -74,7 +74,7 @@ def serial_connections(port: str, sonar_port: str | None = None) -> ConnectionFa
     return ConnectionFactory(connect)
 
 
-def emulated_connections(emulator: EmulatedRobot) -> ConnectionFactory:
+def emulated_connections(emulator: SceneEmulator) -> ConnectionFactory:
     return ConnectionFactory(
         lambda spec, _: nullcontext(Connection(spec, emulator.connect(spec), emulator.clock))
     )

@@ -26,7 +26,7 @@ from robocsl.robot.robot import Robot
 from robocsl.runtime.connection import ReopenableConnection
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.warnings import journalling_warnings
-from robocsl.sim.emulator import Devices
+from robocsl.sim.emulator import Emulator
 from robocsl.storage.journal import Journal
 from robocsl.storage.records import Record
 from robocsl.storage.status import StatusFile
@@ -50,7 +50,7 @@ class BaseSession(ABC):
     """Of the latest run."""
     channel: Channel
     journal: Journal
-    emulator: Devices | None
+    emulator: Emulator | None
     _stack: ExitStack
 
     def __init__(

@@ -89,7 +89,7 @@ class _Simulated:
         self._emulator, self._lines = emulator, lines
 
     def shows_objects(self) -> bool:
-        return self._emulator.household.world.one_at_a_time
+        return self._emulator.world.spec.one_at_a_time
 
     def show_next(self) -> bool:
         line = self._lines and self._lines()

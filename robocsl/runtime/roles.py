@@ -16,7 +16,7 @@ from robocsl.mission.scene.room import RoomWork
 from robocsl.mission.supervision.labels import LabelReader
 from robocsl.mission.supervision.supervisors import Proposal, Teacher
 from robocsl.perception.sightings import Locator, Sighting
-from robocsl.sim.scene.bench import World
+from robocsl.sim.scene.bench import Bench
 from robocsl.sim.scene.room import Room
 from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.skills.scene.search import SonarSearch
@@ -88,7 +88,7 @@ class Roles:
         self,
         options: RunOptions,
         context: Context,
-        world: World | Room | None,
+        world: Bench | Room | None,
         met: Callable[[], int],
     ) -> None:
         self._options, self._channel, self._world, self._met = options, context.channel, world, met
@@ -188,7 +188,7 @@ class _RepeatedSearch:
 class _SimulatedSearch:
     """The simulator sets an object out, and the robot has to find it."""
 
-    world: World
+    world: Bench
     search: Locator
 
     def locate(self) -> Sighting | None:
@@ -200,7 +200,7 @@ class _SimulatedSearch:
 class _SimulatedFeed:
     """The simulator sets each object out where the feed says that it is."""
 
-    world: World
+    world: Bench
     feed: Locator
 
     def locate(self) -> Sighting | None:

@@ -26,8 +26,8 @@ from robocsl.runtime.assembly import emulated_manipulator
 from robocsl.runtime.base_session import BaseSession
 from robocsl.runtime.recorder import Recorder
 from robocsl.runtime.roles import TRIAL, Roles, RunOptions
-from robocsl.sim.emulator import EmulatedRobot
 from robocsl.sim.physics_choice import BUILT_IN, PhysicsChoice
+from robocsl.sim.scene.emulator import SceneEmulator
 from robocsl.sim.scene.room import Room
 from robocsl.skills.scene.manipulator import Manipulator
 from robocsl.skills.sonar.skill_set import RoomSkills
@@ -60,7 +60,7 @@ class Session(BaseSession):
                 "--physics is for a simulated robot; leave it out, or give it to `robocsl emulate`"
             )
         self.physics = physics.load(spec, scene, restarts=True)
-        self.emulator: EmulatedRobot | None = None
+        self.emulator: SceneEmulator | None = None
         with ExitStack() as stack:
             if self._connection is not None:
                 hardware, clock = stack.enter_context(closing(self._connection)).open()

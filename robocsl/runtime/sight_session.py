@@ -65,7 +65,7 @@ class SightSession(BaseSession):
         self._link = EmulatorLink.beside(port) if port else None
         setting = None if port else load_world(world)
         if setting is not None:
-            from robocsl.sim.home.opengl import require_opengl
+            from robocsl.sim.rendering.opengl import require_opengl
 
             require_opengl()
         self.atlas, self._state = Atlas(state, None if map is None else Path(map)), state
@@ -107,7 +107,7 @@ class SightSession(BaseSession):
     def is_endless(self, options: RunOptions) -> bool:
         if self._link is not None:
             return bool(self._link.ask("ready")[0].get("shows_objects"))
-        return self.emulator is not None and self.emulator.household.world.one_at_a_time
+        return self.emulator is not None and self.emulator.world.spec.one_at_a_time
 
     def _connect(self, stack: ExitStack) -> None:
         assert self._connection is not None

@@ -12,8 +12,8 @@ from robocsl.robot.drivers.feetech.jaw import JawScale
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.arm import Aim, slopes, sonar_aim
 from robocsl.sim.devices.servo_bus import ServoBusEmulator
-from robocsl.sim.emulator import EmulatedRobot
 from robocsl.sim.noise import Noise
+from robocsl.sim.scene.emulator import SceneEmulator
 
 # The standard deviations of the operator's errors at noise 1, in radians and metres.
 _BY_EYE = 5 * DEGREE  # Posing a joint at the middle of its range.
@@ -27,7 +27,7 @@ _TAPE = 0.002
 class CalibrationAssistant:
     """Poses the emulated arm, sets out targets and reads gauges, all with human error."""
 
-    def __init__(self, emulator: EmulatedRobot, spec: RobotSpec, noise: float, seed: int) -> None:
+    def __init__(self, emulator: SceneEmulator, spec: RobotSpec, noise: float, seed: int) -> None:
         self._emulator, self._spec, self._world = emulator, spec, emulator.world
         self._error = Noise(noise, np.random.default_rng([5, seed])).error
         self._mark = emulator.world.base

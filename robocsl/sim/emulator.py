@@ -1,148 +1,57 @@
-"""Assembles an emulated robot from a world, emulated devices and the wires to them."""
+"""An emulated robot: devices in a world, and the wires over which the real driver reaches them."""
 
-from dataclasses import replace
-from typing import Protocol
+from collections.abc import Callable
 
-from robocsl.config.dialect import load_dialect
-from robocsl.config.hand import CAMERA, ROBOT
 from robocsl.config.robot import RobotSpec
-from robocsl.config.scene import Scene
-from robocsl.errors import InputError
 from robocsl.robot.clock import Clock
 from robocsl.robot.drivers import us100
-from robocsl.robot.drivers.feetech.arm import TICK
-from robocsl.robot.drivers.registry import Backend, find_backend
-from robocsl.robot.drivers.sensors.registry import with_listed_sensors
-from robocsl.robot.interfaces import Hardware, Joints
-from robocsl.robot.kinematics.arm import Aim, sonar_joints
-from robocsl.robot.sensors import SimulatedSensor
-from robocsl.sim.devices.camera import CameraEmulator
+from robocsl.robot.drivers.registry import find_backend
+from robocsl.robot.interfaces import Hardware
 from robocsl.sim.devices.console import ConsoleEmulator
-from robocsl.sim.devices.console_mechanics import ConsoleMechanics
 from robocsl.sim.devices.faults import Faults
 from robocsl.sim.devices.servo_bus import ServoBusEmulator
-from robocsl.sim.devices.servo_mechanics import IdealMechanics, MechanicsFactory, RobotServos
 from robocsl.sim.devices.us100 import Us100Emulator
 from robocsl.sim.devices.wire import InProcessPort, Wire
-from robocsl.sim.scene.bench import World
-from robocsl.sim.scene.room import Room
+from robocsl.sim.world import World
+
+Device = ServoBusEmulator | ConsoleEmulator
 
 
-class Devices(Protocol):
-    """An emulated robot, as a port sees it."""
-
-    wire: Wire
-    faults: Faults
-    backend: Backend
-
-    @property
-    def sonar_wire(self) -> Wire | None: ...
-
-
-def make_world(
-    spec: RobotSpec, scene: Scene, noise: float, seed: int, objects_met: int = 0
-) -> World | Room:
-    if scene.room is None:
-        return World(spec, scene, noise, seed, objects_met)
-    if spec.base is None:
-        raise InputError(f"{spec.name} has no base, so it cannot work in a room")
-    return Room(spec, scene, scene.room, noise, seed)
-
-
-class EmulatedRobot:
-    """A robot's emulated devices. With `has_wire_time`, bytes travel at the baud rate.
-
-    A robot whose driver comes from another package is emulated as a console robot of the same
-    shape.
-    """
+class Emulator:
+    """With `has_wire_time`, bytes travel at the baud rate."""
 
     def __init__(
         self,
         spec: RobotSpec,
-        world: World | Room,
+        world: World,
         clock: Clock,
-        has_wire_time: bool = False,
-        mechanics: MechanicsFactory | None = None,
+        new_device: Callable[[Faults], Device],
+        has_wire_time: bool,
     ) -> None:
-        self.world, self.clock, self.faults = world, clock, Faults()
-        self._spec = spec = _as_emulated(spec)
-        self.device: ServoBusEmulator | ConsoleEmulator
-        self.sonar_wire: Wire | None = None
-        if spec.driver == "sts" and spec.servos:
-            moved_by = mechanics or IdealMechanics
-            self.device = ServoBusEmulator(
-                spec,
-                spec.servos,
-                lambda: world.noise,
-                clock,
-                self.faults,
-                lambda servos: moved_by(_as_parked(servos, world), world),
-            )
-            if spec.has_sonar:
-                sonar = Us100Emulator(spec, self.device, clock, self.faults)
-                self.sonar_wire = Wire(
-                    sonar, clock, Faults(), us100.BAUD if has_wire_time else None
-                )
-        else:
-            dialect = load_dialect(spec.dialect)
-            body = ConsoleMechanics(spec, world)
-            body.joints = _parked(spec, world) or body.joints
-            self.device = ConsoleEmulator(dialect, body, clock, self.faults)
-        self.backend: Backend = find_backend(spec)
+        self.world, self.clock, self.faults, self._began = world, clock, Faults(), clock.now()
+        self.device, self.backend = new_device(self.faults), find_backend(spec)
         baud = self.backend.baud if has_wire_time else None
         self.wire = Wire(self.device, clock, self.faults, baud)
-        self.sensors: dict[str, SimulatedSensor] = {}
-        """Those of the latest connection, which a test may script."""
-        self.cameras = {
-            name: CameraEmulator(spec, sensor, world, self._joints, self.faults)
-            for name, sensor in spec.sensors.items()
-            if sensor.driver == CAMERA
-        }
+        self.sonar_wire: Wire | None = None
+        if spec.has_sonar and isinstance(self.device, ServoBusEmulator):
+            sonar = Us100Emulator(spec, self.device, clock, self.faults)
+            self.sonar_wire = Wire(sonar, clock, Faults(), baud and us100.BAUD)
 
     def connect(self, believed: RobotSpec | None = None) -> Hardware:
         """Connect the real driver to these devices, in this process.
 
         The driver gets the robot's true description, unless `believed` gives it another.
         """
-        backend = self.backend if believed is None else find_backend(_as_emulated(believed))
+        backend = self.backend if believed is None else find_backend(believed)
         port = InProcessPort(self.wire, self.clock)
         sonar_port = InProcessPort(self.sonar_wire, self.clock) if self.sonar_wire else port
-        hardware = backend.connect(port, sonar_port, self.clock)
-        hardware = with_listed_sensors(hardware, self._spec, self.clock, self.cameras.__getitem__)
-        self.sensors = {
-            name: s if isinstance(s, SimulatedSensor) else SimulatedSensor.of(name, s, self.clock)
-            for name, s in hardware.sensors.items()
-        }
-        return replace(hardware, sensors=self.sensors)
+        return backend.connect(port, sonar_port, self.clock)
 
-    def close(self) -> None:
-        for sensor in self.sensors.values():
-            sensor.close()
+    def catch_up(self) -> World:
+        """Return the world as it is at this moment of the clock."""
+        if isinstance(self.device, ServoBusEmulator):
+            _ = self.device.mechanics
+        return self.world
 
-    def _joints(self) -> Joints:
-        device = self.device
-        return device.joints if isinstance(device, ServoBusEmulator) else device.body.joints
-
-
-def _parked(spec: RobotSpec, world: World | Room) -> Joints | None:
-    """A robot is set down in a room with its arm drawn in, since anything may stand near it."""
-    if not isinstance(world, Room) or (raised := spec.sonar.raised) is None:
-        return None
-    return Joints(*spec.deviations.readings(sonar_joints(spec, Aim(raised.reach, raised.height))))
-
-
-def _as_parked(servos: RobotServos, world: World | Room) -> RobotServos:
-    places = zip(
-        servos.arm, servos.servo_spec.centres, _parked(servos.spec, world) or (), strict=False
-    )
-    for servo, centre, angle in places:
-        servo.angle = centre + round(angle / TICK)
-        servo.advance(0.0)
-    return servos
-
-
-def _as_emulated(spec: RobotSpec) -> RobotSpec:
-    """Another package's robot or sonar is replaced by one that has an emulator."""
-    driver = "sts" if spec.driver == "sts" else "console"
-    sonar = spec.sonar.model_copy(update={"driver": ROBOT}) if spec.has_sonar else spec.sonar
-    return spec.model_copy(update={"driver": driver, "sonar": sonar})
+    def outcome(self) -> dict[str, float]:
+        return {**self.catch_up().score(), "seconds": round(self.clock.now() - self._began, 3)}

@@ -1,7 +1,6 @@
 """Serves an emulated robot on pseudo-terminals, with pipes for objects and faults. Unix only."""
 
 import fcntl
-import json
 import logging
 import os
 import pty
@@ -14,24 +13,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-import numpy as np
-
-from robocsl.config.robot import RobotSpec
-from robocsl.config.scene import Scene
 from robocsl.errors import InputError
 from robocsl.robot.clock import SharedClock
 from robocsl.robot.ports.port_owner import controller_of
-from robocsl.sim.assistant import CalibrationAssistant
-from robocsl.sim.assistant_channel import AssistantChannel
 from robocsl.sim.devices.baud import is_set_to
-from robocsl.sim.devices.camera_socket import CameraSocket
-from robocsl.sim.devices.servo_mechanics import MechanicsFactory
 from robocsl.sim.devices.wire import Wire
-from robocsl.sim.emulator import Devices, EmulatedRobot, make_world
-from robocsl.sim.noise import LOCATOR, Noise
-from robocsl.sim.scene.bench import World
-from robocsl.sim.scene.room import Room
-from robocsl.sim.truth import Truth, TruthFile
+from robocsl.sim.emulator import Emulator
 
 _MAX_SPEED_UP = 1000.0
 
@@ -58,7 +45,7 @@ def shared_clock(folder: Path, speed_up: float) -> SharedClock:
 class DeviceServer:
     """Creates its ports and pipes in `folder`. `on_command` is called with all port input."""
 
-    def __init__(self, folder: Path, clock: SharedClock, emulator: Devices) -> None:
+    def __init__(self, folder: Path, clock: SharedClock, emulator: Emulator) -> None:
         self.clock, self.emulator = clock, emulator
         self.on_command: Callable[[bytes], None] = lambda _: None
         self._terminals = [_Pty(folder / "port", emulator.wire, emulator.backend.baud)]
@@ -122,53 +109,6 @@ class DeviceServer:
                 _LOG.warning("Warning: %s", error)
 
 
-class EmulatorServer(DeviceServer):
-    """A robot in a scene, with its feed, its camera and a helper for calibrating."""
-
-    emulator: EmulatedRobot
-
-    def __init__(
-        self,
-        folder: Path,
-        spec: RobotSpec,
-        scene: Scene,
-        noise: float,
-        seed: int,
-        speed_up: float,
-        mechanics: MechanicsFactory | None = None,
-    ) -> None:
-        clock, world = shared_clock(folder, speed_up), make_world(spec, scene, noise, seed)
-        emulator = EmulatedRobot(spec, world, clock, has_wire_time=True, mechanics=mechanics)
-        super().__init__(folder, clock, emulator)
-        self._feed: _FeedPipe | None = None
-        if isinstance(world, World):
-            self._feed = _FeedPipe(folder / "feed", world, World(spec, scene, noise, seed))
-        else:
-            _write_room_feed(folder / "feed", world, noise, seed)
-            began = clock.now()
-
-            def truth() -> Truth:
-                _ = getattr(emulator.device, "mechanics", None)  # brings the servos up to now
-                return world.base, {**world.score([]), "seconds": round(clock.now() - began, 3)}
-
-            self._truth = TruthFile(folder, truth)
-            self.paths["truth"] = str(self._truth.path)
-        assistant = None if mechanics else CalibrationAssistant(emulator, spec, noise, seed)
-        self._channels.append(AssistantChannel(folder / "port", assistant))
-        self._channels.append(CameraSocket(folder / "port", emulator.cameras))
-
-    def close(self) -> None:
-        super().close()
-        if self._feed is not None:
-            os.close(self._feed.pipe)
-
-    def _tick(self) -> None:
-        if self._feed is not None:
-            self._feed.advance(self._terminals[0].controller)
-        else:
-            self._truth.update()
-
-
 class _Pty:
     """A pseudo-terminal behind a symbolic link, whose name survives an unplug as with udev."""
 
@@ -217,46 +157,6 @@ class _Pty:
             settings[4:6] = speed, speed
             termios.tcsetattr(self._slave, termios.TCSANOW, settings)
         self._link.symlink_to(os.ttyname(self._slave))
-
-
-class _FeedPipe:
-    """A feed in which the next sighting always waits. Reading it places the object in the world.
-
-    `camera` is a copy of the world that runs one object ahead, to produce that sighting.
-    """
-
-    def __init__(self, path: Path, world: World, camera: World) -> None:
-        self.pipe = open_pipe(path)
-        self._world, self._camera = world, camera
-        self._controller: int | None = None
-        self._write_next()
-
-    def advance(self, controller: Callable[[], int | None]) -> None:
-        """Between two controllers, an operator would put the robot back at its start."""
-        if is_drained(self.pipe):
-            before, self._controller = self._controller, controller()
-            self._world.restarts = self._controller != before
-            self._world.locate()
-            self._write_next()
-
-    def _write_next(self) -> None:
-        sighting = self._camera.locate()
-        line: dict[str, object] = dict(sighting.target._asdict())
-        line |= {"label": sighting.label, "kind": sighting.kind, "live": False}
-        if sighting.obstacles:
-            line["obstacles"] = [obstacle._asdict() for obstacle in sighting.obstacles]
-        os.write(self.pipe, json.dumps(line).encode() + b"\n")
-
-
-def _write_room_feed(path: Path, room: Room, noise: float, seed: int) -> None:
-    """A room's objects are all there at the start, so its feed is a plain file."""
-    camera = Noise(noise, np.random.default_rng([8, seed]))
-    lines = (
-        camera.displace(thing.pose, LOCATOR)._asdict()
-        | {"frame": "room", "label": thing.spec.label, "kind": thing.kind}
-        for thing in room.objects
-    )
-    path.write_text("".join(json.dumps(line) + "\n" for line in lines), "ascii")
 
 
 def open_pipe(path: Path) -> int:

@@ -9,8 +9,8 @@ from robocsl import HardwareError, InputError, connect
 from robocsl.config.robot import load_robot
 from robocsl.config.world import WorldSpec
 from robocsl.robot.clock import VirtualClock
-from robocsl.sim.home import opengl
 from robocsl.sim.home.emulator import HomeEmulator
+from robocsl.sim.rendering import opengl
 
 
 @pytest.fixture

@@ -45,7 +45,7 @@ def picks(believed, world, seed, objects):
 def is_noticed(believed, world, seed, camera, turn):
     """Whether the robot warns at its next start, after a camera is turned by this vector."""
     with session_of(believed, world, seed) as session:
-        body = session.emulator.household.stage.model.body(f"{camera}-camera")
+        body = session.emulator.world.stage.model.body(f"{camera}-camera")
         knocked = Rotation.from_quat(body.quat, scalar_first=True) * Rotation.from_rotvec(turn)
         body.quat = knocked.as_quat(scalar_first=True)
         session.perform(partial(take_bearings, session.skills))
@@ -69,7 +69,7 @@ def main():
                 believed, truth = calibrated(home)[0], perfect(home)
                 figures = {
                     "robot's time, s": home.clock.now(),
-                    "contacts": len(home.household.hits),
+                    "contacts": len(home.world.hits),
                 }
             before = {"fingertips' miss before, mm": reach_error(load_robot(NAME), truth)}
             for key, value in (figures | before | errors(believed, truth)).items():

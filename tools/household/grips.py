@@ -31,7 +31,7 @@ def tries(world, meetings, each, seed):
         SightSession(load_robot("lekiwi-stock"), "oracle", world=world, seed=seed)
     ) as session:
         robot, skills, emulator = session.robot, session.skills, session.emulator
-        home = emulator.household
+        home = emulator.world
         home.layout.has_room = lambda *_: True  # the object is set down where the base would park
         skills.driver.raise_arm()
         calibrate_on_floor(robot)

@@ -42,7 +42,7 @@ def meetings(world, count, seed, holds):
     """Yield each object's kind and readings. `holds` gains the outcomes of grasps, unless None."""
     rng, spec = np.random.default_rng(seed), load_robot("lekiwi-stock")
     with closing(SightSession(spec, "oracle", world=world, seed=seed)) as session:
-        skills, home, task = session.skills, session.emulator.household, session.training.task
+        skills, home, task = session.skills, session.emulator.world, session.training.task
         home.layout.has_room = lambda *_: True  # the object is set down where the base would park
         skills.driver.raise_arm()
         calibrate_on_floor(session.robot)
@@ -78,7 +78,7 @@ def is_held(session, hull):
     session.emulator.catch_up().stage.remove_object(0)
     open_jaw(robot)
     skills.driver.raise_arm()
-    session.emulator.household.mechanics.restage()
+    session.emulator.world.mechanics.restage()
     return outcome == "held"
 
 

@@ -45,7 +45,7 @@ def run(world, state, objects, supervise, options):
                 record.question or record.skipped or "",
                 flush=True,
             )
-        print("it touched:", [hit.what for hit in session.emulator.household.hits])
+        print("it touched:", [hit.what for hit in session.emulator.world.hits])
         return records, session.truths()["world"], sum(false_holds)
 
 

@@ -31,8 +31,8 @@ def watch_pose(session):
     """Return a list that gains, at each observation, the pose's error in stated deviations."""
     senses, house, start = (
         session.skills.senses,
-        session.emulator.household,
-        session.emulator.household.base,
+        session.emulator.world,
+        session.emulator.world.base,
     )
     observe, errors = senses.observe, []
 
@@ -78,7 +78,7 @@ def tidy(world, state, seed, noise, is_told=False, minutes=None, is_nearest_firs
             )
         except HardwareError as error:
             fault = str(error)
-        house, score = session.emulator.household, session.truths()["world"]
+        house, score = session.emulator.world, session.truths()["world"]
         return {
             **score,
             "seconds": round(score["seconds"] - head_start),

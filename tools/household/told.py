@@ -19,7 +19,7 @@ _RADIUS = 0.05
 
 def tell_everything(session):
     """Returns the robot's time once it has calibrated its arm, which is not counted."""
-    skills, robot, house = session.skills, session.robot, session.emulator.household
+    skills, robot, house = session.skills, session.robot, session.emulator.world
     senses, driver = skills.senses, skills.driver
     driver.raise_arm()
     calibrate_on_floor(robot)

@@ -72,7 +72,7 @@ class RoomJob:
 
     def score(self):
         outcome = self.world.outcome()
-        return self.world.score([]) | {"bumps": outcome["collisions"] + outcome["knocked_over"]}
+        return self.world.score() | {"bumps": outcome["collisions"] + outcome["knocked_over"]}
 
     def in_bins(self):
         return Counter(thing.bin for thing in self.world.objects if thing.bin)

@@ -10,8 +10,8 @@ from scipy.spatial.transform import Rotation
 from skimage import data
 
 from robocsl.sim.home.props import Piece, assembled, ellipsoid, tube
-from robocsl.sim.home.textures import generate
 from robocsl.sim.physics.solids import box, frustum, wall
+from robocsl.sim.rendering.textures import generate
 
 FLOORS = (
     ["planks"] * 3 + ["tiles"] * 3 + ["carpet", "stone", "stone", "speckles", "plain", "checks"]

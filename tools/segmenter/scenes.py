@@ -16,10 +16,10 @@ from robocsl.robot.kinematics.chain import base_from_hand
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.kinematics.transforms import apply, from_pose
 from robocsl.sim.home.household import Household
-from robocsl.sim.home.stage import Stage
 from robocsl.sim.home.things import fallen
 from robocsl.sim.physics import so101
 from robocsl.sim.physics.robot import BASE_JOINTS
+from robocsl.sim.physics.stage import Stage
 from robocsl.skills.camera.viewpoints import (
     SIDES,
     STANDOFF,

@@ -1,7 +1,6 @@
 """The truth of a simulated home, and its owner, who sets objects down and says what they are."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -14,21 +13,21 @@ from robocsl.decide.labels import match_label
 from robocsl.errors import InputError, error_context
 from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.sim.devices.servo_mechanics import RobotServos
-from robocsl.sim.home.cameras import Cameras
 from robocsl.sim.home.floor_plan import FloorPlan
 from robocsl.sim.home.home_layout import HomeLayout
 from robocsl.sim.home.layout import Layout
 from robocsl.sim.home.mechanics import HomeMechanics
 from robocsl.sim.home.props import prop
-from robocsl.sim.home.score import KEYS, Claim, bin_holding, score
-from robocsl.sim.home.shapes import SHADOWLESS, Shape, add_material, read_shape
 from robocsl.sim.home.sheets import Sheet
-from robocsl.sim.home.stage import Collision, Stage
-from robocsl.sim.home.textures import floor_texture
 from robocsl.sim.home.things import BIN_WIDTH, Bin, Thing, WallTag, add_floor_plane, fallen
 from robocsl.sim.home.walkers import Walkers
-from robocsl.sim.noise import MAX_SCALE, Noise
+from robocsl.sim.noise import Noise
 from robocsl.sim.physics.robot import build_robot
+from robocsl.sim.physics.stage import Collision, Stage
+from robocsl.sim.rendering.cameras import Cameras
+from robocsl.sim.rendering.shapes import SHADOWLESS, Shape, add_material, read_shape
+from robocsl.sim.rendering.textures import floor_texture
+from robocsl.sim.world import Fate, World
 
 _FLOOR_REPEAT = 1.0  # Metres that a floor's picture covers.
 _AHEAD, _ASIDE = (0.45, 0.7), 0.12  # Where the owner sets an object down, from the base's centre.
@@ -45,7 +44,7 @@ class Answer(NamedTuple):
     tag: int | None
 
 
-class Household:
+class Household(World):
     """`objects_met` in earlier runs are skipped, so that a resumed run meets new ones."""
 
     mechanics: HomeMechanics
@@ -53,9 +52,8 @@ class Household:
     def __init__(
         self, world: WorldSpec, robot: RobotSpec, noise: float, seed: int, objects_met: int = 0
     ) -> None:
-        if not 0 <= noise <= MAX_SCALE:
-            raise InputError(f"the noise scale must be from 0 to {MAX_SCALE:g}, not {noise}")
-        self.world, self._seed, self._met = world, seed, objects_met
+        super().__init__(noise)
+        self.spec, self._seed, self._met = world, seed, objects_met
         self.noise = Noise(noise, self._rng(_ROBOT))
         self.plan = FloorPlan(world, self._rng(_LAYOUT, 0))
         is_a_home = self.plan.is_mapped or not (self.plan.is_open or world.one_at_a_time)
@@ -78,23 +76,24 @@ class Household:
             fixture.add_to(self._model)
         self.walkers.add_to(self._model)
         self._earlier_hits: list[Collision] = []
-        self._claims: list[Claim] = []
-        self._earlier = Counter[str]()
+        self._claims: list[tuple[int | None, str]] = []
+        """For each, the object that the robot had last held, as an index into `fates`."""
+        self._earlier_fates: list[tuple[str | None, Fate]] = []
         self._sheet: Sheet | None = None
         self._shown: Thing | None = None
 
     def attach(self, servos: RobotServos) -> HomeMechanics:
-        def new_stage(angles: Floats, base: list[float]) -> Stage:
+        def new_stage(angles: Floats, base: list[float]) -> Stage[Thing]:
             walkers = self.walkers if self.walkers.people else None
             model = self._sheet.added_to(self._model) if self._sheet else self._model
-            return Stage(model, self._things, angles, base, walkers)
+            return Stage(model, self._things, angles, base, self.layout.bins, walkers)
 
         self.mechanics = HomeMechanics(servos, self.layout.start, self.noise.apart(), new_stage)
         return self.mechanics
 
     @property
-    def stage(self) -> Stage:
-        return self.mechanics.simulation
+    def stage(self) -> Stage[Thing]:
+        return self.mechanics.stage
 
     @property
     def base(self) -> Pose:
@@ -107,6 +106,10 @@ class Household:
         return self._earlier_hits + self.stage.hits
 
     @property
+    def collisions(self) -> int:
+        return len(self.hits)
+
+    @property
     def drove_into_walkers(self) -> int:
         return sum(hit.was_moving and hit.what.startswith("walker-") for hit in self.hits)
 
@@ -114,14 +117,13 @@ class Household:
         """The next object to be set down, and where that will be in the base's frame."""
         rng = self._rng(_ORDER, 1, self._met)
         place = Pose(rng.uniform(*_AHEAD), rng.uniform(-_ASIDE, _ASIDE))
-        return self.answer(self.world.objects[self._next_index()].kind), place
+        return self.answer(self.spec.objects[self._next_index()].kind), place
 
     def set_down(self, place: Pose | None = None, index: int | None = None) -> Answer:
         """Score the last object and take it away, and then set the next one down."""
         thing = self._placed_ahead(self._next_index() if index is None else index, place, [])
-        self._earlier.update(self._score())
-        self._earlier_hits = self.hits
-        self._things, self._claims, self._met = [thing], [], self._met + 1
+        self._earlier_fates, self._earlier_hits = self.fates(), self.hits
+        self._things, self._met = [thing], self._met + 1
         self.cameras.relight()
         self.mechanics.restage()
         return self.answer(thing.kind)
@@ -131,14 +133,14 @@ class Household:
 
         Whatever was last shown is taken away, unless the robot has put it in a bin.
         """
-        kinds, tags = [o.kind for o in self.world.objects], self._tags()
+        kinds, tags = [o.kind for o in self.spec.objects], self._tags()
         known = {"thing": kinds, "tag": list(tags)}.get(what, [name])
         if (found := match_label(name, known)) is None:
             raise InputError(
                 f"the simulated home has no {name!r}, only {', '.join(sorted(set(known)))}"
             )
         self._sheet = None
-        if what == "thing" and self.world.one_at_a_time:
+        if what == "thing" and self.spec.one_at_a_time:
             self.set_down(index=kinds.index(found))
             return
         things = self._as_they_lie()
@@ -158,12 +160,12 @@ class Household:
         self.stage.first_places[: len(first_places)] = first_places
 
     def answer(self, kind: str) -> Answer:
-        goes_in = self.world.goes_in.get(kind)
+        goes_in = self.spec.goes_in.get(kind)
         return Answer(kind, goes_in, self._tags().get(goes_in or LEAVE))
 
     def on_floor(self) -> Iterator[tuple[Answer, Pose]]:
         for index, thing in enumerate(self.stage.things):
-            if bin_holding(self.stage, index, self.layout.bins) is None:
+            if self.stage.fate(index).bin is None:
                 yield self.answer(thing.kind), Pose(*self.stage.objects[index].xipos[:2].tolist())
 
     def identify(self, place: Pose) -> Answer | None:
@@ -175,17 +177,26 @@ class Household:
 
     def note_claim(self, bin: str) -> None:
         """The robot says that it has just put an object in this bin."""
-        self._claims.append((self.stage.last_held, bin))
+        held = self.stage.last_held
+        self._claims.append((None if held is None else len(self._earlier_fates) + held, bin))
 
-    def outcome(self) -> dict[str, int]:
-        counts = self._earlier + self._score()
-        return {key: int(counts[key]) for key in KEYS}
+    def fates(self) -> list[tuple[str | None, Fate]]:
+        bins = (self.spec.goes_in.get(thing.kind, LEAVE) for thing in self.stage.things)
+        now = [(None if bin == LEAVE else bin, self.stage.fate(i)) for i, bin in enumerate(bins)]
+        return self._earlier_fates + now
+
+    def score(self, claims: Sequence[str] = ()) -> dict[str, int]:
+        """A claim that has been noted is true only of the very object that was held."""
+        counts = super().score(claims)
+        true = {(index, fate.bin) for index, (_, fate) in enumerate(self.fates())}
+        counts["false_claims"] += len(self._claims) - len(true.intersection(self._claims))
+        return counts
 
     def _tags(self) -> dict[str, int]:
         return {bin.name: bin.tag for bin in self.layout.bins}
 
     def _placed_ahead(self, index: int, place: Pose | None, others: list[Thing]) -> Thing:
-        each, rng = self.world.objects[index], self._rng(_OBJECTS, self._met)
+        each, rng = self.spec.objects[index], self._rng(_OBJECTS, self._met)
         thing = fallen(each.kind, self._shapes[index], each.mass, rng)
         near = (self.base.then(at) for at in _places_near(place or self.upcoming()[1], rng))
         free = (at for at in near if self.layout.has_room(thing, at, self.base, others))
@@ -203,24 +214,21 @@ class Household:
         return [
             thing
             for index, thing in enumerate(stage.things)
-            if thing is not self._shown or bin_holding(stage, index, self.layout.bins)
+            if thing is not self._shown or stage.fate(index).bin
         ]
 
     def _scattered(self) -> list[Thing]:
         """Objects with a given place go down first, so that the others keep clear of them."""
-        objects, things = self.world.objects, dict[int, Thing]()
+        objects, things = self.spec.objects, dict[int, Thing]()
         for index, each in sorted(enumerate(objects), key=lambda item: item[1].x is None):
             thing = fallen(each.kind, self._shapes[index], each.mass, self._rng(_OBJECTS, index))
             self.layout.scatter(thing, each, list(things.values()))
             things[index] = thing
         return [things[index] for index in range(len(objects))]
 
-    def _score(self) -> Counter[str]:
-        return score(self.stage, self.layout.bins, self.world.goes_in, self._claims)
-
     def _next_index(self) -> int:
-        round_number, turn = divmod(self._met, len(self.world.objects))
-        return int(self._rng(_ORDER, 0, round_number).permutation(len(self.world.objects))[turn])
+        round_number, turn = divmod(self._met, len(self.spec.objects))
+        return int(self._rng(_ORDER, 0, round_number).permutation(len(self.spec.objects))[turn])
 
     def _rng(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng([self._seed, 24, len(stream), *stream])

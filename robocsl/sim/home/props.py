@@ -10,9 +10,9 @@ from scipy.spatial import ConvexHull
 
 from robocsl.arrays import Floats
 from robocsl.errors import InputError, describe_unknown
-from robocsl.sim.home.shapes import Shape, Surface
-from robocsl.sim.home.textures import generate
 from robocsl.sim.physics.solids import box, frustum, wall
+from robocsl.sim.rendering.shapes import Shape, Surface
+from robocsl.sim.rendering.textures import generate
 
 _Triple = tuple[float, float, float]
 _RED, _GREEN, _BLUE = (0.85, 0.13, 0.1), (0.15, 0.6, 0.25), (0.12, 0.3, 0.8)

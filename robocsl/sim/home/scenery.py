@@ -8,8 +8,8 @@ import numpy as np
 from robocsl.arrays import Floats
 from robocsl.sim.home.furnishing import Piece, block
 from robocsl.sim.home.grid import corners_of
-from robocsl.sim.home.shapes import HIDDEN, SHADOWLESS, Surface, add_material, add_surface
-from robocsl.sim.home.textures import Texture, generate
+from robocsl.sim.rendering.shapes import HIDDEN, SHADOWLESS, Surface, add_material, add_surface
+from robocsl.sim.rendering.textures import Texture, generate
 
 _WALL_PATTERNS = ("plain",) * 5 + ("tiles", "planks", "stone", "checks", "ornament")
 _FURNITURE_PATTERNS = ("plain", "plain", "planks", "planks", "carpet", "stone", "checks")

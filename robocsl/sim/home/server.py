@@ -41,7 +41,7 @@ class HomeServer(DeviceServer):
         super().__init__(folder, clock, emulator)
         lenses = emulator.lenses() if is_calibrated else {}
         self._lenses = {name: lens.model_dump() for name, lens in lenses.items()}
-        self._home, self._feed, self._stepped_at = emulator.household, None, 0.0
+        self._home, self._feed, self._stepped_at = emulator.world, None, 0.0
         if world.one_at_a_time:
             self._feed = open_pipe(folder / "feed")
             self._announce_next()
@@ -54,7 +54,7 @@ class HomeServer(DeviceServer):
             self._socket.bind(socket_beside(folder / "port").name)
         self._socket.listen()
         self._channels.append(_Requests(self))
-        self._truth = TruthFile(folder, lambda: (self._home.base, emulator.outcome()))
+        self._truth = TruthFile(folder, emulator)
         self.paths["truth"] = str(self._truth.path)
 
     def reply(self) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from robocsl.robot.cameras import board
 from robocsl.robot.kinematics.frames import Pose
-from robocsl.sim.home.shapes import Surface, add_surface
 from robocsl.sim.home.things import add_fixture, add_tag
+from robocsl.sim.rendering.shapes import Surface, add_surface
 
 _BOX = 0.04, 0.16, 0.11  # Half its sides.
 _ASKEW = 0.06  # Radians. Nobody stands it square to the robot.

@@ -12,9 +12,9 @@ from robocsl.arrays import Floats
 from robocsl.robot.cameras.tags import SHEET_SIDE, tag_picture
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home.grid import corners_of, rotation
-from robocsl.sim.home.shapes import HIDDEN, Shape, Surface, add_surface
 from robocsl.sim.physics.engine import compiled
 from robocsl.sim.physics.solids import add_solid
+from robocsl.sim.rendering.shapes import HIDDEN, Shape, Surface, add_surface
 
 BIN_WIDTH, BIN_HEIGHT, _BIN_WALL = 0.3, 0.15, 0.006
 WALL_TAG_HEIGHT = 0.2
@@ -32,6 +32,7 @@ class Thing:
     position: Floats
     quaternion: Floats
     """Where it was set down."""
+    can_topple = True
 
     @property
     def footprint(self) -> Floats:

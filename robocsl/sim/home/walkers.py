@@ -16,12 +16,11 @@ from robocsl.robot.kinematics.frames import Pose
 from robocsl.sim.home.floor_plan import FloorPlan
 from robocsl.sim.home.layout import Layout
 from robocsl.sim.home.things import Thing, bin_outline
+from robocsl.sim.physics.stage import TICK
 
-SPEED, TICK = 1.0, 0.02
+SPEED = 1.0
 RADIUS = 0.22
 """Of the disc that the legs stay within."""
-ROBOT_GAP = 0.1
-"""Between that disc and any part of the robot, whether it moves or not."""
 _LEG_RADIUS, _LEG_HEIGHT, _HIP, _SWING, _STRIDE = 0.055, 0.9, 0.08, 0.13, 1.0
 _SHOE_RADIUS, _SHOE_HEIGHT = 0.06, 0.07
 _PAUSES, _WAITS, _FARTHEST, _SLACK = (1.0, 6.0), (0.5, 2.0), 5.0, 0.04

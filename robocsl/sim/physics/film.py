@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 
 from robocsl.arrays import Floats
-from robocsl.sim.physics.simulation import Simulation, cast
+from robocsl.sim.physics.rays import cast
+from robocsl.sim.physics.stage import Stage, T
 
 _WIDTH, _HEIGHT, _FOCAL_LENGTH = 440, 330, 540  # Pixels.
 _CAMERA = np.array([0.2, -0.55, 0.42])  # From what it looks at, as the robot faces the object.
@@ -19,11 +20,11 @@ _STILLS = (-_BEFORE_LIFT, -8, 12)  # Frames from the lift. The last still is the
 _MAX_FILM_FRAMES = 48
 
 
-def render(simulation: Simulation, suffix: str) -> bytes:
+def render(stage: Stage[T], suffix: str) -> bytes:
     """Return an animated GIF of the first object's grasp and delivery, or a PNG of four moments."""
-    last = len(simulation.frames) - 1
-    index, (lift, release) = next(iter(simulation.held_frames.items()), (0, (last, last)))
-    last, picture = min(release + _AFTER_RELEASE, last), partial(_picture, simulation, index)
+    last = len(stage.frames) - 1
+    index, (lift, release) = next(iter(stage.held_frames.items()), (0, (last, last)))
+    last, picture = min(release + _AFTER_RELEASE, last), partial(_picture, stage, index)
     out = BytesIO()
     if suffix == ".gif":
         moments = np.unique(np.linspace(max(lift - _BEFORE_LIFT, 0), last, _MAX_FILM_FRAMES))
@@ -37,12 +38,12 @@ def render(simulation: Simulation, suffix: str) -> bytes:
     return out.getvalue()
 
 
-def _picture(simulation: Simulation, index: int, frame: int) -> Image.Image:
-    model = simulation.model
+def _picture(stage: Stage[T], index: int, frame: int) -> Image.Image:
+    model = stage.model
     data = mujoco.MjData(model)
-    data.qpos[:] = simulation.frames[frame]
+    data.qpos[:] = stage.frames[frame]
     mujoco.mj_kinematics(model, data)
-    shoulder, target = data.body("shoulder").xpos, data.xipos[simulation.objects[index].id]
+    shoulder, target = data.body("shoulder").xpos, data.xipos[stage.objects[index].id]
     centre = (0.5 * shoulder + 0.5 * target) * [1, 1, 0] + [0, 0, 0.12]
     facing = data.body("chassis").xmat.reshape(3, 3)
     eye = centre + facing @ _CAMERA

@@ -8,24 +8,22 @@ import mujoco
 from robocsl.arrays import Floats
 from robocsl.config.scene import Bin
 from robocsl.sim.devices.servo_mechanics import RobotServos
-from robocsl.sim.physics.mechanics import MujocoMechanics, sonar_range
+from robocsl.sim.physics.mechanics import MujocoMechanics
 from robocsl.sim.physics.outcomes import Outcomes
 from robocsl.sim.physics.scenery import PlacedObject, Scenery
-from robocsl.sim.physics.simulation import Simulation
+from robocsl.sim.physics.sonar import ping_scene
 from robocsl.sim.physics.wheels import SlippingBase
-from robocsl.sim.scene.bench import World
+from robocsl.sim.scene.bench import Bench
 from robocsl.sim.scene.things import bin_thing
 
 
-class OneObjectMechanics(MujocoMechanics):
+class OneObjectMechanics(MujocoMechanics[PlacedObject]):
     """With `restarts`, the base is put back at its start for each object."""
-
-    simulation: Simulation
 
     def __init__(
         self,
         servos: RobotServos,
-        world: World,
+        world: Bench,
         robot: mujoco.MjSpec,
         bins: dict[str, Bin],
         outcomes: Outcomes,
@@ -41,12 +39,10 @@ class OneObjectMechanics(MujocoMechanics):
 
     def remove_object(self) -> None:
         self._world.remove_object()
-        self.simulation.remove_object(0)
+        self.stage.remove_object(0)
 
     def ping(self) -> float | None:
-        return sonar_range(
-            self.simulation, self._world, self._servos.spec.sonar, self._world.objects
-        )
+        return ping_scene(self.stage, self._world, self._servos.spec.sonar, self._world.objects)
 
     def _move_base(self, step: complex, turn: float) -> list[float]:
         scales = self._servos.spec.deviations
@@ -59,8 +55,8 @@ class OneObjectMechanics(MujocoMechanics):
         return pose
 
     def _next_object(self) -> None:
-        self._set_up(self.simulation.shafts()[0])
-        self._outcomes.begin(self.simulation)
+        self._set_up(self.stage.shafts()[0])
+        self._outcomes.begin(self.stage)
 
     def _set_up(self, angles: Floats) -> None:
         world, base = self._world, self._base
@@ -72,7 +68,7 @@ class OneObjectMechanics(MujocoMechanics):
         bins = {name: self._placed(bin) for name, bin in self._bins.items()}
         world.furnish([bin_thing(name, bin) for name, bin in bins.items()], world.posts)
         scenery = Scenery([PlacedObject(world.thing.spec, world.thing.size)], world.posts, bins)
-        self.simulation = Simulation(self._robot, scenery, angles, base.pose)
+        self.stage = scenery.staged(self._robot, angles, base.pose)
 
     def _placed(self, bin: Bin) -> Bin:
         start, facing = self._start

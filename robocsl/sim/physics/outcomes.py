@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, field
 
-from robocsl.sim.physics.simulation import Fate, Simulation
+from robocsl.sim.physics.scenery import PlacedObject
+from robocsl.sim.physics.stage import Stage
+from robocsl.sim.world import Fate
 
 
 @dataclass
 class Outcomes:
     earlier: list[Fate] = field(default_factory=list)
-    current: Simulation | None = None
-    first_lift: Simulation | None = None
+    current: Stage[PlacedObject] | None = None
+    first_lift: Stage[PlacedObject] | None = None
 
     @property
     def fates(self) -> list[Fate]:
@@ -18,11 +20,11 @@ class Outcomes:
         return [*self.earlier, *map(current.fate, range(len(current.objects)))]
 
     @property
-    def best_to_show(self) -> Simulation | None:
+    def best_to_show(self) -> Stage[PlacedObject] | None:
         return self.first_lift or (self.current if self.fates else None)
 
-    def begin(self, simulation: Simulation) -> None:
+    def begin(self, stage: Stage[PlacedObject]) -> None:
         self.earlier = self.fates
         if self.first_lift is None and self.current and self.current.held_frames:
             self.first_lift = self.current
-        self.current = simulation
+        self.current = stage

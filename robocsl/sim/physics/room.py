@@ -1,21 +1,18 @@
-"""MuJoCo in a room. One simulation lasts the whole run, and the room supplies the base's errors."""
-
-import math
+"""MuJoCo in a scene's room. One stage lasts the whole run."""
 
 import mujoco
 
 from robocsl.config.scene import Bin
+from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.sim.devices.servo_mechanics import RobotServos
-from robocsl.sim.physics.mechanics import MujocoMechanics, sonar_range
+from robocsl.sim.physics.mechanics import RoamingMechanics
 from robocsl.sim.physics.outcomes import Outcomes
 from robocsl.sim.physics.scenery import PlacedObject, Scenery
-from robocsl.sim.physics.simulation import Simulation
+from robocsl.sim.physics.sonar import ping_scene
 from robocsl.sim.scene.room import Room
 
 
-class RoomMechanics(MujocoMechanics):
-    simulation: Simulation
-
+class RoomMechanics(RoamingMechanics[PlacedObject]):
     def __init__(
         self,
         servos: RobotServos,
@@ -24,12 +21,12 @@ class RoomMechanics(MujocoMechanics):
         bins: dict[str, Bin],
         outcomes: Outcomes,
     ) -> None:
-        super().__init__(servos)
-        self._room, self._things, self._heading = room, list(room.objects), room.base.heading
+        super().__init__(servos, room.base, room.slip, room.noise)
+        self._room, self._things = room, list(room.objects)
         objects = [PlacedObject(thing.spec, thing.size, thing.pose) for thing in self._things]
         scenery = Scenery(objects, room.posts, bins, (room.room.length, room.room.width))
-        self.simulation = Simulation(robot, scenery, self._set_points(), room.base)
-        outcomes.begin(self.simulation)
+        self.stage = scenery.staged(robot, self._set_points(), room.base)
+        outcomes.begin(self.stage)
         room.refresh = self._tell_room
 
     def remove_object(self) -> None:
@@ -37,23 +34,15 @@ class RoomMechanics(MujocoMechanics):
         self._room.remove_object()
         for index, thing in enumerate(self._things):
             if thing not in self._room.objects:
-                self.simulation.remove_object(index)
+                self.stage.remove_object(index)
 
     def ping(self) -> float | None:
-        return sonar_range(self.simulation, self._room, self._servos.spec.sonar, self._things)
-
-    def _move_base(self, step: complex, turn: float) -> list[float]:
-        room = self._room
-        if step or turn:
-            room.move_base(0.0, step.real, step.imag, turn)
-        else:
-            room.end_base_move()
-        self._heading += math.remainder(room.base.heading - self._heading, math.tau)
-        return [room.base.x, room.base.y, self._heading]
+        return ping_scene(self.stage, self._room, self._servos.spec.sonar, self._things)
 
     def _tell_room(self) -> None:
-        self._room.collisions = self.simulation.collisions
+        x, y, heading = self.stage.base.tolist()
+        self._room.base, self._room.collisions = Pose(x, y, wrap(heading)), self.stage.collisions
         for index, thing in enumerate(self._things):
-            fate, (x, y, _) = self.simulation.fate(index), self.simulation.objects[index].xpos
+            fate, (x, y, _) = self.stage.fate(index), self.stage.objects[index].xpos
             thing.pose = thing.pose._replace(x=float(x), y=float(y))
             thing.bin, thing.is_knocked_over = fate.bin, fate.is_knocked_over

@@ -1,4 +1,4 @@
-"""The floor, the objects, the posts, the bins and the walls."""
+"""A scene in MuJoCo: the floor, the objects, the posts, the bins and the walls."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from robocsl.arrays import Floats
 from robocsl.config.scene import Bin, ObjectSpec
 from robocsl.sim.physics.solids import add_solid, box, frustum, wall
+from robocsl.sim.physics.stage import Stage
 
 _FRICTION = (0.5, 0.005, 0.0001)
 """MuJoCo uses the higher friction of two surfaces, so the object has the table's."""
@@ -26,6 +27,10 @@ class PlacedObject:
     size: float
     """As a multiple of its nominal size."""
     pose: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+    @property
+    def can_topple(self) -> bool:
+        return not self.shape.lying
 
     def add_to(self, spec: mujoco.MjSpec, name: str) -> None:
         x, y, heading = self.pose
@@ -59,6 +64,15 @@ class PlacedObject:
 
 
 @dataclass(frozen=True)
+class _RoundBin:
+    name: str
+    spec: Bin
+
+    def holds(self, point: Floats) -> bool:
+        return bool(np.hypot(point[0] - self.spec.x, point[1] - self.spec.y) < self.spec.radius)
+
+
+@dataclass(frozen=True)
 class Scenery:
     objects: Sequence[PlacedObject]
     posts: Sequence[tuple[float, float, float]]
@@ -67,7 +81,14 @@ class Scenery:
     room: tuple[float, float] | None = None
     """The length and the width between the walls."""
 
-    def add_to(self, spec: mujoco.MjSpec) -> None:
+    def staged(
+        self, robot: mujoco.MjSpec, angles: Floats, base: Sequence[float]
+    ) -> Stage[PlacedObject]:
+        self._add_fixtures(spec := robot.copy())
+        bins = [_RoundBin(*each) for each in self.bins.items()]
+        return Stage(spec, self.objects, angles, base, bins)
+
+    def _add_fixtures(self, spec: mujoco.MjSpec) -> None:
         world, plane = spec.worldbody, mujoco.mjtGeom.mjGEOM_PLANE
         world.add_geom(
             name="floor", type=plane, size=[0, 0, 1], rgba=[*_FLOOR, 1], friction=_FRICTION
@@ -82,8 +103,6 @@ class Scenery:
         for outline in self._walls():
             add_solid(spec, world, box(*outline, (0, _SKIRTING)), _GREY)
             add_solid(spec, world, box(*outline, (_SKIRTING, _WALL_HEIGHT)), _GREY, group=_HIDDEN)
-        for index, each in enumerate(self.objects):
-            each.add_to(spec, f"object-{index}")
 
     def _walls(self) -> list[tuple[tuple[float, float], tuple[float, float]]]:
         if self.room is None:

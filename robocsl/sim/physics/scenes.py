@@ -9,7 +9,7 @@ from robocsl.sim.physics.one_object import OneObjectMechanics
 from robocsl.sim.physics.outcomes import Outcomes
 from robocsl.sim.physics.robot import build_robot
 from robocsl.sim.physics.room import RoomMechanics
-from robocsl.sim.scene.bench import World
+from robocsl.sim.scene.bench import Bench
 from robocsl.sim.scene.room import Room
 from robocsl.sim.scene.surroundings import Surroundings
 
@@ -25,5 +25,5 @@ class MujocoPhysics:
         parts = self._robot, self._bins, self.outcomes
         if isinstance(world, Room):
             return RoomMechanics(servos, world, *parts)
-        assert isinstance(world, World)
+        assert isinstance(world, Bench)
         return OneObjectMechanics(servos, world, *parts, self._restarts)

@@ -38,7 +38,7 @@ class Placement:
     target: Pose | None = None
 
 
-class World(Surroundings):
+class Bench(Surroundings):
     """Holds one object at a time, answers pings and grasps, and acts as the locator."""
 
     thing: Thing

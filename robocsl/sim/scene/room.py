@@ -1,13 +1,11 @@
 """The ground truth of a room: its objects and what became of them, and the base's true pose."""
 
-import cmath
 import math
-from collections import Counter
 
 import numpy as np
 
 from robocsl.config.robot import RobotSpec
-from robocsl.config.scene import IGNORE, RoomSpec, Scene
+from robocsl.config.scene import RoomSpec, Scene
 from robocsl.config.units import DEGREE
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.frames import Pose, wrap
@@ -16,14 +14,10 @@ from robocsl.sim.scene.bumps import ArmSpheres, depth_in
 from robocsl.sim.scene.sonar import Beam
 from robocsl.sim.scene.surroundings import Surroundings
 from robocsl.sim.scene.things import Thing, WallEchoes, bin_thing, set_out, table_legs
+from robocsl.sim.world import WheelSlip
 
-# Standard deviations at noise 1.
-_START = 0.02, 2 * DEGREE  # Of where the robot is put.
-_SCALE = 0.01  # Of one robot's fixed errors in driving and in turning.
-_MOVE = 0.02, 0.01, 1 * DEGREE, 0.02  # Of a move: along, across, for each metre, and of a turn.
-
+_START = 0.02, 2 * DEGREE  # Standard deviations of where the robot is put, at noise 1.
 _KNOCK_DEPTH = 0.003  # An object that the robot enters by more than this is knocked over.
-_IN_PLACE = 0.03  # An object that has moved no further than this stands where it stood.
 _CHECK_METRES, _CHECK_RADIANS = 0.01, 2 * DEGREE  # A motion is checked for bumps at these steps.
 _LAYOUT_STREAM, _NOISE_STREAM = 6, 7
 
@@ -37,68 +31,40 @@ class Room(Surroundings):
         layout = Noise(noise, np.random.default_rng([_LAYOUT_STREAM, seed]))
         self.objects = set_out(spec, scene, room, layout)
         self.base = layout.displace(Pose(room.start.x, room.start.y, room.start.heading), _START)
-        self._drive_scale = spec.deviations.drive_scale * layout.factor(_SCALE)
-        self._turn_scale = spec.deviations.turn_scale * layout.factor(_SCALE)
+        self.slip = WheelSlip(spec.deviations, layout)
         self.noise = Noise(noise, np.random.default_rng([_NOISE_STREAM, seed]))
         self.furnish([bin_thing(n, bin) for n, bin in scene.all_bins.items()], table_legs(room))
-        self.collisions = 0
-        """How often the robot has run into a wall, a bin or a table."""
         self._walls = WallEchoes(spec.sonar, room, layout.rng)
         self._arm = ArmSpheres(spec)
-        self._errors: list[float] | None = None
         self._checked: np.ndarray | None = None
         self._is_colliding = False
 
     def outcome(self) -> dict[str, int]:
-        self.refresh()
+        """The `room` of a run's JSON."""
+        fates = self.fates()
+        upright = [(bin, fate) for bin, fate in fates if not fate.is_knocked_over]
         return {
-            "objects": len(self.objects),
-            "in_place": sum(map(self._is_in_place, self.objects)),
-            "knocked_over": sum(thing.is_knocked_over for thing in self.objects),
+            "objects": len(fates),
+            "in_place": sum(f.bin == bin and bool(bin or not f.has_moved) for bin, f in upright),
+            "knocked_over": len(fates) - len(upright),
             "collisions": self.collisions,
-        }
-
-    def score(self, claims: list[str]) -> dict[str, int]:
-        """The same in a home's terms. `claims` has a bin's name for each delivery reported."""
-        self.refresh()
-        to_bin = [t for t in self.objects if t.spec.label != IGNORE]
-        to_leave = [t for t in self.objects if t.spec.label == IGNORE]
-        binned = sum(
-            t.bin is not None and t.bin == self._scene.bin_for(t.spec.label) for t in to_bin
-        )
-        found = Counter(thing.bin for thing in self.objects if thing.bin)
-        return {
-            "to_bin": len(to_bin),
-            "binned": binned,
-            "misbinned": found.total() - binned,
-            "to_leave": len(to_leave),
-            "disturbed": sum(t.bin is None and not self._is_in_place(t) for t in to_leave),
-            "collisions": self.collisions,
-            "false_claims": (Counter(claims) - found).total(),
         }
 
     def object_at(self, target: Pose) -> Thing | None:
         """Return the object that is near this place, which is given from the base."""
         self.refresh()
-        place = self._to_room(complex(target.x, target.y))
-        near = (t for t in self.on_floor if abs(t.place - place) < 2 * self._scene.object_radius)
-        return min(near, key=lambda thing: abs(thing.place - place), default=None)
+        place, reach = self.base.then(target), 2 * self._scene.object_radius
+        near = (thing for thing in self.on_floor if thing.pose.distance_to(place) < reach)
+        return min(near, key=lambda thing: thing.pose.distance_to(place), default=None)
 
     def move_base(
         self, turn: float, drive: float, left: float = 0.0, then_turn: float = 0.0
     ) -> None:
-        """All the parts of one move have the same errors, in proportion to their lengths."""
-        self._errors = self._errors or [self.noise.error(sd) for sd in _MOVE]
-        along, across, drift, turning = self._errors
-        step = complex(drive, left) * self._drive_scale * complex(1 + along, across)
-        turn, then_turn = (angle * self._turn_scale * (1 + turning) for angle in (turn, then_turn))
-        self.base = self.base.turned(turn + drift * abs(step) / 2)
-        place = self._to_room(step)
-        heading = wrap(self.base.heading + drift * abs(step) / 2 + then_turn)
-        self.base = Pose(place.real, place.imag, heading)
+        for step in (Pose(0, 0, turn), Pose(drive, left, then_turn)):
+            self.base = self.base.then(self.slip.true_step(step, self.noise))
 
     def end_base_move(self) -> None:
-        self._errors = None
+        self.slip.end_move()
 
     def note_motion(self, joints: Joints, opening: float | None) -> None:
         now = np.array([*self.base, *self._spec.deviations.true_angles(joints)])
@@ -135,15 +101,3 @@ class Room(Surroundings):
         is_colliding = gaps.min() < 0 or any(depth_in(each, spheres) > 0 for each in near)
         self.collisions += bool(is_colliding and not self._is_colliding)
         self._is_colliding = is_colliding
-
-    def _is_in_place(self, thing: Thing) -> bool:
-        bin = None if thing.spec.label == IGNORE else self._scene.bin_for(thing.spec.label)
-        if thing.is_knocked_over or thing.bin != bin:
-            return False
-        has_stayed = (
-            thing in self.on_floor and math.dist(thing.pose[:2], thing.stood_at[:2]) <= _IN_PLACE
-        )
-        return bin is not None or has_stayed
-
-    def _to_room(self, offset: complex) -> complex:
-        return complex(self.base.x, self.base.y) + offset * cmath.rect(1, self.base.heading)

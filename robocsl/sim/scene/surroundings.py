@@ -1,24 +1,23 @@
-"""What the emulated devices need from a simulated world, whether of one object or a room."""
+"""A scene's world. The built-in engine answers its pings and grasps by geometry alone."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from robocsl.config.robot import RobotSpec
-from robocsl.config.scene import ObjectSpec, Scene
+from robocsl.config.scene import IGNORE, ObjectSpec, Scene
 from robocsl.errors import InputError, describe_unknown
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.arm import Aim
 from robocsl.robot.kinematics.frames import Circle, Pose
-from robocsl.sim import noise as levels
-from robocsl.sim.noise import Noise
 from robocsl.sim.scene import contact, sonar
 from robocsl.sim.scene.shapes import build_shape
 from robocsl.sim.scene.sonar import Beam, Vector
 from robocsl.sim.scene.things import Thing, post_thing
+from robocsl.sim.world import IN_PLACE, Fate, World
 
 _SAFE_DROP = 0.03  # An object that falls further than this falls over.
 
@@ -32,14 +31,12 @@ class _Load(NamedTuple):
     """It moves with the sonar, so its range stays the same."""
 
 
-class Surroundings(ABC):
-    base: Pose
-    """The base's true pose."""
-    noise: Noise
+class Surroundings(World):
+    base = Pose(0, 0)
+    collisions = 0
 
     def __init__(self, spec: RobotSpec, scene: Scene, noise: float) -> None:
-        if not 0 <= noise <= levels.MAX_SCALE:
-            raise InputError(f"the noise must be from 0 to {levels.MAX_SCALE:g}, not {noise}")
+        super().__init__(noise)
         if not scene.objects:
             raise InputError("the simulator needs the scene's `objects`; list at least one")
         for kind, object_spec in scene.objects.items():
@@ -63,16 +60,20 @@ class Surroundings(ABC):
     ) -> None:
         """Make a base move, or the next part of one."""
 
-    def end_base_move(self) -> None:  # noqa: B027
+    def end_base_move(self) -> None:
         """The wheels have stopped."""
 
-    def note_motion(self, joints: Joints, opening: float | None) -> None:  # noqa: B027
+    def note_motion(self, joints: Joints, opening: float | None) -> None:
         """The robot has moved. `opening` is None while the jaw is closing or holding."""
 
     @property
     def on_floor(self) -> list[Thing]:
         held = self._load and self._load.thing
         return [thing for thing in self.objects if thing is not held and thing.bin is None]
+
+    def fates(self) -> list[tuple[str | None, Fate]]:
+        self.refresh()
+        return [(self._bin_for(thing.spec.label), self._fate(thing)) for thing in self.objects]
 
     def furnish(self, bins: list[Thing], posts: list[Circle]) -> None:
         self.bins, self.posts, self._fixtures = bins, posts, [*bins, *map(post_thing, posts)]
@@ -138,6 +139,13 @@ class Surroundings(ABC):
         deviations = self._spec.deviations
         biased = true_range * deviations.sonar_scale + deviations.sonar_offset
         return sonar.reported(self._spec.sonar, biased, self.noise)
+
+    def _bin_for(self, label: str) -> str | None:
+        return None if label == IGNORE else self._scene.bin_for(label)
+
+    def _fate(self, thing: Thing) -> Fate:
+        has_stayed = thing in self.on_floor and thing.pose.distance_to(thing.stood_at) <= IN_PLACE
+        return Fate(thing.bin, not has_stayed, thing.is_knocked_over)
 
     def _under(self, wrist: Aim) -> Pose:
         return self.base.ahead(self._spec.arm.torso_ahead).turned(wrist.yaw).ahead(wrist.reach)

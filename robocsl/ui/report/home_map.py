@@ -1,4 +1,4 @@
-"""Draws a home from above as SVG, for the report and the owner's page. Units are centimetres."""
+"""Draws a home or a room from above as SVG, in centimetres, for the report and the page."""
 
 import io
 import math
@@ -110,7 +110,7 @@ def _objects(
             line, title = "white", f"{number}. {record.taught or record.decision or 'unknown'}"
             if thumbnails and age < _MOST_THUMBNAILS:
                 picture = main_picture(history.path.parent, record)
-        side, radius = 5 * unit, (3.5 if picture else 1.5) * unit
+        side, radius = 5 * unit, (3.5 if picture else 2.2) * unit
         yield (
             f'<g transform="{_placed(Pose(*place))}"><title>{escape(printable(title))}</title>'
             f'<circle r="{radius:.1f}" fill="{fill}" stroke="{line}" '
@@ -121,6 +121,11 @@ def _objects(
                 f'<image x="{-side / 2:.1f}" y="{-side / 2:.1f}" width="{side:.1f}" '
                 f'height="{side:.1f}" '
                 f'href="data:image/jpeg;base64,{b64encode(picture.read_bytes()).decode()}"/>'
+            )
+        elif number in numbers:
+            yield (
+                f'<text dy=".35em" text-anchor="middle" font-size="{2.4 * unit:.1f}" '
+                f'fill="white">{number}</text>'
             )
         yield "</g>"
 

@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from robocsl.config.scene import ASK
-from robocsl.mission.overview import kept
+from robocsl.mission.overview import Overview, kept
 from robocsl.mission.results import summarise
 from robocsl.storage.history import History
 from robocsl.storage.pictures import pictures_of
@@ -24,7 +24,6 @@ from robocsl.ui.report.plots.diagrams import draw_blocks
 from robocsl.ui.report.plots.figures import figure_style, new_figure, to_svg
 from robocsl.ui.report.plots.paths import RobotAndScene, paths_figure
 from robocsl.ui.report.plots.profiles import profiles_figure, sweeps_by_measurement
-from robocsl.ui.report.plots.room import room_figure
 from robocsl.ui.report.room import room_objects, room_summary
 from robocsl.ui.report.runs import latest_learner
 from robocsl.ui.report.sensors import latest_frames, sensor_tables
@@ -69,11 +68,9 @@ def run_page(
         f"<title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>",
         *map(_block, shift.overview(history)),
     ]
-    room = load_room(history.path.parent)
-    sections = {"The room from above": _room(room, history)} if room else {}
-    if room is None and (home := kept(history.path.parent, history)) is not None:
-        drawn = f'<div class="home">{home_svg(home, history, thumbnails=True)}</div>'
-        sections["The home from above"] = iter([drawn, _paragraph(LEGEND)])
+    home, room = kept(history.path.parent, history), load_room(history.path.parent)
+    heading = f"The {'room' if room else 'home'} from above"
+    sections = {heading: _from_above(home, room, history)} if home else {}
     for heading, content in (sections | _sections(history, setup)).items():
         on_section(heading)
         parts += [f"<h2>{heading}</h2>", *content]
@@ -117,10 +114,12 @@ def _summary(history: History) -> str:
     return _paragraph(text)
 
 
-def _room(room: StoredRoom, history: History) -> Iterator[str]:
-    yield _paragraph(room_summary(room))
-    yield _figures({"The room, the robot's path and where each object went": room_figure(room)})
-    if room.objects:
+def _from_above(home: Overview, room: StoredRoom | None, history: History) -> Iterator[str]:
+    yield f'<div class="home">{home_svg(home, history, thumbnails=True)}</div>'
+    yield _paragraph(LEGEND)
+    if room is not None:
+        yield _paragraph(room_summary(room))
+    if room is not None and room.objects:
         yield _block(room_objects(room, history), is_open=True)
 
 

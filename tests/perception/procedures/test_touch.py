@@ -35,7 +35,7 @@ def test_heft_weighs_the_object_and_puts_it_back(volts, tmp_path):
 def test_heft_tells_full_from_empty_under_physics():
     pantry = Pantry(physics="mujoco", **HAND).face("full-jar")
     assert pantry.values("heft")["mass-g"] == pytest.approx(250, abs=50)
-    assert not pantry.emulator.device.mechanics.simulation.fate().is_knocked_over
+    assert not pantry.emulator.device.mechanics.stage.fate().is_knocked_over
 
 
 def test_touch_reads_a_wider_opening_for_a_wider_object():

@@ -13,14 +13,14 @@ from robocsl.perception.sightings import ObjectGoneError, Sighting
 from robocsl.perception.sonar import outline
 from robocsl.robot.kinematics.frames import Circle, Pose
 from robocsl.runtime.assembly import simulated_robot
-from robocsl.sim.scene.bench import Placement, World
+from robocsl.sim.scene.bench import Bench, Placement
 
 SPEC = load_robot("lekiwi")
 SCENE = load_scene(SPEC)
 
 
 def view_of(kind, distance, rise=0.0, left=0.0, spoil=lambda index, echo: echo):
-    world, count = World(SPEC, SCENE, 0, 0), itertools.count()
+    world, count = Bench(SPEC, SCENE, 0, 0), itertools.count()
     reach = SPEC.sonar.rest_reach + distance
     world.place(Placement(kind, SCENE.objects[kind], Pose(SPEC.arm.torso_ahead + reach, left)))
     world.locate()

@@ -21,7 +21,7 @@ def true_pose(home, name):
     mujoco.mj_kinematics(stage.model, stage.data)
     body, pose = stage.data.body(name), np.eye(4)
     pose[:3, :3], pose[:3, 3] = body.xmat.reshape(3, 3), body.xpos
-    return inverse(from_pose(home.household.base)) @ pose
+    return inverse(from_pose(home.world.base)) @ pose
 
 
 def test_the_hand_and_the_cameras_are_where_mujoco_has_them():

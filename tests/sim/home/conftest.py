@@ -21,7 +21,7 @@ class Rig(HomeEmulator):
         for _ in range(round(seconds / 0.25)):
             self.wheels.set_twist(Twist(ahead, 0.0, turn))
             self.wait(0.25)
-        return self.household
+        return self.world
 
     def wait(self, seconds):
         self.clock.sleep(seconds)
@@ -36,7 +36,7 @@ def rig():
 @pytest.fixture(scope="session")
 def flat():
     """The preset, for tests that only look at it."""
-    return Rig("flat").household
+    return Rig("flat").world
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from robocsl.config.robot import load_robot
-from robocsl.sim.home.cameras import DELAY, View
-from robocsl.sim.home.optics import Optics
 from robocsl.sim.home.things import WALL_TAG_HEIGHT
 from robocsl.sim.noise import Noise
+from robocsl.sim.rendering.cameras import DELAY, View
+from robocsl.sim.rendering.optics import Optics
 
 
 def view_from(x, y, z, heading, pitch, field_of_view=1.0):
@@ -57,7 +57,7 @@ def test_the_rug_the_walls_and_their_tags_are_seen(flat):
 def test_walls_cast_no_shadow_but_a_walker_is_seen_where_it_has_gone(rig):
     objects = [{"prop": "brick", "kind": "brick"}] * 2
     robot = rig(size=(3, 3), floor="plain", walkers=1, objects=objects)
-    home, [walker] = robot.household, robot.household.walkers.people
+    home, [walker] = robot.world, robot.world.walkers.people
     above = view_from(*walker.position, 2, 0, np.pi / 2, 0.2)
     assert "walker-0" in names_seen(home, above)
     walker.position, walker.pause = np.array([1.5, 1.5]), 9

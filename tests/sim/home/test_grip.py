@@ -40,7 +40,7 @@ def test_a_gripped_brick_hardly_creeps_while_the_arm_pans(gripping):
         return (stage.objects[0].xipos - hand.xpos) @ hand.xmat.reshape(3, 3)
 
     places = [in_hand(pan) for pan in (0, *[0.7, -0.7] * 4, 0)]
-    assert home.household.stage.objects[0].xipos[2] > 0.05
+    assert home.world.stage.objects[0].xipos[2] > 0.05
     assert np.linalg.norm(places[-1] - places[0]) < 0.005  # soft contacts give 18 mm
 
 

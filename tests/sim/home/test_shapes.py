@@ -5,11 +5,11 @@ from scipy.spatial.transform import Rotation
 
 from robocsl.config.world import load_world
 from robocsl.errors import InputError
-from robocsl.sim.home import shapes
 from robocsl.sim.home.props import prop
-from robocsl.sim.home.shapes import read_shape
-from robocsl.sim.home.textures import GENERATORS, floor_texture, generate
 from robocsl.sim.home.things import fallen
+from robocsl.sim.rendering import shapes
+from robocsl.sim.rendering.shapes import read_shape
+from robocsl.sim.rendering.textures import GENERATORS, floor_texture, generate
 
 
 @pytest.fixture(autouse=True)

@@ -10,12 +10,13 @@ from robocsl.robot.drivers.feetech.arm import TICK
 from robocsl.robot.kinematics.arm import rest_joints
 from robocsl.runtime.assembly import emulated_manipulator
 from robocsl.sim.physics import film
-from robocsl.sim.physics.simulation import Fate
+from robocsl.sim.physics.sonar import beam_of
 from robocsl.sim.physics_choice import PhysicsChoice
+from robocsl.sim.world import Fate
 from robocsl.testing import ScriptedLearner
 
 JAR = {"shape": "cylinder", "diameter": 0.044, "height": 0.12, "label": "mid-wrap"}
-BINNED = Fate(was_lifted=True, bin="bin", is_knocked_over=False)
+BINNED = Fate("bin", has_moved=True, is_knocked_over=False, was_lifted=True)
 
 
 def facing(thing, robot="so101", noise=1.0):
@@ -35,9 +36,9 @@ def changed_robot(folder, text):
 
 
 def test_lekiwi_carries_a_jar_to_its_bin_and_the_film_shows_it(tmp_path, monkeypatch):
-    robot, simulation = facing(JAR, "lekiwi")
+    robot, stage = facing(JAR, "lekiwi")
     assert robot.grasp("mid-wrap") == "held"
-    assert simulation.fate() == BINNED
+    assert stage.fate() == BINNED
     for name, value in {
         "WIDTH": 88,
         "HEIGHT": 66,
@@ -46,7 +47,7 @@ def test_lekiwi_carries_a_jar_to_its_bin_and_the_film_shows_it(tmp_path, monkeyp
     }.items():
         monkeypatch.setattr(film, f"_{name}", value)
     for suffix, frames in ((".gif", 5), (".png", 1)):
-        (path := tmp_path / f"film{suffix}").write_bytes(film.render(simulation, suffix))
+        (path := tmp_path / f"film{suffix}").write_bytes(film.render(stage, suffix))
         with Image.open(path) as picture:
             red, green, _ = np.asarray(picture.convert("RGB"), int).T
             assert picture.n_frames == frames
@@ -57,15 +58,15 @@ def test_a_robot_file_that_misdescribes_the_hand_lifts_nothing(tmp_path):
     upright = changed_robot(
         tmp_path, "arm: {roll: {zero: 0 deg}, shapes: null}\ngripper: {hinge: null}"
     )
-    robot, simulation = facing(JAR, upright)
+    robot, stage = facing(JAR, upright)
     assert robot.grasp("mid-wrap") != "held"
-    assert simulation.fate().bin is None
+    assert stage.fate().bin is None
 
 
 def test_an_object_that_is_too_heavy_is_let_go():
-    robot, simulation = facing(JAR | {"mass": "3 kg"})
+    robot, stage = facing(JAR | {"mass": "3 kg"})
     assert robot.grasp("mid-wrap") == "missed"
-    assert not simulation.fate().was_lifted
+    assert not stage.fate().was_lifted
 
 
 def test_the_hand_backs_away_from_something_that_will_not_move():
@@ -83,10 +84,10 @@ def test_a_sweep_that_comes_down_on_the_object_fails_without_stopping_the_robot(
 
 
 def test_a_joint_sags_as_owners_measured_and_has_a_degree_of_play():
-    robot, simulation = facing(JAR, noise=0)
+    robot, stage = facing(JAR, noise=0)
 
     def torso_under(newton_metres):
-        data = simulation.data
+        data = stage.data
         for name in ("shoulder_pan", "shoulder_pan-play"):
             data.joint(name).qfrc_applied = newton_metres
         data.joint("shoulder_pan").qvel += 0.01  # so that no time is skipped
@@ -99,12 +100,12 @@ def test_a_joint_sags_as_owners_measured_and_has_a_degree_of_play():
 
 
 def test_a_released_arm_falls():
-    robot, simulation = facing(JAR)
-    before = simulation.beam()[0][2]
+    robot, stage = facing(JAR)
+    before = beam_of(stage)[0][2]
     robot.limiter.relax()
     robot.clock.sleep(3)
     assert robot.limiter.joints() != rest_joints(robot.spec)
-    assert simulation.beam()[0][2] < before - 0.03
+    assert beam_of(stage)[0][2] < before - 0.03
 
 
 def test_a_sonar_on_the_hands_axis_hears_the_hand(tmp_path):
@@ -114,10 +115,10 @@ def test_a_sonar_on_the_hands_axis_hears_the_hand(tmp_path):
 
 def test_the_driver_makes_up_for_sag(tmp_path):
     for name, is_level in (("so101", True), (changed_robot(tmp_path, "arm: {sags: false}"), False)):
-        robot, simulation = facing(JAR, name)
+        robot, stage = facing(JAR, name)
         robot.rest_arm()
         robot.limiter.joints()
-        assert (abs(math.degrees(math.asin(simulation.beam()[1][2]))) < 1) == is_level
+        assert (abs(math.degrees(math.asin(beam_of(stage)[1][2]))) < 1) == is_level
 
 
 def test_measured_angles_undo_the_sag_that_is_left(mock_robot, tmp_path, robocsl, monkeypatch):

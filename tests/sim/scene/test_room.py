@@ -9,7 +9,7 @@ from robocsl.config.scene import load_scene
 from robocsl.errors import InputError
 from robocsl.robot.kinematics.arm import Aim, rest_joints
 from robocsl.robot.kinematics.frames import Pose
-from robocsl.sim.emulator import make_world
+from robocsl.sim.scene.emulator import make_world
 
 SPEC = load_robot("lekiwi")
 SCENE = load_scene(SPEC, "room")

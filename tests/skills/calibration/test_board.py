@@ -35,7 +35,7 @@ def test_the_board_gives_what_the_simulator_hides(home, monkeypatch):
     assert max(left["front focal length, %"], left["wrist focal length, %"]) < 1.5
     assert max(left["drive scale, %"], left["turn scale, %"]) < 3.5
     assert believed.servos.jaw_closed == pytest.approx(shut, abs=15)
-    assert home.household.hits == []
+    assert home.world.hits == []
 
 
 @pytest.mark.world
@@ -43,7 +43,7 @@ def test_with_no_board_in_sight_the_base_stays_still(home):
     spec = load_robot("lekiwi-stock")
     with pytest.raises(PoorFitError, match="does not see the board"):
         board.calibrate(Robot(spec, home.connect(spec), home.sources, home.clock))
-    assert home.household.mechanics.distance == 0
+    assert home.world.mechanics.distance == 0
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,8 @@
 import shutil
 
 import pytest
-from matplotlib.colors import to_hex
 
 from robocsl.storage.room_map import save_room
-from robocsl.ui.report.plots.room import room_figure
 from tests.paths import RELEASE_1
 from tests.ui.report.rooms import ROOM
 
@@ -38,21 +36,12 @@ def test_a_damaged_map_does_not_hide_the_status(robocsl, state):
     assert (result.json["room"], "room.json" in result.err) == (None, True)
 
 
-def test_an_object_has_the_colour_of_its_bin():
-    (axes,) = room_figure(ROOM).axes
-    groups = {each.get_label(): each for each in axes.collections}
-    assert set(groups) == {"into tins", "left", "in question", "to do"}
-    assert groups["into tins"].get_offsets().tolist() == [[1, 1]]
-    (tins,) = [each for each in axes.patches if getattr(each, "center", None) == (2.8, 0.5)]
-    assert to_hex(groups["into tins"].get_edgecolor()[0]) == to_hex(tins.get_facecolor())
-    assert axes.lines[0].get_xydata().tolist() == [list(point) for point in ROOM.path]
-
-
 def test_the_report_draws_the_room(robocsl, state):
     assert robocsl("report", state, "--out", state / "page.html").status == 0
     section = (state / "page.html").read_text().split("<h2>")[1]
     assert section.startswith("The room from above")
-    assert "into tins" in section
+    assert "The map: 2 bins, 4 objects" in section
+    assert '<polyline points="40,-40 80,-90 250,-50 123,-50"' in section
     assert "<td>foam-cup</td><td>top-grip</td><td>done</td><td>tins</td>" in section
     assert "<b>" not in section
 

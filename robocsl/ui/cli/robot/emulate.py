@@ -71,7 +71,7 @@ def command(
     from robocsl.sim.devices.host import lerobot_calibration
     from robocsl.sim.devices.servo_bus import ServoBusEmulator
     from robocsl.sim.physics_choice import PhysicsChoice
-    from robocsl.sim.server import EmulatorServer
+    from robocsl.sim.scene.server import SceneServer
 
     faults = [_parse_fault(given) for given in fault or []]
     if flawed and physics == "mujoco":
@@ -83,7 +83,7 @@ def command(
     start: Callable[..., DeviceServer]
     if spec.cameras or world is not None:
         from robocsl.config.world import load_world
-        from robocsl.sim.home.opengl import require_opengl
+        from robocsl.sim.rendering.opengl import require_opengl
 
         if scene is not None:
             raise InputError(
@@ -99,7 +99,7 @@ def command(
 
         scene_spec = load_scene(spec, scene)
         engine = PhysicsChoice(physics, physics_model).load(spec, scene_spec, restarts=False)
-        start = partial(EmulatorServer, spec=spec, scene=scene_spec, mechanics=engine)
+        start = partial(SceneServer, spec=spec, scene=scene_spec, mechanics=engine)
     signals_received: list[int] = []
     with (
         tempfile.TemporaryDirectory(prefix="robocsl-") as folder,

@@ -17,8 +17,8 @@ from robocsl.robot.drivers.console.driver import ConsoleDriver
 from robocsl.robot.interfaces import Joints
 from robocsl.sim.devices.faults import Faults
 from robocsl.sim.devices.wire import InProcessPort, Wire
-from robocsl.sim.emulator import EmulatedRobot
-from robocsl.sim.scene.bench import World
+from robocsl.sim.scene.bench import Bench
+from robocsl.sim.scene.emulator import SceneEmulator
 
 SPEC = load_robot()
 SCENE = load_scene(SPEC)
@@ -27,7 +27,7 @@ PLAIN, TERSE = load_dialect("plain"), load_dialect("terse")
 
 def emulated_console(dialect="plain"):
     spec = SPEC.model_copy(update={"dialect": dialect})
-    emulator = EmulatedRobot(spec, World(spec, SCENE, noise=0, seed=0), VirtualClock())
+    emulator = SceneEmulator(spec, Bench(spec, SCENE, noise=0, seed=0), VirtualClock())
     return emulator, emulator.connect().arm
 
 
@@ -143,8 +143,8 @@ def test_a_drive_that_arrives_damaged_is_halted_and_not_sent_again(fault):
 
 def test_the_prompt_that_follows_a_halt_is_not_taken_for_the_end_of_the_next_drive():
     spec = SPEC.model_copy(update={"dialect": "terse"})
-    world = World(spec, SCENE, noise=0, seed=0)
-    console = EmulatedRobot(spec, world, VirtualClock(), has_wire_time=True).connect().base
+    world = Bench(spec, SCENE, noise=0, seed=0)
+    console = SceneEmulator(spec, world, VirtualClock(), has_wire_time=True).connect().base
     start = world.base
     console.halt()
     console.drive(0.1)

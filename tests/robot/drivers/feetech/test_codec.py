@@ -16,8 +16,8 @@ from robocsl.robot.drivers.feetech.codec import (
     word,
 )
 from robocsl.robot.drivers.feetech.omni_wheels import OmniWheels
-from robocsl.sim.emulator import EmulatedRobot
-from robocsl.sim.scene.bench import World
+from robocsl.sim.scene.bench import Bench
+from robocsl.sim.scene.emulator import SceneEmulator
 
 SPEC = load_robot("lekiwi")
 SCENE = load_scene(SPEC)
@@ -79,7 +79,7 @@ def test_an_empty_set_of_targets_sends_nothing():
     )
 )
 def test_the_emulated_servos_answer_any_packets_with_valid_ones(packets):
-    emulator = EmulatedRobot(SPEC, World(SPEC, SCENE, noise=0, seed=0), VirtualClock())
+    emulator = SceneEmulator(SPEC, Bench(SPEC, SCENE, noise=0, seed=0), VirtualClock())
     for packet in packets:
         reply = emulator.device.receive(packet.encode())
         emulator.clock.sleep(1)

@@ -1,20 +1,51 @@
-"""The robot, the home and the objects that are out, as one MuJoCo simulation."""
+"""The robot and its world as one MuJoCo simulation, which notes what is hit, lifted and binned."""
 
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import mujoco
 import numpy as np
 
 from robocsl.arrays import Floats
-from robocsl.sim.home.things import Thing
-from robocsl.sim.home.walkers import ROBOT_GAP, TICK, Walkers
 from robocsl.sim.physics.engine import Engine
+from robocsl.sim.world import IN_PLACE, Fate
 
+TICK = 0.02
+"""Seconds between two steps of the people who walk about."""
+ROBOT_GAP = 0.1
+"""They keep this far from any part of the robot, whether it moves or not."""
+
+_LIFTED = 0.008  # Metres by which a held object's centre must have risen.
+_UPRIGHT = np.cos(np.radians(30))
+_FRAME_SECONDS, _MAX_FRAMES = 0.1, 20_000
 _HISTORY_SECONDS = 0.5  # This covers a camera's delay several times over.
 _MOVING_SECONDS, _MOVING = 0.2, 0.002  # The robot moves if a joint goes so far in this time.
 _APART_SECONDS = 1.0  # Touching the same thing again within this time is the same collision.
+
+
+class Loose(Protocol):
+    @property
+    def can_topple(self) -> bool: ...
+
+    def add_to(self, spec: mujoco.MjSpec, name: str) -> None: ...
+
+
+class Container(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def holds(self, point: Floats) -> bool: ...
+
+
+class Crowd(Protocol):
+    @property
+    def legs(self) -> Floats: ...
+
+    def tick(self, discs: Floats) -> None: ...
+
+
+T = TypeVar("T", bound=Loose)
 
 
 class Collision(NamedTuple):
@@ -26,14 +57,17 @@ class Collision(NamedTuple):
     """Whether the robot's base or arm had just moved."""
 
 
-class Stage(Engine):
+class Stage(Engine, Generic[T]):
+    """`spec` has the robot, and all that is fixed."""
+
     def __init__(
         self,
         spec: mujoco.MjSpec,
-        things: Sequence[Thing],
+        things: Sequence[T],
         angles: Floats,
         base: Sequence[float],
-        walkers: Walkers | None = None,
+        bins: Sequence[Container] = (),
+        walkers: Crowd | None = None,
     ) -> None:
         spec = spec.copy()
         for index, thing in enumerate(things):
@@ -42,10 +76,14 @@ class Stage(Engine):
             spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
         super().__init__(spec, angles, base)
         model = self.model
-        self.things = list(things)
+        self.things, self._bins = list(things), bins
         self.objects = [self.data.body(f"object-{index}") for index in range(len(things))]
         self.first_places = [(body.xipos.copy(), body.xmat.copy()) for body in self.objects]
         self.last_held: int | None = None
+        self.frames: list[Floats] = []
+        """Every position, at every tenth of a second in which something moved."""
+        self.held_frames: dict[int, tuple[int, int]] = {}
+        """For each object that was lifted, the first and the last frame in which it was."""
         self.hits: list[Collision] = []
         """Contacts of the robot with anything fixed or a walker, and of its base with an object."""
         self.now = 0.0
@@ -74,6 +112,14 @@ class Stage(Engine):
     def base(self) -> Floats:
         """The base's x, y and heading, which is not wrapped."""
         return np.array([self.data.joint(f"base-{n}").qpos[0] for n in ("x", "y", "heading")])
+
+    def fate(self, index: int = 0) -> Fate:
+        body, (place, axes) = self.objects[index], self.first_places[index]
+        bins = () if self.held() == index else self._bins
+        bin = next((each.name for each in bins if each.holds(body.xipos)), None)
+        has_toppled = self.things[index].can_topple and body.xmat[6:] @ axes[6:] < _UPRIGHT
+        has_moved = bool(np.linalg.norm(body.xipos - place) > IN_PLACE)
+        return Fate(bin, has_moved, bool(has_toppled and bin is None), index in self.held_frames)
 
     def step(self, seconds: float, goals: Sequence[float], torque_shares: Sequence[float]) -> bool:
         self.wait_until(self.now + seconds)
@@ -111,11 +157,15 @@ class Stage(Engine):
 
     def _after_step(self) -> None:
         self._record()
+        if len(self.frames) < min(self.data.time / _FRAME_SECONDS, _MAX_FRAMES):
+            self.frames.append(self.data.qpos.copy())
         pairs = self.data.contact.geom
         ours, theirs = np.vstack([pairs, pairs[:, ::-1]]).T
         by_robot = self._is_robot[ours]
         if (by_robot & self._is_loose[theirs]).any() and (held := self.held()) is not None:
-            self.last_held = held
+            self.last_held, frame = held, len(self.frames)
+            if self.objects[held].xipos[2] > self.first_places[held][0][2] + _LIFTED:
+                self.held_frames[held] = self.held_frames.get(held, (frame,))[0], frame
         is_hit = self._is_obstacle[theirs] | (self._is_chassis[ours] & self._is_loose[theirs])
         for what in sorted({self._name_of(geom) for geom in set(theirs[by_robot & is_hit])}):
             if self.now - self._touched_at.get(what, -np.inf) > _APART_SECONDS:

@@ -13,12 +13,12 @@ from robocsl.arrays import Bools, Floats
 from robocsl.config.cameras import CameraSpec
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.sim.home.opengl import new_context
-from robocsl.sim.home.optics import Optics
-from robocsl.sim.home.shapes import HIDDEN, SHADOWLESS
-from robocsl.sim.home.stage import Stage
 from robocsl.sim.noise import Noise
 from robocsl.sim.physics.solids import add_solid, box
+from robocsl.sim.physics.stage import Stage, T
+from robocsl.sim.rendering.opengl import new_context
+from robocsl.sim.rendering.optics import Optics
+from robocsl.sim.rendering.shapes import HIDDEN, SHADOWLESS
 
 DELAY = 0.1
 _MOUNT_SD, _MOUNT_TURN_SD, _MAST_SD = 0.003, 1.5 * DEGREE, 0.5 * DEGREE
@@ -80,7 +80,7 @@ class Cameras:
         angles = noise.rng.uniform(0, 2 * np.pi), noise.rng.uniform(*_LIGHT_ELEVATIONS)
         self._light = Rotation.from_euler("ZY", angles).apply([1, 0, 0])
 
-    def photograph(self, stage: Stage, name: str, overexposure: float = 1.0) -> bytes:
+    def photograph(self, stage: Stage[T], name: str, overexposure: float = 1.0) -> bytes:
         """The JPEG that arrives now, which shows the moment `DELAY` ago."""
         before = self.view(stage, name, DELAY + _MOTION_SECONDS)
         view = self.view(stage, name, DELAY)
@@ -93,19 +93,19 @@ class Cameras:
         ideal = self.render(stage, view, DELAY)
         return self.optics[name].expose(ideal, self._gains, swept, overexposure)
 
-    def view(self, stage: Stage, name: str, seconds_ago: float = 0.0) -> View:
+    def view(self, stage: Stage[T], name: str, seconds_ago: float = 0.0) -> View:
         data, optics = self._renderer_of(stage).data, self.optics[name]
         stage.recall(seconds_ago, data)
         body = data.body(f"{name}-camera")
         pose = body.xpos.copy(), body.xmat.reshape(3, 3).copy()
         return View(*pose, optics.ideal_size, optics.ideal_field_of_view)
 
-    def render(self, stage: Stage, view: View, seconds_ago: float = 0.0) -> NDArray[np.uint8]:
+    def render(self, stage: Stage[T], view: View, seconds_ago: float = 0.0) -> NDArray[np.uint8]:
         renderer = self._renderer_of(stage)
         stage.recall(seconds_ago, renderer.data)
         return renderer.render(view, self._light)
 
-    def geoms_seen(self, stage: Stage, view: View) -> NDArray[np.int32]:
+    def geoms_seen(self, stage: Stage[T], view: View) -> NDArray[np.int32]:
         """The geom at each pixel of an ideal camera, or -1. Only tools and tests may know this."""
         renderer = self._renderer_of(stage)
         stage.recall(0.0, renderer.data)
@@ -116,7 +116,7 @@ class Cameras:
             self._renderer.close()
             self._renderer = None
 
-    def _renderer_of(self, stage: Stage) -> "_Renderer":
+    def _renderer_of(self, stage: Stage[T]) -> "_Renderer":
         if self._renderer is None or not self._renderer.suits(stage.model):
             self.close()
             self._renderer = _Renderer(stage.model, self._side)

@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from robocsl.arrays import Floats, Ints
 from robocsl.errors import InputError
 from robocsl.io.text import read_bytes, write_bytes
-from robocsl.sim.home.textures import Texture, read_texture
+from robocsl.sim.rendering.textures import Texture, read_texture
 
 MAX_BYTES, MAX_FACES = 32 << 20, 200_000
 _LONGEST_SIDES = 0.005, 1.0  # Metres.

@@ -1,0 +1,1 @@
+"""What the simulated cameras see: textured shapes, drawn by OpenGL, through imperfect optics."""
