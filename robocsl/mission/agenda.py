@@ -21,7 +21,7 @@ from robocsl.world.objects import Track
 _GLIMPSE_SECONDS = 20.0  # The longest trip that is made to check an uncertain detection.
 # A delivery takes the robot away, so searching gets a head start of this share of a scan's time.
 _SEARCH_FIRST = 0.9
-_USUAL_SEARCH, _USUAL_JOB = 120.0, 60.0  # Seconds to find an object, and then to put it away.
+_USUAL_SEARCH = 120.0  # Seconds to find the first object, which may have lain in plain sight.
 _LOG = logging.getLogger(__name__)
 
 
@@ -47,7 +47,8 @@ class Agenda:
         checkpoint: Callable[[], None],
         appraise: Callable[[Track], Appraisal] | None = None,
     ) -> None:
-        self._appraise, self._search_seconds, self._found = appraise, 0.0, set[Track]()
+        self._appraise, self._search_seconds = appraise, 0.0
+        self._found: dict[Track, Appraisal] = {}
         self._context, self._skills = context, skills
         self._is_moved, self._checkpoint = is_moved, checkpoint
         self.named: list[Track] | None = None
@@ -144,11 +145,16 @@ class Agenda:
         jobs, places = [appraise(t) for _, t in times], [objects.place(t) for _, t in times]
         trips = [[go.estimate_between(job.ends_at, place) for place in places] for job in jobs]
         seconds = np.array([*trips, [each for each, _ in times]]) + [job.seconds for job in jobs]
-        self._found.update(track for track in objects.tracks if not track.is_a_glimpse)
-        to_find = (self._search_seconds + _USUAL_SEARCH) / (len(self._found) + 1)
-        rate = can_search * 0.5 / (to_find + _USUAL_JOB)  # About half of all finds go in a bin.
+        self._found |= {t: j for (_, t), j in zip(times, jobs, strict=True) if not t.is_a_glimpse}
+        rate = can_search * self._search_rate()
         order = best_order([job.worth for job in jobs], seconds, self._context.seconds_left(), rate)
         return [times[job] for job in order[:1]]
+
+    def _search_rate(self) -> float:
+        """The worth of a second of searching, if what it finds is like what has been found."""
+        jobs = self._found.values()
+        seconds = self._search_seconds + _USUAL_SEARCH + sum(job.seconds for job in jobs)
+        return sum(job.worth for job in jobs) / seconds
 
     def _answered(self) -> Track | None:
         """An object that was left, if the owner has since said where it goes."""

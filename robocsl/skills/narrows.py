@@ -34,6 +34,8 @@ class Narrows:
         first = int(np.isinf(sure.cost_to(path)).argmax())
         stretch = path[first : first + _CELLS]
         narrow = Pose(*stretch[sure.clearance[sure.grid.cells(stretch)].argmin()].tolist())
+        if any(narrow.distance_to(old) < sure.grid.cell for old in self._tried):
+            return False
         self._tried.append(narrow)
         for again, gap in enumerate(_STANDS):
             before = path[:first][np.hypot(*(path[:first] - narrow[:2]).T) > gap]

@@ -50,8 +50,12 @@ class Costmap:
         is_escape &= self.clearance >= self.clearance[here] - 1e-6
         is_clear = ((self.clearance >= self.radius) | is_escape) & ~self._world.forbidden()
         # A way that was just wide enough must not be shut behind the robot by one cell's flicker.
-        least = self.radius - 0.7 * self.grid.cell if self._world.footprint.watches_the_way else 0
-        is_clear |= self._world.trail() & (self.clearance >= least) & ~self._world.forbidden()
+        trail = self._trail & ~self._world.forbidden()
+        if self._world.footprint.watches_the_way:
+            trail &= self._distances_from(self._beside_trail) >= self.radius - 0.7 * self.grid.cell
+        else:
+            trail &= self.clearance >= 0
+        is_clear |= trail
         is_clear[here] = True
         return np.asarray(is_clear)
 
@@ -65,9 +69,14 @@ class Costmap:
 
     def gaps(self, points: Floats) -> Floats:
         """From each of a few points to the nearest obstacle. It is quicker than `clearance`."""
-        others = self.grid.points(np.argwhere(self.obstacles))
-        others = others[np.abs(others - self.pose[:2]).max(axis=1) < 2.0]
-        return np.asarray(np.linalg.norm(points[:, None] - others, axis=-1).min(1, initial=2.0))
+
+        def gaps_to(mask: Bools) -> Floats:
+            others = self.grid.points(np.argwhere(mask))
+            others = others[np.abs(others - self.pose[:2]).max(axis=1) < 2.0]
+            return np.asarray(np.linalg.norm(points[:, None] - others, axis=-1).min(1, initial=2.0))
+
+        is_on_trail = self._trail[self.grid.cells(points)]
+        return np.where(is_on_trail, gaps_to(self._beside_trail), gaps_to(self.obstacles))
 
     def nearest_reachable(self, goal: Pose, within: float) -> Pose | None:
         """The goal itself, if the robot can get there."""
@@ -120,11 +129,23 @@ class Costmap:
         return np.where(self.is_clear[self.grid.cells(smooth)][:, None], smooth, points)
 
     @cached_property
+    def _trail(self) -> Bools:
+        """It is widened, so that the robot can keep to the middle of a gap."""
+        trail = self._world.trail()
+        if self._world.footprint.watches_the_way:
+            return np.asarray(ndimage.binary_dilation(trail, iterations=2))
+        return trail
+
+    @cached_property
+    def _beside_trail(self) -> Bools:
+        return self.obstacles & (self._world.obstacles(on_trail=True) | ~self._world.obstacles())
+
+    @cached_property
     def _search(self) -> tuple[MCP_Geometric, Floats]:
         """Dijkstra's algorithm over the whole grid."""
         grid, radius = self.grid, self.radius
         is_floor = ndimage.binary_closing(grid.is_free | self._doubted, _HOLE)
-        is_floor |= grid.disc(self.pose, _BLIND)
+        is_floor |= grid.disc(self.pose, _BLIND) | (self._trail & grid.is_tall)
         crowding = np.clip((_COMFORT - self.clearance / radius) / (_COMFORT - 1), 0, None) ** 2
         effort, was_clear = 1 + _CROWDING_COST * crowding, np.isfinite(grid.seen_at)
         for cost, cells in (

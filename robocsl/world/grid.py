@@ -61,8 +61,13 @@ class Grid:
         return self.overhead > 1
 
     @property
+    def has_foot(self) -> Bools:
+        """Where something stands on the floor."""
+        return self.log_odds > _OCCUPIED
+
+    @property
     def is_occupied(self) -> Bools:
-        return (self.log_odds > _OCCUPIED) | self.is_tall
+        return self.has_foot | self.is_tall
 
     @property
     def is_free(self) -> Bools:

@@ -13,11 +13,11 @@ from robocsl.arrays import Floats
 from robocsl.config.units import DEGREE
 from robocsl.perception.percepts import Landmark, Measured, Percept
 from robocsl.robot.cameras.tags import WALL_TAGS
-from robocsl.robot.kinematics.frames import Pose, wrap
+from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.kinematics.wheels import wheel_covariance
 from robocsl.world.odometer import Odometer
 
-_TAG_KEYS = 1 << 32
+_TAG_KEYS, _ITERATIONS = 1 << 32, 3
 _LEAST = np.diag([1e-3, 1e-3, 0.05 * DEGREE]) ** 2
 _START = np.diag([3e-3, 3e-3, 1.2 * DEGREE]) ** 2
 """The cameras define the frame, and the torso's zero, which turns them, is not calibrated."""
@@ -35,7 +35,9 @@ class PoseGraph(Odometer):
     def __init__(self, start: Pose) -> None:
         super().__init__(start)
         self._node_times: set[float] = set()
-        self._solver = gtsam.ISAM2()
+        settings = gtsam.ISAM2Params()
+        settings.relinearizeSkip = 1
+        self._solver = gtsam.ISAM2(settings)
         self._poses: dict[int, Pose] = {}
         self._tag_keys: dict[int, int] = {}
         self._next_tag_key = _TAG_KEYS
@@ -75,6 +77,7 @@ class PoseGraph(Odometer):
         if self.is_disturbed:  # unless the floor says otherwise, the whole step may have been slip
             slip = np.diag(np.square(by_wheels) / 4) * (seen is None)
             step, self.is_disturbed = Measured(step.pose, step.covariance + _BUMPED + slip), False
+            self._last_used.clear()  # so that the next sighting counts, though it is a repeat
         self._add_node(odometry, step, self.pose(self.last).then(step.pose))
 
     def sight(self, landmark: Landmark) -> None:
@@ -98,6 +101,8 @@ class PoseGraph(Odometer):
         self._seen_at[tag].append(self.last)
         self._last_used[tag] = Landmark(self.odometry[-1], landmark.covariance, tag)
         self._add(_between(self.last, self._tag_keys[tag], landmark), guesses)
+        for _ in range(_ITERATIONS):  # a large correction takes several steps
+            self._solver.update()
 
     def close_loop(self, node: int, seen: Measured) -> None:
         self._add(_between(node, self.last, seen), {})
@@ -143,10 +148,10 @@ class PoseGraph(Odometer):
 
     def _surprise(self, landmark: Landmark) -> float:
         expected = self.pose(self._tag_keys[landmark.tag]).seen_from(self.pose(self.last))
-        turn = _rotation(expected.heading)
-        spread = turn @ self.tag_covariance(landmark.tag) @ turn.T + landmark.covariance
-        miss = np.subtract(landmark.pose, expected)
-        miss[2] = wrap(miss[2])
+        turn = _rotation(-landmark.pose.heading)
+        spread = self.tag_covariance(landmark.tag) + turn @ landmark.covariance @ turn.T
+        # As a twist, since a large error in the heading swings the tag along an arc.
+        miss = gtsam.Pose2.Logmap(gtsam.Pose2(*landmark.pose.seen_from(expected)))
         return float(miss @ np.linalg.solve(spread, miss))
 
     def _add(self, factor: gtsam.NonlinearFactor, guesses: dict[int, Pose]) -> None:

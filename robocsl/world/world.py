@@ -223,10 +223,13 @@ class World:
             return grid.is_doubtful(np.inf)
         return grid.is_doubtful(self.time) & ~grid.disc(robot, _BELIEVED_RANGE)
 
-    def obstacles(self, doubted: Bools | bool = False) -> Bools:
-        """The cells that the robot must keep off, the bins and the objects included."""
+    def obstacles(self, doubted: Bools | bool = False, *, on_trail: bool = False) -> Bools:
+        """The cells that the robot must keep off, the bins and the objects included.
+
+        It has got past any overhangs and old bumps beside its trail, so there those do not count.
+        """
         grid = self.grid
-        blocked = grid.is_occupied
+        blocked = grid.has_foot if on_trail else grid.is_occupied
         if not self.footprint.watches_the_way:  # a sliver of one cell could hide nothing
             blocked |= ndimage.binary_opening(~grid.is_free, np.ones((2, 2)), border_value=1)
         blocked &= ~np.asarray(doubted)
@@ -235,7 +238,8 @@ class World:
             blocked[grid.cells(placed(tag, square * 0.9 - [0.015, 0]))] = True
         # One bump may have been with someone who has walked on.
         if self._bumps:
-            blocked |= (self.bumps() > 1) | (self.bumps(self.time - _BUMP_SECONDS) > 0)
+            blocked |= (self.bumps() > 1) & (not on_trail)
+            blocked |= self.bumps(self.time - _BUMP_SECONDS) > 0
         return np.asarray(blocked | self.objects_mask())
 
     def objects_mask(self) -> Bools:

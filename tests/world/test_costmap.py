@@ -83,3 +83,12 @@ def test_an_old_bump_is_gone_round_if_there_is_room():
     world.note_bump(Pose(1, 0))
     world.time += 100
     assert np.hypot(*(Costmap(world, HERE).path_to(GOAL) - (1, 0)).T).min() > 0.3
+
+
+def test_an_overhang_beside_the_trail_cannot_shut_the_robot_in():
+    world = room((0.9, 0.35, 1.1, 1.8), (0.9, -0.6, 1.1, -0.35))
+    world.mark(Pose(1, 0.08), 0.15, "tall")
+    assert np.isinf(Costmap(world, HERE).cost_to(GOAL))
+    world.update(Percept(1.0, GOAL))
+    planned = Costmap(world, GOAL)
+    assert planned.gaps(planned.path_to(HERE)).min() > planned.radius

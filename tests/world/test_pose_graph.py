@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from robocsl.perception.percepts import Landmark, Measured, Percept
+from robocsl.robot.cameras.tags import WALL_TAGS
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.kinematics.wheels import wheel_covariance
 from robocsl.world.pose_graph import PoseGraph
@@ -91,3 +92,31 @@ def test_the_stated_covariance_is_that_of_the_true_errors(sees_tag):
         error = np.array(truth.seen_from(estimate.pose))
         squares.append(error @ np.linalg.solve(estimate.covariance, error))
     assert 2.1 < np.mean(squares) < 4  # three degrees of freedom
+
+
+def test_a_wall_tag_far_from_its_place_moves_the_robot_and_wipes_what_was_misplaced():
+    world, post, tag = World(PoseGraph(START)), np.array([[0.5, 0.0, 1]]), Pose(2, 0, np.pi)
+    truth, by_wheels = Pose(1, 0), Pose(1, 0, 1.0)  # the base was held while the wheels turned
+
+    def seeing(robot):
+        return (Landmark(tag.seen_from(robot), TAG_COVARIANCE, WALL_TAGS[0]),)
+
+    world.update(Percept(0, START, landmarks=seeing(START), occupied=post))
+    world.update(Percept(1, by_wheels, occupied=post))
+    for time in (2, 3):
+        world.update(Percept(time, by_wheels, landmarks=seeing(truth)))
+    assert world.pose(by_wheels) == pytest.approx(truth, abs=0.02)
+    assert world.graph.tags[WALL_TAGS[0]].distance_to(tag) < 0.02
+    found = world.grid.points(np.argwhere(world.grid.is_occupied))
+    assert found == pytest.approx(post[:, :2], abs=0.06)
+
+
+def test_a_turn_in_which_the_arm_was_caught_loses_the_robot_until_it_sees_a_tag():
+    world, by_wheels = World(PoseGraph(START)), Pose(0, 0, 1.6)
+    world.update(Percept(0, START, landmarks=(sighting(TAG, START),)))
+    world.note_bump(Pose(0.3, 0))
+    world.update(Percept(1, by_wheels))
+    assert world.is_lost
+    world.update(Percept(2, by_wheels, landmarks=(sighting(TAG, Pose(0, 0, 0.4)),)))
+    assert not world.is_lost
+    assert world.pose(by_wheels).heading == pytest.approx(0.4, abs=0.03)

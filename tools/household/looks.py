@@ -129,27 +129,40 @@ def costs(decider, task, tests, goes_in):
         yield seconds + loss, is_wrong, is_needless, len(case.readings)
 
 
-def compare(lessons, tests, goes_in):
+def fold_costs(lessons, tests, goes_in):
+    """The results of each decider, and of each fixed set of views."""
     task = replace(with_approach(lessons[0][2], _APPROACH_SECONDS), labels=tuple(goes_in))
     deciders = {"tcsc": Tcsc(), "depth 1": Greedy(), "staged rule": StagedRule([FAR, *VIEWS])}
     for decider in deciders.values():
         for kind, readings, _ in lessons:
             if kind in goes_in:
                 decider.learn(Example(tuple(readings), None, kind))
-    results = {name: np.array([*costs(d, task, tests, goes_in)]) for name, d in deciders.items()}
     subsets = chain.from_iterable(combinations((FAR, *VIEWS), size) for size in range(1, 7))
-    fixed = {
-        views: np.array([*costs(FixedViews(deciders["tcsc"], views), task, tests, goes_in)])
-        for views in subsets
-    }
-    best = min(fixed, key=lambda views: fixed[views][:, 0].mean())
-    results["every view"] = fixed[FAR, *VIEWS]
-    results[f"best fixed views, in hindsight: {', '.join(best)}"] = fixed[best]
-    rows = [
-        [name, with_interval(r[:, 0], 1), *map(int, r[:, 1:3].sum(axis=0)), f"{r[:, 3].mean():.1f}"]
+    deciders |= {views: FixedViews(deciders["tcsc"], views) for views in subsets}
+    return {name: np.array([*costs(d, task, tests, goes_in)]) for name, d in deciders.items()}
+
+
+def compare(lessons, tests, rows):
+    """Each fifth of the objects plays the strangers in turn, and a meeting's costs are averaged."""
+    turns = [worlds.destinations(rows[shift:] + rows[:shift]) for shift in range(5)]
+    folds = [fold_costs(lessons, tests, goes_in) for goes_in in turns]
+    means = {name: np.mean([fold[name] for fold in folds], axis=0) for name in folds[0]}
+    results = {name: each for name, each in means.items() if isinstance(name, str)}
+    best = min(means.keys() - results.keys(), key=lambda views: means[views][:, 0].mean())
+    results["every view"] = means[FAR, *VIEWS]
+    results[f"best fixed views, in hindsight: {', '.join(best)}"] = means[best]
+    table = [
+        [
+            name,
+            with_interval(r[:, 0], 1),
+            with_interval(r[:, 0] - results["tcsc"][:, 0], 1),
+            *(f"{share:.1%}" for share in r[:, 1:3].mean(axis=0)),
+            f"{r[:, 3].mean():.1f}",
+        ]
         for name, r in results.items()
     ]
-    print_table([f"{len(tests)} meetings", "over oracle", "wrong", "needless asks", "views"], rows)
+    columns = ["over oracle", "over tcsc", "wrong", "needless asks", "views"]
+    print_table([f"{len(tests)} meetings", *columns], table)
 
 
 def main():
@@ -166,7 +179,7 @@ def main():
         lessons, tests, holds = gather(rows, options.seed, options.grasps)
     if options.keep:
         options.keep.write_bytes(pickle.dumps((lessons, tests, holds)))
-    compare(lessons, tests, worlds.destinations(rows))
+    compare(lessons, tests, rows)
     for views, outcomes in (holds or {}).items():
         tried = [each for each in outcomes if each is not None]
         print(f"{views} views: {sum(tried)} of {len(tried)} tries held, at {len(outcomes)} objects")

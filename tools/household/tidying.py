@@ -5,11 +5,13 @@
 
 import argparse
 import json
+import resource
 import shutil
 import tempfile
 import time
 from collections import Counter
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -18,11 +20,14 @@ import numpy as np
 from robocsl.config.robot import load_robot
 from robocsl.errors import HardwareError
 from robocsl.mission.sight.appraisal import Appraiser
+from robocsl.mission.sight.views import FAR
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.sight_session import SightSession
+from robocsl.skills.camera.look import VIEWS
 from robocsl.storage import home as kept
 from tools.household import worlds
 from tools.household.told import tell_everything
+from tools.recognition.staged import StagedRule
 
 _OBJECTS, _MINUTES = 10, 45
 
@@ -63,7 +68,8 @@ def causes(session, records):
 def tidy(world, state, seed, noise, is_told=False, minutes=None, is_nearest_first=False):
     """With no `minutes` it works as it does with no limit, but is cut off in the end."""
     began, records, fault = time.process_time(), [], None
-    learner = "oracle" if is_told else "tcsc"
+    staged = partial(StagedRule, [FAR, *VIEWS])
+    learner = "oracle" if is_told else staged if is_nearest_first else "tcsc"
     session = SightSession(
         load_robot("lekiwi-stock"), learner, state=state, world=world, seed=seed, noise=noise
     )
@@ -89,6 +95,7 @@ def tidy(world, state, seed, noise, is_told=False, minutes=None, is_nearest_firs
             "poses": len(errors),
             "poses_within_3_sd": sum(error < 3 for error in errors),
             "processor_seconds": round(time.process_time() - began),
+            "peak_megabytes": float(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10),
             "not_binned": causes(session, records),
             "fault": fault,
         }
@@ -103,8 +110,9 @@ def main():
     parser.add_argument("--noise", type=float, default=1.0)
     parser.add_argument("--no-wall-tags", action="store_true")
     parser.add_argument("--design", nargs="+", metavar="PLAN", help="use the design set on these")
+    parser.add_argument("--plans", nargs="+", default=worlds.HELD_OUT_PLANS)
     options, totals = parser.parse_args(), {}
-    rows, plans = worlds.scans(not options.design), options.design or worlds.HELD_OUT_PLANS
+    rows, plans = worlds.scans(not options.design), options.design or options.plans
     goes_in = worlds.destinations(rows)
     for run in options.runs:
         plan, seed = plans[run % len(plans)], 300 + run

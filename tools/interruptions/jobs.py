@@ -5,7 +5,10 @@ import math
 import shutil
 from collections import Counter
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from unittest.mock import patch
+
+import numpy as np
 
 from robocsl.config.presets import merge
 from robocsl.config.robot import load_robot
@@ -18,6 +21,7 @@ from robocsl.runtime.client import Robot
 from robocsl.runtime.connection import ReopenableConnection
 from robocsl.runtime.session import Session
 from robocsl.runtime.sight_session import SightSession
+from robocsl.storage import home
 from robocsl.storage.history import FILE
 from robocsl.storage.room_map import load_room
 from tools.room import LESSONS, teach
@@ -147,9 +151,13 @@ class HomeJob:
         self._world = folder / "world.yaml"
         self._world.write_text(json.dumps(world), "utf-8")
         self.emulator = HomeEmulator(self.spec, load_world(self._world), VirtualClock(), 1.0, seed)
+        self.world, self._origin = self.emulator.world, None
 
     @contextmanager
     def connect(self):
+        self._start = self.emulator.catch_up().base
+        if not (self.state / home.MAP).exists():
+            self._origin = self._start
         with (
             patch("robocsl.sim.home.emulator.HomeEmulator", lambda *_: self.emulator),
             patch.object(self.emulator, "close"),
@@ -165,14 +173,44 @@ class HomeJob:
         return Counter(toys=self.emulator.outcome()["binned"])
 
     def is_pose_honest(self):
-        """`tools.household.tidying` holds the pose against the truth, at every observation."""
-        return True
+        """The map's origin is where the run that first made it began."""
+        if (previous := self.state / f"previous-{home.MAP}").exists():
+            self._origin = self._start
+            previous.unlink()
+        survey, base = home.load_survey(self.state), self.emulator.catch_up().base
+        miss = self._origin.then(Pose(*survey.pose)).distance_to(base)
+        return survey.position_sd is None or miss < 3 * survey.position_sd + 0.01
 
     def label_of(self, record):
         return record.kind
 
     def meddle(self, what, rng):
-        """Each run finds its place, the bins and the objects afresh, so nothing need be moved."""
+        """Move the robot, the bin with what is in it, or an object, to where it touches nothing."""
+        world = self.emulator.catch_up()
+        things, base, (bin,) = world.as_they_lie(), None, world.layout.bins
+        loose = [t for i, t in enumerate(things) if world.stage.fate(i).bin is None]
+        held = None if world.stage.held() is None else things[world.stage.held()]
+        places = {thing: Pose(*thing.position[:2]) for thing in loose}
+        anywhere = (Pose(*rng.uniform([0, 0, -3], [2.4, 2.0, 3]).tolist()) for _ in range(200))
+        if what == "bin":
+            ways = (bin.pose.then(Pose(0, side)) for side in (0.3, -0.3))
+            if (pose := self._first_free(ways, [world.base, *places.values()], 0.15)) is None:
+                return
+            world.layout.bins[0] = replace(bin, pose=pose)
+            for thing in (thing for thing in things if thing not in loose):
+                thing.position[:2] += np.subtract(pose[:2], bin.pose[:2])
+        elif what == "robot" and held is None:
+            base = self._first_free(anywhere, [bin.pose, *places.values()], 0.4)
+        elif what == "object" and loose and loose[0] is not held:
+            others = [world.base, bin.pose, bin.pose.ahead(0.5), *places.values()]
+            loose[0].position[:2] = (self._first_free(anywhere, others, 0.2) or places[loose[0]])[
+                :2
+            ]
+        world.rearrange(things, base)
+
+    def _first_free(self, poses, others, from_walls):
+        inside = (pose for pose in poses if self.world.plan.clearance(*pose[:2]) > from_walls)
+        return next((p for p in inside if min(map(p.distance_to, others)) > 0.45), None)
 
     def help(self):
         self.emulator.catch_up().mechanics.remove_object()

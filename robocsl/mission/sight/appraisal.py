@@ -14,7 +14,7 @@ from robocsl.world.objects import Track
 
 _USUAL_SECONDS = 25.0  # To look and pick. It counts as one delivery in the journal.
 _USUAL_SUCCESS, _USUAL_WEIGHT = 0.85, 3  # Likewise, but as so many deliveries of each kind.
-_BLIND_WORTH = 0.5  # Of an object that has not been seen whole.
+_BLIND_WORTH = 0.5  # Of an object that cannot be recognised from afar. Most are known from near.
 _GLIMPSE_SHARE = 0.2
 _RELEASE_SECONDS, _FINDING_SECONDS = 20.0, 60.0  # At a bin; and for one that has not been seen yet.
 
@@ -27,7 +27,7 @@ class Appraiser:
     def __call__(self, track: Track) -> Appraisal:
         journal, world = self._context.journal, self._skills.senses.world
         beliefs, place = self._belief(track), world.objects.place(track)
-        bins, worth = Counter[str](), 0.0 if beliefs else _BLIND_WORTH
+        bins, worth = Counter[str](), _BLIND_WORTH * (1 - sum(beliefs.values()))
         for kind, chance in beliefs.items():
             if (bin := journal.destinations.get(kind, LEAVE)) != LEAVE:
                 bins[bin] += chance  # type: ignore[assignment]

@@ -8,10 +8,11 @@ from robocsl.storage.records import Record
 
 MAX_TRIES = 4
 
-_HOLDS = {2: 0.68, 3: 0.75, 4: 0.82, 5: 0.83}
-"""The prior chance of a hold, by the number of views. Set by hand from `tools.household.looks`."""
+_HOLDS = {2: 0.65, 3: 0.68, 4: 0.8, 5: 0.8}
+"""The prior chance of a hold, by the number of views, as `tools.household.looks` measures it."""
 _HOLDS_WEIGHT = 12  # The prior counts as this many tries.
 _GRASPABLE, _GRASPABLE_WEIGHT = 0.96, 3  # A prior, which counts as this many objects.
+_LEAST_GRASPABLE = 0.15  # So that every kind still gets a try, and can prove the record wrong.
 _TRY_SECONDS = 8.0
 _UPSET_SECONDS = 15.0  # Expected, to find an object and park again after a failed try.
 
@@ -22,6 +23,7 @@ def grasp_problem(
     tried = [record for record in records if record.grasp_views]
     alike = [record for record in tried if record.settled_label == kind]
     graspable = _shrunk([bool(record.held) for record in alike], _GRASPABLE, _GRASPABLE_WEIGHT)
+    graspable = max(graspable, _LEAST_GRASPABLE)
     holds, last = {}, 0.0
     for views, usual in _HOLDS.items():
         # A kind's own tries refine what all kinds have shown. More views never do harm.

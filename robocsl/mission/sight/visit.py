@@ -209,6 +209,8 @@ class SightVisit(Visit):
             skills.approach.back_away()
             views.parking = None
             if not find_bin(skills, tag, self._context.is_late):
+                if tag in skills.senses.world.bins:
+                    return f"there is no clear way to the bin {bin}"
                 return f"the bin {bin} was not found; put tag {tag} on it, facing open floor"
         has_stayed = views.parking == "parked"
         if not views.park():

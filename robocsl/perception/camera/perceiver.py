@@ -18,7 +18,7 @@ from robocsl.perception.camera.floor_odometry import floor_motion, overlap
 from robocsl.perception.camera.looming import looming_edge
 from robocsl.perception.camera.overhangs import LevelView
 from robocsl.perception.camera.silhouettes import SegmentedFrame
-from robocsl.perception.percepts import Landmark, Percept
+from robocsl.perception.percepts import Detection, Landmark, Percept
 from robocsl.perception.sonar import ahead
 from robocsl.robot.cameras.frames import Frame
 from robocsl.robot.robot import Observation
@@ -30,7 +30,7 @@ _MAPPING_SECONDS = 0.015  # Measured, for one frame.
 _RECENT_FRAMES, _LEAST_OVERLAP = 7, 0.08
 _PAIR_RANGE = 1.8
 _BLINDING_SHARE = 0.3
-_SHADE_MARGIN = 0.03
+_OWN_MARGIN, _LOAD_RANGE = 0.03, 0.45
 
 
 class CameraPerceiver:
@@ -117,13 +117,10 @@ class CameraPerceiver:
         (free, to_free), (feet, to_feet) = floor.clear_spots(seen, reach), floor.feet(seen, reach)
         searched = [free[to_free < reach.searched], feet[to_feet < reach.searched]]
         found = floor.detections(seen, reach) if reach.searched else ()
-        # What meets the outline of a load is most often part of it.
-        found = tuple(each for each in found if not (each.is_cut and self.is_carrying))
-        # As it drives, its own shadow runs ahead of it. A real thing was seen from further off.
-        shades = [d for d in found if d.may_be_shade and detail == segmentation.COARSE]
-        for shade in shades:
-            feet = feet[np.hypot(*(feet[:, :2] - shade.place[:2]).T) > shade.radius + _SHADE_MARGIN]
-        found = tuple(each for each in found if each not in shades)
+        own = [each for each in found if self._may_be_own(each, detail)]
+        for each in own:
+            feet = feet[np.hypot(*(feet[:, :2] - each.place[:2]).T) > each.radius + _OWN_MARGIN]
+        found = tuple(each for each in found if each not in own)
         return replace(
             percept,
             free=np.vstack([percept.free, free]),
@@ -131,6 +128,12 @@ class CameraPerceiver:
             searched=np.vstack([percept.searched, *searched]),
             detections=percept.detections + found,
         )
+
+    def _may_be_own(self, found: Detection, detail: int) -> bool:
+        """Its shadow, or part of its load. A real thing so near was seen from further off."""
+        if self.is_carrying and (found.is_cut or found.distance < _LOAD_RANGE):
+            return True
+        return found.may_be_shade and detail == segmentation.COARSE
 
     def _with_motion(self, percept: Percept, seen: SegmentedFrame) -> Percept:
         """Compare it with the frame from the last place that shares the most floor with it."""

@@ -56,7 +56,8 @@ class SegmentedFrame:
         known_floor = known_floor if is_wrist else NO_FLOOR
         found = segment(frame.picture, known_floor, detail, has_load and is_wrist)
         # The hand comes in from the bottom of the wrist camera's frame. Any other is an object.
-        regions, _ = ndimage.label(found.own > _OWN)
+        # A load is often taken for a loose object, but then it still joins the hand.
+        regions, _ = ndimage.label(found.own + has_load * found.loose > _OWN)
         is_own = np.isin(regions, regions[-1][regions[-1] > 0]) & is_wrist
         if has_load:  # what shows beneath it, between the fingers, is too easily mistaken
             is_own = np.logical_or.accumulate(is_own)

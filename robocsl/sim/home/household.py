@@ -143,8 +143,7 @@ class Household(World):
         if what == "thing" and self.spec.one_at_a_time:
             self.set_down(index=kinds.index(found))
             return
-        things = self._as_they_lie()
-        first_places = self.stage.first_places[: len(things)]
+        things = self.as_they_lie()
         if what == "thing":
             self._shown = self._placed_ahead(kinds.index(found), None, things)
             things, self._met = [*things, self._shown], self._met + 1
@@ -155,8 +154,16 @@ class Household(World):
             if min([*gaps, self.plan.clearance(place.x, place.y)]) < _SHEET_ROOM:
                 raise InputError("the simulated robot has no room ahead; drive it elsewhere")
             self._sheet = Sheet(place, tags.get(found) if what == "tag" else None)
+        self.rearrange(things)
+
+    def rearrange(self, things: list[Thing], base: Pose | None = None) -> None:
+        """Go on with the bins where the layout has them, these objects, and the robot at `base`."""
+        kept = [thing for thing in things if thing in self.stage.things]
+        first_places = self.stage.first_places[: len(kept)]
+        for bin in self.layout.bins:
+            self._model.body(f"bin-{bin.name}").pos[:2] = bin.pose[:2]
         self._earlier_hits, self._things = self.hits, things
-        self.mechanics.restage()
+        self.mechanics.restage(base)
         self.stage.first_places[: len(first_places)] = first_places
 
     def answer(self, kind: str) -> Answer:
@@ -206,7 +213,7 @@ class Household(World):
         thing.position[:2] += chosen[:2]
         return thing
 
-    def _as_they_lie(self) -> list[Thing]:
+    def as_they_lie(self) -> list[Thing]:
         """The objects where they now are, without one that was shown and is still on the floor."""
         stage = self.stage
         for thing, body in zip(stage.things, stage.objects, strict=True):

@@ -176,7 +176,8 @@ class CameraDriver:
         senses = self._senses
         senses.finish()
         ahead = senses.pose.ahead(1.3 * senses.world.footprint.radius)
-        self._note_bump(ahead, is_high=not senses.world.has_slipped)
+        if not senses.latest.has_loomed:  # that was seen in time, and is on the map
+            self._note_bump(ahead, is_high=not senses.world.has_slipped)
         self.steering.shift(Pose(-_STEP_BACK, 0))
 
     def _note_bump(self, place: Pose, is_high: bool) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -19,10 +20,14 @@ from robocsl.skills.camera.viewpoints import STANDOFF, held_out
 from robocsl.skills.go import Go
 from robocsl.world.costmap import Costmap
 from robocsl.world.grid import placed
+from robocsl.world.world import BIN_DEPTH
 
 Delivery = Literal["binned", "dropped", "no way", "no tag", "stuck in the hand"]
 
 _DOCK, _RIM = 0.54, 0.195  # From the tag to the base's centre: to see all of it, and to let go.
+_SIDES = 0.0, 0.0, 45 * DEGREE, -45 * DEGREE, 0.0
+"""The way in, at each try. If something lies before the tag, it goes in by a corner."""
+_TO_CORNER = 0.19  # From the bin's middle.
 _DOCK_SLACK, _LINED_UP = 0.25, (0.04, 7 * DEGREE)
 _RADIUS = 0.2  # Of the base, and of the room that a load needs.
 _MAX_DOUBT = 0.03  # The standard deviation of a tag's place, above which it is no evidence.
@@ -38,18 +43,19 @@ class Place:
         self._senses, self._robot, self._go, self._pick = senses, senses.robot, go, pick
         self._driver = driver
 
-    def dock(self, tag: int, planned: Costmap) -> Pose | None:
+    def dock(self, tag: int, planned: Costmap, side: float = 0.0) -> Pose | None:
         """Where to stand to see a bin's tag, if the bin is known and can be reached."""
         if (bin := self._senses.world.bins.get(tag)) is None:
             return None
-        return planned.nearest_reachable(bin.ahead(_DOCK).turned(math.pi), _DOCK_SLACK)
+        return planned.nearest_reachable(_rim(bin, side).ahead(_DOCK).turned(math.pi), _DOCK_SLACK)
 
     def run(self, tag: int, length: float) -> Delivery:
         """`binned` means that the tag was seen, and the hand was full and then empty over it."""
-        go, failure = self._go, "no way"
-        for _ in range(_TRIES):
+        go, failure, sides = self._go, "no way", iter(_SIDES)
+        side = next(sides)
+        for _ in range(len(_SIDES)):
             arrived = go.run(
-                lambda now: self.dock(tag, now),
+                partial(self.dock, tag, side=side),
                 self._senses.world.bins[tag].ahead(_DOCK),
                 lambda: not self._pick.is_holding(),
             )
@@ -60,15 +66,16 @@ class Place:
                 self._senses.look()
                 continue
             self._driver.turn_to(self._senses.pose.facing(self._senses.world.bins[tag]).heading)
-            if (seen := self._line_up(tag)) is None:
-                failure = "no tag"
+            if (seen := self._line_up(tag, side)) is None:
+                failure, side = "no tag", 0.0
                 self._look_for(tag)
             elif self._is_way_clear(seen):
                 return self._release(seen, length)
             else:
-                self._robot.clock.sleep(_WAIT_SECONDS)
                 self._driver.step_back()  # neither camera sees the floor next to the base
                 self._driver.glance_down()
+                planned = go.costmap()
+                side = next((s for s in sides if self.dock(tag, planned, s) is not None), 0.0)
         return "no tag" if failure == "no tag" else "no way"
 
     def put_aside(self) -> None:
@@ -86,23 +93,24 @@ class Place:
         )
         self._pick.put_down()
 
-    def _line_up(self, tag: int) -> Pose | None:
-        """Stand square to the tag, and return its pose as it is seen from there."""
+    def _line_up(self, tag: int, side: float) -> Pose | None:
+        """Stand square to that side of the bin, and return its rim's pose as seen from there."""
         for _ in range(_TRIES):
             found = [each for each in self._senses.look(COARSE).landmarks if each.tag == tag]
             if not found or math.sqrt(np.trace(found[0].covariance[:2, :2])) > _MAX_DOUBT * 2:
                 return None
-            dock = found[0].pose.ahead(_DOCK).turned(math.pi)
+            rim = _rim(found[0].pose, side)
+            dock = rim.ahead(_DOCK).turned(math.pi)
             if (
                 abs(dock.y) < _LINED_UP[0] * 2
                 and abs(dock.heading) < _LINED_UP[1] * 2
                 and dock.x < 0.15
             ):
-                return found[0].pose
+                return rim
             planned = Costmap(self._senses.world, self._senses.pose)
             way = placed(self._senses.pose, np.linspace([0, 0], dock[:2], 6))
             if not planned.is_clear[planned.grid.cells(way)].all():
-                return found[0].pose if math.hypot(*dock[:2]) < _DOCK_SLACK else None
+                return rim if math.hypot(*dock[:2]) < _DOCK_SLACK else None
             self._driver.steering.shift(dock)
         return None
 
@@ -114,16 +122,16 @@ class Place:
                 self._senses.look(COARSE)  # a second sighting confirms that it has moved
                 return
 
-    def _is_way_clear(self, tag: Pose) -> bool:
+    def _is_way_clear(self, rim: Pose) -> bool:
         world = self._senses.world
         cells = world.grid.points(np.argwhere(world.obstacles()))
-        origin = Pose(0, 0).seen_from(self._senses.pose.then(tag))
+        origin = Pose(0, 0).seen_from(self._senses.pose.then(rim))
         out, aside = placed(origin, cells).T
         return not ((out > 0.11) & (out < _DOCK - _RADIUS) & (np.abs(aside) < _RADIUS - 0.05)).any()
 
-    def _release(self, tag: Pose, length: float) -> Delivery:
+    def _release(self, rim: Pose, length: float) -> Delivery:
         robot, steering = self._robot, self._driver.steering
-        step = tag.ahead(_RIM).turned(math.pi)
+        step = rim.ahead(_RIM).turned(math.pi)
         self._driver.move_arm(held_out(robot.spec))
         if not self._pick.is_holding():  # it now lies in the base's way
             return "dropped"
@@ -155,3 +163,8 @@ class Place:
         joints = reach_for(spec.arm, np.array([ahead, 0, up]), spec.gripper.tip, degrees * DEGREE)
         assert joints is not None, "an SO-101 on a LeKiwi reaches all of these"
         return joints
+
+
+def _rim(tag: Pose, side: float) -> Pose:
+    """The nearest point of a bin to a robot that comes from that side. It faces the robot."""
+    return tag.ahead(-BIN_DEPTH / 2).turned(side).ahead(_TO_CORNER) if side else tag

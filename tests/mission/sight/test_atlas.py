@@ -108,3 +108,9 @@ def test_a_robot_that_cannot_place_the_zones_stops(state):
     home.save_zones(state, home.Zones(no_go=(ZONE,)))
     with pytest.raises(HardwareError, match=r"lost.*no-go zones"):
         run(state, SECOND, **ELSEWHERE)
+
+
+def test_a_run_that_is_cut_short_leaves_no_position_on_record(robocsl, state):
+    assert robocsl("status", "--state", state, "--json").json["home"]["sd"] < 0.1
+    Atlas(state, None).note_setting_off()
+    assert robocsl("status", "--state", state, "--json").json["home"] is None

@@ -17,6 +17,7 @@ def test_a_kind_that_holds_after_few_views_gets_few_and_one_that_does_not_gets_m
 
 
 def test_a_kind_that_is_never_held_is_soon_given_up():
-    problem = grasp_problem([tried("box", 5, *["missed"] * 4)] * 20, "box", SECONDS, 400)
+    problem = grasp_problem([tried("box", 5, *["missed"] * 4)] * 90, "box", SECONDS, 400)
+    assert problem.best_step().views is not None
     assert problem.best_step(failed=(5,)).views is None
     assert grasp_problem([], "box", SECONDS, 400).best_step(failed=(5,)).views is not None
