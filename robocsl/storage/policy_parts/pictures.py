@@ -14,6 +14,7 @@ from robocsl.storage.policy_parts.models import StoredArray
 
 _MAX_PICTURES, _MAX_WIDTH = 10_000, 4096
 """Limits on a file's claims, since the scorer's memory is quadratic in each."""
+_FITTED = "scale", "shared", "precisions", "thresholds", "gap"
 
 
 class StoredRecogniser(Schema):
@@ -34,9 +35,7 @@ class StoredRecogniser(Schema):
             lessons=dict(zip(recogniser.kinds, scorer.lessons.tolist(), strict=True)),
             vectors=StoredArray.of(scorer.vectors, "f4"),
             kinds=scorer.kinds.tolist(),
-            **{
-                key: np.array(value).tolist() for key, value in vars(recogniser.calibration).items()
-            },
+            **{key: np.array(getattr(recogniser.calibration, key)).tolist() for key in _FITTED},
         )
 
     def build(self, task: Task) -> Recogniser:

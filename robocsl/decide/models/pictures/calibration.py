@@ -2,12 +2,17 @@
 
 With s_vk kind k's score in view v, the ratio is
 
-    z_k = scale * Σ_v w_v (s_vk - t_v) / (1 + r Σ_v w_v)
+    z_k = scale * W / (1 + r W) * log(Σ_v w_v exp(β (s_vk - t_v)) / W) / β,  where W = Σ_v w_v
 
-That is exact for Gaussian scores whose noise is partly shared by all views of an object: w_v is a
-view's precision, t_v the score at which known and new are equally likely, and r the shared
-variance, which is why each further view adds less. The parameters maximise the posterior of a
-softmax regression on held-out scores (as in Platt 1999). Their prior serves the first lessons.
+As β nears 0, the last factor is the mean margin, and z is exact for Gaussian scores whose noise is
+partly shared by all views of an object: w_v is a view's precision, t_v the score at which known and
+new are equally likely, and r the shared variance, which is why each further view adds less.
+
+Where a case may be of a new kind, β is larger, so that the best views count most. A known object
+scores low from any side that no lesson showed, and that must not drown a view that matches.
+
+The other parameters maximise the posterior of a softmax regression on held-out scores (as in Platt
+1999). Their prior serves the first lessons.
 """
 
 from dataclasses import dataclass, replace
@@ -17,6 +22,8 @@ import numpy as np
 
 from robocsl.arrays import Bools, Floats, Ints
 
+_NEARLY_MEAN = 1e-3
+
 
 class Prior(NamedTuple):
     """What is expected of a scorer before any lesson has tested it."""
@@ -24,9 +31,10 @@ class Prior(NamedTuple):
     scale: float
     threshold: float
     gap: float
+    sharpness: float
 
 
-OPEN_PRIOR, CLOSED_PRIOR = Prior(50.0, 0.765, 0.12), Prior(30.0, 0.35, 0.35)
+OPEN_PRIOR, CLOSED_PRIOR = Prior(50.0, 0.765, 0.12, 15.0), Prior(30.0, 0.35, 0.35, _NEARLY_MEAN)
 """For tasks where a case may be of a new kind, and where it may not."""
 _PRIOR_SHARED, _PRIOR_LESSONS = 0.7, 2
 _DEVIATIONS = 0.7, 0.7, 0.06
@@ -57,20 +65,30 @@ class Calibration:
     thresholds: Floats
     gap: float = 0.0
     """By how much the true kind's score exceeds its nearest rival's, on average."""
+    sharpness: float = _NEARLY_MEAN
+    """β."""
 
-    def margins(self, scores: Floats) -> Floats:
-        """s - t, from scores with the axes (..., view, kind)."""
-        return scores - self.thresholds[:, None]
+    def evidence(self, scores: Floats, seen: Bools) -> Floats:
+        """z. `scores` has the axes (..., view, kind), and `seen` (..., subset, view)."""
+        return self.factor(seen)[..., None] * self.pooled(scores, seen)
 
-    def view_weights(self, seen: Bools) -> Floats:
-        """The factor of each view's margin in z. The last axis of `seen` is the view."""
-        precisions = seen * self.precisions
-        total = precisions.sum(axis=-1, keepdims=True)
-        return np.asarray(self.scale * precisions / (1 + self.shared * total))
+    def pooled(self, scores: Floats, seen: Bools) -> Floats:
+        """The last factor of z."""
+        precisions = seen * self.precisions + 1e-30
+        shares = precisions / precisions.sum(axis=-1, keepdims=True)
+        return np.asarray(np.log(shares @ self.odds(scores)) / self.sharpness)
+
+    def odds(self, scores: Floats) -> Floats:
+        return np.exp(self.sharpness * (scores - self.thresholds[:, None]))
+
+    def factor(self, seen: Bools) -> Floats:
+        """The rest of z."""
+        total = seen @ self.precisions
+        return np.asarray(self.scale * total / (1 + self.shared * total))
 
     def information(self, seen: Bools) -> Floats:
         """The expected lead in z of the true kind after these views, which is also z's variance."""
-        return np.asarray(self.gap * self.view_weights(seen).sum(axis=-1))
+        return self.gap * self.factor(seen)
 
 
 def calibrate(held: HeldOutScores, prior: Prior) -> Calibration:
@@ -82,20 +100,22 @@ def calibrate(held: HeldOutScores, prior: Prior) -> Calibration:
     subsets = _subsets(held.seen)
 
     def objective(standard: Floats) -> tuple[float, Floats]:
-        loss, gradient = _log_loss(_unpacked(means + deviations * standard), held, subsets)
+        loss, gradient = _log_loss(_unpacked(means + deviations * standard, prior), held, subsets)
         return loss + float(standard @ standard) / 2, gradient * deviations + standard
 
     bounds = [(-12, 12)] * len(means)  # so that a line search cannot overflow
     best = minimize(objective, 0 * means, jac=True, bounds=bounds, tol=1e-5).x
-    fitted = _unpacked(means + deviations * best)
+    fitted = _unpacked(means + deviations * best, prior)
     return replace(fitted, gap=_mean_gap(fitted, held, prior.gap))
 
 
-def _unpacked(parameters: Floats) -> Calibration:
+def _unpacked(parameters: Floats, prior: Prior) -> Calibration:
     log_scale, log_shared, threshold = parameters[:3].tolist()
     log_precisions, offsets = parameters[3:].reshape(2, -1)
     scale, shared = np.exp([log_scale, log_shared]).tolist()
-    return Calibration(scale, shared, np.exp(log_precisions), threshold + offsets)
+    return Calibration(
+        scale, shared, np.exp(log_precisions), threshold + offsets, 0.0, prior.sharpness
+    )
 
 
 def _subsets(seen: Bools) -> Bools:
@@ -107,8 +127,8 @@ def _subsets(seen: Bools) -> Bools:
 
 def _log_loss(model: Calibration, held: HeldOutScores, subsets: Bools) -> tuple[float, Floats]:
     """The weighted loss, and its gradient in the parameters of `_unpacked`."""
-    margins, factors = model.margins(held.scores), model.view_weights(subsets)
-    logits = np.pad(factors @ margins, ((0, 0), (0, 0), (0, 1))) + held.log_priors[:, None]
+    evidence = model.evidence(held.scores, subsets)
+    logits = np.pad(evidence, ((0, 0), (0, 0), (0, 1))) + held.log_priors[:, None]
     logits -= logits.max(axis=2, keepdims=True)
     odds = np.exp(logits)
     totals, lessons = odds.sum(axis=2), np.arange(len(odds))
@@ -118,18 +138,21 @@ def _log_loss(model: Calibration, held: HeldOutScores, subsets: Bools) -> tuple[
     errors = odds / totals[:, :, None]
     errors[lessons, :, held.truth] -= 1
     errors = errors[:, :, :-1] * weights[:, :, None]
-    by_log_factor = errors @ margins.swapaxes(1, 2) * factors
-    damping = by_log_factor.sum(axis=2, keepdims=True) * factors * model.shared / model.scale
-    by_threshold = -np.einsum("lsv,ls->v", factors, errors.sum(axis=2))
-    common = [by_log_factor.sum(), -damping.sum(), by_threshold.sum()]
-    by_precision = (by_log_factor - damping).sum(axis=(0, 1))
-    return float(loss), np.concatenate([common, by_precision, by_threshold])
+    precisions, factors = subsets * model.precisions, model.factor(subsets)[..., None]
+    total, odds = precisions.sum(axis=2, keepdims=True), model.odds(held.scores)
+    by_log_factor = (errors * evidence).sum(axis=2, keepdims=True)
+    damping = model.shared * total / (1 + model.shared * total)
+    by_margin = (errors * factors / (precisions @ odds)) @ odds.swapaxes(1, 2) * precisions
+    by_all = by_margin.sum(axis=2, keepdims=True)
+    by_precision = (by_margin - by_all * precisions / total) / model.sharpness
+    by_precision += by_log_factor * (1 - damping) * precisions / total
+    by_threshold = -by_margin.sum(axis=(0, 1))
+    common = [by_log_factor.sum(), -(by_log_factor * damping).sum(), by_threshold.sum()]
+    return float(loss), np.concatenate([common, by_precision.sum(axis=(0, 1)), by_threshold])
 
 
 def _mean_gap(model: Calibration, held: HeldOutScores, expected: float) -> float:
-    factors = model.view_weights(held.seen)
-    margins = np.einsum("lv,lvk->lk", factors, model.margins(held.scores))
-    margins = np.pad(margins / factors.sum(axis=1, keepdims=True), ((0, 0), (0, 1)))
+    margins = np.pad(model.pooled(held.scores, held.seen[:, None])[:, 0], ((0, 0), (0, 1)))
     is_true = np.arange(margins.shape[1]) == held.truth[:, None]
     rivals = np.where(is_true | np.isinf(held.log_priors), -np.inf, margins).max(axis=1)
     gaps = np.abs(margins[is_true] - rivals)

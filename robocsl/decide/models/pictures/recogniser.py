@@ -33,7 +33,7 @@ class Recogniser:
         if seen.any():
             names = np.compress(seen, self.views)
             scores[seen] = self.scorer(np.array([given[name] for name in names]))
-        return self.calibration.view_weights(seen) @ self.calibration.margins(scores), seen
+        return self.calibration.evidence(scores, seen), seen
 
 
 def prior(lessons: Ints, is_open: bool) -> Floats:

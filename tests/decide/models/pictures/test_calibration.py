@@ -28,19 +28,24 @@ def gaussian_scores(lessons, kinds=3):
 
 
 def test_the_fit_finds_the_exact_likelihood_ratio_of_gaussian_scores():
-    fitted = calibrate(gaussian_scores(3000), OPEN_PRIOR)
+    fitted = calibrate(gaussian_scores(3000), OPEN_PRIOR._replace(sharpness=1e-3))
     covariance = np.diag(VIEW_SDS**2) + SHARED_SD**2
     both, each = np.ones(2, bool), np.eye(2, dtype=bool)
-    assert fitted.view_weights(both) == pytest.approx(np.linalg.solve(covariance, [GAP] * 2), 0.15)
-    assert fitted.view_weights(each).diagonal() == pytest.approx(GAP / covariance.diagonal(), 0.15)
+    weights = fitted.factor(both) * fitted.precisions / fitted.precisions.sum()
+    assert weights == pytest.approx(np.linalg.solve(covariance, [GAP] * 2), 0.15)
+    assert fitted.factor(each) == pytest.approx(GAP / covariance.diagonal(), 0.15)
     assert fitted.thresholds == pytest.approx(MIDDLE, abs=0.015)
 
 
 def test_the_gradient_matches_finite_differences():
     held = gaussian_scores(20)
     subsets, at = _subsets(held.seen), np.array([2.0, -0.3, 0.7, 0.2, -0.1, 0.02, -0.03])
-    numeric = approx_fprime(at, lambda x: _log_loss(_unpacked(x), held, subsets)[0], 1e-7)
-    assert _log_loss(_unpacked(at), held, subsets)[1] == pytest.approx(numeric, abs=1e-3)
+    numeric = approx_fprime(
+        at, lambda x: _log_loss(_unpacked(x, OPEN_PRIOR), held, subsets)[0], 1e-7
+    )
+    assert _log_loss(_unpacked(at, OPEN_PRIOR), held, subsets)[1] == pytest.approx(
+        numeric, abs=1e-3
+    )
 
 
 def test_the_forecast_errs_as_often_as_a_gaussian_channel():
@@ -68,3 +73,9 @@ def test_a_kind_with_few_pictures_is_not_swamped():
         centres[kinds] + 0.3 * rng.normal(size=(100, 20)), kinds, np.array([97, 3]), False
     )
     assert scorer(centres).argmax(axis=1).tolist() == [0, 1]
+
+
+def test_a_view_that_no_lesson_showed_does_not_drown_one_that_matches():
+    fitted = calibrate(gaussian_scores(300), OPEN_PRIOR)
+    scores = fitted.thresholds[:, None] + [[0.15], [-0.2]]
+    assert fitted.evidence(scores, np.ones(2, bool)) > 0
