@@ -59,7 +59,10 @@ def perfect(home):
             "lens": {"focal_length": lens._focal_length, "centre": lens._centre, "distortion": k},
             "board_error": 0,
         }
-    scales = {"drive_scale": mechanics._drive_scale, "turn_scale": mechanics._turn_scale}
+    scales = {
+        "drive_scale": mechanics._slip._drive_scale,
+        "turn_scale": mechanics._slip._turn_scale,
+    }
     offsets = {"joint_offsets": home.true_spec.deviations.joint_offsets}
     return described({"cameras": cameras, "deviations": scales | offsets})
 

@@ -54,7 +54,7 @@ class Costmap:
         if self._world.footprint.watches_the_way:
             trail &= self._distances_from(self._beside_trail) >= self.radius - 0.7 * self.grid.cell
         else:
-            trail &= self.clearance >= 0
+            trail &= self.clearance >= 0  # the hand may jut out
         is_clear |= trail
         is_clear[here] = True
         return np.asarray(is_clear)

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
-from skimage.draw import polygon2mask
 
 from robocsl.arrays import Bools, Floats
 from robocsl.perception.percepts import Measured, Percept
@@ -17,12 +16,12 @@ from robocsl.world.grid import CELL, Evidence, Grid, disc_of_spots, placed
 from robocsl.world.objects import Objects
 from robocsl.world.odometer import Odometer
 from robocsl.world.scan_matching import ScanMatcher
+from robocsl.world.zones import Zones
 
 BIN_DEPTH = 0.3
 """A bin is taken to reach this far behind its tag, and to be as wide."""
 
 _REDRAW_SHIFT = 0.06  # The grid is drawn afresh once a correction moves its evidence this far.
-_ZONE_MARGIN = 0.3  # For the robot's own size, and the error in its pose.
 _BUMP_RADIUS, _BUMP_SECONDS = 0.16, 60.0
 _BOARD = np.mgrid[-0.03:0.2:0.03, -0.3:0.31:0.03].reshape(2, -1).T
 _BOARD_TRUST = 3.5  # Not quite enough to block floor over which the arm has passed.
@@ -64,10 +63,7 @@ class World:
         """Whether the latest step was one in which the wheels turned in vain."""
         self.intruded_at = -np.inf
         """When something was last seen to have come onto clear floor, as a person does."""
-        self.keep_out: list[Floats] = []
-        """Polygons that the robot may not enter."""
-        self.part: Floats | None = None
-        """The polygon that is to be tidied, if not the whole home."""
+        self.zones = Zones()
         self.expected_tags: dict[int, Pose] = {}
         """Where an earlier map has them."""
         self._expected = _NOTHING, _NOTHING
@@ -196,20 +192,10 @@ class World:
         self._note(Evidence(0.0, _NOTHING, _NOTHING, _NOTHING, np.pad(cells, ((0, 0), (0, 1)))))
 
     def forbidden(self) -> Bools:
-        """The cells that the base's centre may not enter."""
-        mask = np.zeros(self.grid.log_odds.shape, bool)
-        for zone in self.keep_out:
-            mask |= self._inside(zone)
-            for start, end in zip(zone, np.roll(zone, 1, axis=0), strict=True):
-                steps = 2 + int(np.hypot(*(end - start)) / self.grid.cell)  # it may be a thin fence
-                mask[self.grid.cells(np.linspace(start, end, steps))] = True
-        if not mask.any():
-            return mask
-        return np.asarray(ndimage.distance_transform_edt(~mask) * self.grid.cell <= _ZONE_MARGIN)
+        return self.zones.forbidden(self.grid)
 
     def in_part(self) -> Bools:
-        """The cells that are to be tidied."""
-        return np.ones_like(self.grid.is_searched) if self.part is None else self._inside(self.part)
+        return self.zones.to_tidy(self.grid)
 
     def doubted(self, robot: Pose | None) -> Bools:
         """The obstacles that may not be there. Given the robot, those that it may plan through.
@@ -287,10 +273,6 @@ class World:
         around = spots[:, None, :2] + grid.cell * np.mgrid[-3:4, -3:4].reshape(2, -1).T
         was_clear = grid.is_clear[grid.cells(around)].all(axis=1)
         return int(was_clear.sum()) >= _INTRUDER_SPOTS
-
-    def _inside(self, polygon: Floats) -> Bools:
-        corners = polygon / self.grid.cell - 0.5 - self.grid.corner
-        return np.asarray(polygon2mask(self.grid.log_odds.shape, corners))  # type: ignore[no-untyped-call]
 
     def _is_in_a_bin(self, place: Pose) -> bool:
         """Part of a bin may look like an object, and so does whatever has been put in it."""

@@ -61,10 +61,10 @@ def test_a_robot_that_has_parked_by_a_wall_may_back_away():
 
 def test_the_whole_base_keeps_out_of_a_no_go_zone():
     world = room()
-    world.keep_out = [np.array([(0.8, -0.6), (1.2, -0.6), (1.2, 0.6), (0.8, 0.6)])]
+    world.zones.no_go = [np.array([(0.8, -0.6), (1.2, -0.6), (1.2, 0.6), (0.8, 0.6)])]
     path = Costmap(world, HERE).path_to(GOAL)
     assert not is_within(path, (0.8, -0.6, 1.2, 0.6), margin=Footprint().radius).any()
-    world.keep_out[0][2:, 1] = 1.8
+    world.zones.no_go[0][2:, 1] = 1.8
     assert np.isinf(Costmap(world, HERE).cost_to(GOAL))
 
 

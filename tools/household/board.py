@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 from robocsl.config.robot import load_robot
 from robocsl.config.units import DEGREE
 from robocsl.mission.sight.bearings import take_bearings
-from robocsl.perception.camera.knocks import KNOCKED
+from robocsl.perception.camera.calibration.knocks import KNOCKED
 from robocsl.runtime.roles import RunOptions
 from robocsl.runtime.sight_session import SightSession
 from tests.boards import NAME, calibrated, errors, flawed, perfect, reach_error

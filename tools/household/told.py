@@ -24,7 +24,8 @@ def tell_everything(session):
     driver.raise_arm()
     calibrate_on_floor(robot)
     tags = {bin.tag: bin.pose.ahead(BIN_WIDTH / 2) for bin in house.layout.bins}
-    world = senses.world = World(type("Told", (Odometer,), {"tags": tags})(house.base))
+    known = {"tags": tags, "_step_covariance": lambda *_: np.zeros((3, 3))}
+    world = senses.world = World(type("Told", (Odometer,), known)(house.base))
     _draw_true_map(world.grid, house.plan.true_map())
     for answer, place in house.on_floor():
         track = world.objects.add(0, Detection(place.seen_from(house.base), _RADIUS, 0.1))

@@ -75,8 +75,8 @@ class Atlas:
                 "the robot cannot find itself on its map, so it cannot tell which part to tidy; "
                 "set it down facing a bin"
             )
-        world.part = placed(self._origin or world.home, np.array(part)) if part else None
-        world.keep_out = [placed(self._origin or world.home, np.array(zone)) for zone in zones]
+        world.zones.part = placed(self._origin or world.home, np.array(part)) if part else None
+        world.zones.no_go = [placed(self._origin or world.home, np.array(zone)) for zone in zones]
 
     def note_setting_off(self) -> None:
         """Call this before the robot moves, so that a stop leaves no stale position on record."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from robocsl.config.cameras import FRONT, is_board_calibrated
 from robocsl.errors import HardwareError, MeasurementError
-from robocsl.perception.camera.knocks import warn_if_knocked
+from robocsl.perception.camera.calibration.knocks import warn_if_knocked
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.robot.robot import Jaw
 from robocsl.skills.camera.look import calibrate_on_floor
@@ -102,7 +102,7 @@ def relocalise(skills: SkillSet) -> None:
     skills.approach.back_away()
     with world.setting_floor_aside():
         explore.look_around()
-        for _ in range(0 if world.keep_out else _LOST_VIEWS):
+        for _ in range(0 if world.zones.no_go else _LOST_VIEWS):
             if world.is_lost and (view := explore.next_view(skills.go.costmap())):
                 explore.run(view, lambda: not world.is_lost)
     if world.is_lost:

@@ -26,7 +26,7 @@ _PROBLEMS = {
 }
 
 
-class Order(NamedTuple):
+class Errand(NamedTuple):
     """What is to be done with an object."""
 
     bin: str
@@ -50,12 +50,12 @@ class Delivery:
     """Up to the first hold, or the last try."""
 
 
-def deliver(skills: SkillSet, track: Track, order: Order) -> Delivery:
+def deliver(skills: SkillSet, track: Track, errand: Errand) -> Delivery:
     """The base is parked at the object."""
     done, failed, began = Delivery(), list[Grasp](), skills.robot.clock.now()
-    while views := order.grasping.best_step(skills.look.taken, tuple(done.views)).views:
+    while views := errand.grasping.best_step(skills.look.taken, tuple(done.views)).views:
         try:
-            hull = _centred_hull(skills, track, order, views, is_retry=bool(done.tries))
+            hull = _centred_hull(skills, track, errand, views, is_retry=bool(done.tries))
             grasp = _best_grasp(skills, hull, failed) if hull else None
             if hull and not grasp and (hull := skills.look.shape()):  # more views carve it thinner
                 grasp = _best_grasp(skills, hull, failed)
@@ -72,7 +72,7 @@ def deliver(skills: SkillSet, track: Track, order: Order) -> Delivery:
             done.grasp_seconds = skills.robot.clock.now() - began
         done.tries.append((grasp.name, outcome))
         failed.append(grasp)
-        if outcome == "held" and _carry(skills, track, hull, order, done):
+        if outcome == "held" and _carry(skills, track, hull, errand, done):
             return done
     outcomes = ", ".join(outcome for _, outcome in done.tries)
     done.problem = f"every grasp failed: {outcomes}" if outcomes else "its kind has never been held"
@@ -86,7 +86,7 @@ def _best_grasp(skills: SkillSet, hull: Hull, failed: list[Grasp]) -> Grasp | No
 
 
 def _centred_hull(
-    skills: SkillSet, track: Track, order: Order, views: int, is_retry: bool
+    skills: SkillSet, track: Track, errand: Errand, views: int, is_retry: bool
 ) -> Hull | None:
     """The object's hull, after parking again if it has moved or was placed badly."""
     hull = skills.look.shape(views) if skills.approach.is_parked else None
@@ -97,7 +97,7 @@ def _centred_hull(
         skills.senses.world.objects.relocate(track, skills.senses.pose.then(Pose(*hull.centre)))
     skills.approach.back_away()
     is_found = hull is not None or not is_retry or _find_fallen(skills, track)
-    if is_found and skills.approach.run(track) == "parked" and order.is_same():
+    if is_found and skills.approach.run(track) == "parked" and errand.is_same():
         return skills.look.shape(views)
     return None
 
@@ -122,7 +122,7 @@ def _find_fallen(skills: SkillSet, track: Track) -> bool:
     return False
 
 
-def _carry(skills: SkillSet, track: Track, hull: Hull, order: Order, done: Delivery) -> bool:
+def _carry(skills: SkillSet, track: Track, hull: Hull, errand: Errand, done: Delivery) -> bool:
     """Return False if the object was dropped, and is worth picking up again."""
     senses, world = skills.senses, skills.senses.world
     world.objects.remove(track)
@@ -130,12 +130,12 @@ def _carry(skills: SkillSet, track: Track, hull: Hull, order: Order, done: Deliv
     world.mark(lay_at, min(hull.length / 2 + 0.05, 0.09), "free")
     senses.set_carrying(True)
     skills.approach.back_away()
-    ending = skills.place.run(order.tag, hull.length)
+    ending = skills.place.run(errand.tag, hull.length)
     if ending == "dropped":
         done.tries[-1] = done.tries[-1][0], ending
         skills.driver.step_back()
     elif ending != "binned":
-        done.problem = _PROBLEMS[ending].format(order.bin) + ", so it was put down"
+        done.problem = _PROBLEMS[ending].format(errand.bin) + ", so it was put down"
         skills.place.put_aside()
         world.objects.relocate(track, senses.pose.ahead(STANDOFF))
     senses.set_carrying(False)

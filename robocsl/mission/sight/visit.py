@@ -15,7 +15,7 @@ from robocsl.mission.kinds import kind_named, set_destination
 from robocsl.mission.owner import Known, Owner
 from robocsl.mission.sight.atlas import Atlas
 from robocsl.mission.sight.bearings import find_bin
-from robocsl.mission.sight.delivery import Order, deliver
+from robocsl.mission.sight.delivery import Errand, deliver
 from robocsl.mission.sight.experience import grasp_problem
 from robocsl.mission.sight.views import FAR, Views, with_approach
 from robocsl.mission.supervision.similarity import are_alike
@@ -113,8 +113,8 @@ class SightVisit(Visit):
         is_same = partial(self._is_same, record)
         if problem := self._get_ready(bin, is_same):
             return replace(record, action=LEFT, grasp=LEFT, question=problem)
-        order = Order(bin, journal.bin_tags[bin], self._grasping(label), is_same)
-        done = deliver(self._skills, self._track, order)
+        errand = Errand(bin, journal.bin_tags[bin], self._grasping(label), is_same)
+        done = deliver(self._skills, self._track, errand)
         if done.is_binned:
             self._home.owner.note_claim(bin)
         elif "held" not in dict(done.tries).values():  # in case it is tried again later

@@ -13,8 +13,13 @@ from robocsl.config.cameras import FRONT, WRIST
 from robocsl.config.presets import Document
 from robocsl.config.robot import RobotSpec
 from robocsl.config.units import DEGREE
-from robocsl.perception.camera import board_fit
-from robocsl.perception.camera.board_fit import BoardFit, BoardView, base_from_board, find_board
+from robocsl.perception.camera.calibration import board_fit
+from robocsl.perception.camera.calibration.board_fit import (
+    BoardFit,
+    BoardView,
+    base_from_board,
+    find_board,
+)
 from robocsl.robot.cameras.board import MIDDLE_HEIGHT
 from robocsl.robot.drivers.feetech.jaw import JawScale
 from robocsl.robot.interfaces import Joints

@@ -8,7 +8,8 @@ import numpy as np
 from robocsl.config.cameras import FRONT, WRIST
 from robocsl.config.hand import SONAR
 from robocsl.errors import MeasurementError
-from robocsl.perception.camera import hand_eye, hull
+from robocsl.perception.camera import hull
+from robocsl.perception.camera.calibration import hand_eye
 from robocsl.perception.camera.hull import Hull
 from robocsl.perception.camera.segmentation import FINE, SECONDS
 from robocsl.perception.camera.silhouettes import SegmentedFrame

@@ -66,16 +66,17 @@ class Place:
                 self._senses.look()
                 continue
             self._driver.turn_to(self._senses.pose.facing(self._senses.world.bins[tag]).heading)
-            if (seen := self._line_up(tag, side)) is None:
-                failure, side = "no tag", 0.0
-                self._look_for(tag)
-            elif self._is_way_clear(seen):
+            seen = self._line_up(tag, side)
+            if seen is not None and self._is_way_clear(seen):
                 return self._release(seen, length)
+            if seen is None and failure != "no tag":
+                failure = "no tag"
+                self._look_for(tag)
             else:
                 self._driver.step_back()  # neither camera sees the floor next to the base
                 self._driver.glance_down()
-                planned = go.costmap()
-                side = next((s for s in sides if self.dock(tag, planned, s) is not None), 0.0)
+            planned = go.costmap()
+            side = next((s for s in sides if self.dock(tag, planned, s) is not None), 0.0)
         return "no tag" if failure == "no tag" else "no way"
 
     def put_aside(self) -> None:

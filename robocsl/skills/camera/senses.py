@@ -6,7 +6,8 @@ from functools import partial
 
 from robocsl.config.cameras import FRONT, WRIST
 from robocsl.errors import HardwareError
-from robocsl.perception.camera import front_mount, movement
+from robocsl.perception.camera import movement
+from robocsl.perception.camera.calibration import front_mount
 from robocsl.perception.camera.perceiver import CameraPerceiver
 from robocsl.perception.camera.segmentation import COARSE, FINE
 from robocsl.perception.percepts import Percept

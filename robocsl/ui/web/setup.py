@@ -10,7 +10,7 @@ from robocsl.config.cameras import is_board_calibrated
 from robocsl.config.settings import Settings
 from robocsl.config.site import make_folder
 from robocsl.errors import InputError, RobocslError, require_extra
-from robocsl.perception.camera.knocks import KNOCKED
+from robocsl.perception.camera.calibration.knocks import KNOCKED
 from robocsl.robot.cameras.tags import BIN_TAGS, WALL_TAGS
 from robocsl.robot.drivers.discovery import list_ports
 from robocsl.runtime import setup

@@ -100,7 +100,7 @@ def test_another_home_is_mapped_afresh_and_the_old_map_is_set_aside(state, caplo
 
 def test_a_no_go_zone_stays_put_wherever_the_robot_starts(state):
     home.save_zones(state, home.Zones(no_go=(ZONE,)))
-    (zone,) = run(state, SECOND).keep_out
+    (zone,) = run(state, SECOND).zones.no_go
     assert placed(SECOND, zone) == pytest.approx(placed(FIRST, np.array(ZONE)), abs=0.1)
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from robocsl.perception.camera.hand_eye import calibrate
+from robocsl.perception.camera.calibration.hand_eye import calibrate
 from robocsl.robot.interfaces import Joints
 from robocsl.robot.kinematics.chain import base_from_camera
 from robocsl.robot.robot import Calibration

@@ -8,7 +8,7 @@ import pytest
 
 from robocsl.config.robot import load_robot
 from robocsl.config.units import DEGREE
-from robocsl.perception.camera.knocks import KNOCKED, warn_if_knocked
+from robocsl.perception.camera.calibration.knocks import KNOCKED, warn_if_knocked
 from robocsl.robot.robot import Calibration, Robot
 from robocsl.skills.calibration import board
 from robocsl.skills.calibration.procedure import PoorFitError
