@@ -54,3 +54,13 @@ def test_it_keeps_time_to_go_home_and_says_what_is_left(caplog):
     assert agenda.next_track() is None
     agenda.note_left()
     assert "not yet dealt with: 2" in caplog.text
+
+
+@pytest.mark.parametrize(("worths", "searches"), [((0.05, 0.05), False), ((1, 0.05), True)])
+def test_a_poor_object_waits_only_if_searching_has_found_better(worths, searches):
+    agenda, _ = agenda_for(70, worths)
+    skills = agenda._skills
+    skills.explore.next_view.return_value, skills.go.estimate = Pose(0, 0.5), lambda cost: 60
+    skills.go.costmap = Mock(return_value=Mock(cost_to=lambda view: 1))
+    agenda.next_track().is_settled = True
+    assert isinstance(agenda._next_job(), Pose) == searches
