@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from robocsl.arrays import unit
 from robocsl.perception.camera import segmentation
 from robocsl.perception.camera.segmentation import COARSE, FINE, NO_FLOOR
 from tools.segmenter.clutter import lifelike_shape
@@ -70,7 +71,7 @@ def _floor_patches(shot, rng):
     shares = cv2.resize(shot.shares, grid, interpolation=cv2.INTER_AREA)
     is_kept = (shares[..., FLOOR] > 250) & (rng.random(grid[::-1]) < 0.06)
     is_kept |= (shares[..., FIXED] > 250) & (rng.random(grid[::-1]) < 0.001)
-    return segmentation.unit(np.float32(shot.features[is_kept]))
+    return unit(np.float32(shot.features[is_kept]))
 
 
 def _example(shot, known, rng):

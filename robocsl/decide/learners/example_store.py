@@ -7,10 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from robocsl.arrays import Floats, Ints
+from robocsl.arrays import Floats, Ints, unit
 from robocsl.decide.case import Value
 from robocsl.decide.loop import Example
-from robocsl.decide.models.pictures.scoring import unit
 
 UNMEASURED = 0
 """The code of a feature that an example does not hold."""

@@ -25,12 +25,11 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from robocsl.arrays import Floats
+from robocsl.arrays import Floats, unit
 from robocsl.decide.case import Case, Value
 from robocsl.decide.learners.example_store import UNMEASURED, ExampleStore, as_number
 from robocsl.decide.learners.feature_costs import next_on_tour
 from robocsl.decide.loop import ASK, Decision, Example
-from robocsl.decide.models.pictures.scoring import unit
 from robocsl.decide.task import Measurement
 
 _MAX_CACHE_ENTRIES = 1000

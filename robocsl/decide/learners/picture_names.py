@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from robocsl.arrays import unit
 from robocsl.decide.case import Case, Reading, Vector, vectors
 from robocsl.decide.loop import Example
-from robocsl.decide.models.pictures.scoring import unit
 
 
 class PictureNames:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from robocsl.arrays import unit
 from robocsl.decide.case import Reading, Value, scalars, vectors
-from robocsl.decide.models.pictures.scoring import unit
 from robocsl.storage.records import Record
 
 _LOOK_ALIKE, _LOOK_ALIKE_IN_FEW, _FEW_FEATURES = 0.1, 0.04, 2

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from robocsl.arrays import unit
 from robocsl.perception.camera.features import PATCH, load_encoder, one_core_session
 from robocsl.robot.cameras.frames import Picture
 
@@ -73,10 +74,6 @@ def hints(features: Map, known_floor: Map, has_load: bool) -> Map:
     cosines = np.pad(unit(features) @ known_floor.T, ((0, 0), (0, 0), (0, _NEIGHBOURS)))
     likeness = np.partition(cosines, -_NEIGHBOURS)[..., -_NEIGHBOURS:].mean(axis=-1)
     return np.dstack([likeness, np.full_like(likeness, has_load)])
-
-
-def unit(features: Map) -> Map:
-    return np.asarray(features / np.linalg.norm(features, axis=-1, keepdims=True))
 
 
 def brightened(picture: Picture) -> Picture:

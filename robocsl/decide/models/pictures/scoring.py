@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robocsl.arrays import Floats, Ints
+from robocsl.arrays import Floats, Ints, unit
 
 _OPEN_PENALTY, _CLOSED_PENALTY = 0.1, 1.0
 _COSINE_SHARE = 0.75
@@ -60,9 +60,3 @@ class Scorer:
 
     def _projected(self, vectors: NDArray[Any]) -> NDArray[np.float32]:
         return unit(vectors if self._whitening is None else unit(vectors) @ self._whitening)
-
-
-def unit(vectors: NDArray[Any]) -> NDArray[np.float32]:
-    """The vectors at length 1. A zero vector stays zero."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return np.asarray(vectors / np.maximum(lengths, 1e-30), np.float32)
