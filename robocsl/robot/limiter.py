@@ -147,6 +147,16 @@ class SafetyLimiter:
         cast(NonBlockingArm, self._begin_motion("move", joints).arm).start_move(joints)
         self.on_event("done", None)
 
+    def give_way(self) -> None:
+        """Stop pressing on what the arm has met, by making its present pose its goal."""
+        here, self.last_goal = self.within_range(self.joints()), None
+        cast(NonBlockingArm, self._begin_motion("move", here).arm).start_move(here)
+        self.on_event("done", None)
+
+    def within_range(self, joints: Joints) -> Joints:
+        """Make a goal of a measured pose. A joint that sags or is pushed reads past its limit."""
+        return Joints(*(j.clamp(a) for j, a in zip(self._spec.arm.joints, joints, strict=True)))
+
     def set_jaw(self, opening: float) -> None:
         self.check_jaw(opening)
         self._begin_motion("jaw", opening).gripper.set_jaw(opening)

@@ -97,6 +97,7 @@ def tidy(world, state, seed, noise, is_told=False, minutes=None, is_nearest_firs
             "processor_seconds": round(time.process_time() - began),
             "peak_megabytes": float(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10),
             "not_binned": causes(session, records),
+            "mistaken": [(r.kind, r.decision, r.bin) for r in records if r.is_wrong],
             "fault": fault,
         }
 

@@ -163,7 +163,8 @@ class Teleop:
             return journal.last_number
 
     def save_pose(self, name: str) -> None:
-        self.store.save_pose(name, self.robot.limiter.joints())
+        limiter = self.robot.limiter
+        self.store.save_pose(name, limiter.within_range(limiter.joints()))
 
     def go_to_pose(self, name: str | None) -> None:
         """Move the arm to a saved pose, or to its rest pose if `name` is None."""

@@ -79,9 +79,9 @@ class LiveControl:
         now, specs = self.clock.now(), self.spec.arm.joints
         seconds, self._followed_at = min(now - self._followed_at, 3 * PERIOD), now
         measured = self.limiter.joints()
-        start = self._goal or self._within_range(measured)
+        start = self._goal or self.limiter.within_range(measured)
         self._give_way_if_stalled(start, measured, now)
-        wanted = self._within_range(lead.joints)
+        wanted = self.limiter.within_range(lead.joints)
         gaps = [b - a for a, b in zip(start, wanted, strict=True)]
         jaw_gap = lead.jaw * self.spec.gripper.opening - self._jaw_start
         self.has_caught_up |= max(map(abs, gaps)) < _CAUGHT_UP
@@ -107,11 +107,8 @@ class LiveControl:
             if abs(goal[i] - measured[i]) < _STRAINED or abs(measured[i] - angle) > DEGREE:
                 self._progress[i] = measured[i], now
             elif now - since > _STALL_SECONDS:
-                self.limiter.start_move(self._within_range(measured))
+                self.limiter.give_way()
                 raise StallError(f"something is in the way of the {name} joint")
-
-    def _within_range(self, joints: Joints) -> Joints:
-        return Joints(*(j.clamp(a) for j, a in zip(self.spec.arm.joints, joints, strict=True)))
 
     @property
     def _jaw_start(self) -> float:

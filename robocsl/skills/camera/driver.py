@@ -164,7 +164,7 @@ class CameraDriver:
         """Stop pressing, and move the base away from what the hand has met."""
         robot, senses = self._robot, self._senses
         stuck = robot.observe().joints
-        robot.limiter.start_move(stuck)
+        robot.limiter.give_way()
         tip = np.array([robot.spec.gripper.tip, 0, 0])
         x, y, _ = apply(base_from_hand(robot.spec.arm, stuck), tip)
         hand = Pose(0, 0).facing(Pose(x, y))

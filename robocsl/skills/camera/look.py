@@ -79,7 +79,7 @@ class Look:
     def aim(self, pose: str, view: str) -> None:
         """Move the arm to one of `poses`, unless the view has been taken already."""
         if view not in self._views and self._robot.limiter.last_goal != self.poses[pose]:
-            before = self._robot.observe().joints
+            before = self._robot.limiter.within_range(self._robot.observe().joints)
             try:
                 self._robot.command(self.poses[pose])
             except StallError:

@@ -92,7 +92,7 @@ class Pick:
         tip = np.array([robot.spec.gripper.tip, 0, 0])
         wanted, found = (apply(base_from_hand(robot.spec.arm, j), tip) for j in (goal, reached))
         if (short := float(found[2] - wanted[2])) > _FIRM_TOUCH:
-            robot.limiter.start_move(reached)
+            robot.limiter.give_way()
         return short
 
     def _is_still_holding(self) -> bool:

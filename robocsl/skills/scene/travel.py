@@ -156,7 +156,8 @@ class Travel:
     def leave_bin(self) -> None:
         """Make room for the arm to come down."""
         if self._spec.base is None:
-            self._limiter.move(self._limiter.joints()._replace(torso=rest_joints(self._spec).torso))
+            here = self._limiter.within_range(self._limiter.joints())
+            self._limiter.move(here._replace(torso=rest_joints(self._spec).torso))
         else:
             self.follow([Segment(math.pi, 0.0)])
 

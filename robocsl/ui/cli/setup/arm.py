@@ -50,8 +50,7 @@ def stow(
     with assembly.serial_connections(settings.required_port()).for_motion(spec) as connection:
         if spec.arm.stowed is not None and not here:
             # Calibration may have narrowed a joint's range, leaving the stowed pose outside it.
-            pairs = zip(spec.arm.stowed, spec.arm.joints, strict=True)
-            connection.limiter.move(Joints(*(joint.clamp(angle) for angle, joint in pairs)))
+            connection.limiter.move(connection.limiter.within_range(Joints(*spec.arm.stowed)))
         connection.limiter.relax()
         joints = connection.limiter.joints()
     if as_json:
