@@ -117,7 +117,7 @@ class CameraDriver:
                 with robot.limiter.moving(self.arm_pose()):
                     self.steering.shift(Pose(0, 0, angle))
             except StallError:
-                self._free_arm()
+                self.free_arm()
             self.raise_arm()
             senses.observe(COARSE if senses.perceiver.is_blinded else None)
         self.steering.shift(Pose(0, 0, angle))
@@ -131,7 +131,7 @@ class CameraDriver:
             try:
                 return self._robot.command(joints)
             except StallError:
-                self._free_arm()
+                self.free_arm()
         return self._robot.command(joints)  # one more stall is a fault
 
     def raise_arm(self) -> None:
@@ -160,7 +160,7 @@ class CameraDriver:
         if planned.is_clear[planned.grid.cells(way)].all():
             self.steering.shift(Pose(-_STEP_BACK, 0))
 
-    def _free_arm(self) -> None:
+    def free_arm(self) -> None:
         """Stop pressing, and move the base away from what the hand has met."""
         robot, senses = self._robot, self._senses
         stuck = robot.observe().joints

@@ -1,5 +1,6 @@
 """Looks at the object that the base is parked at, from any of several sides."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
@@ -27,6 +28,7 @@ VIEWS = ("near", FRONT, "left", "above", "right")
 _CENTRE = np.array([STANDOFF, 0.0, 0.025])
 _SEARCH_RADIUS = 0.1
 _TRIES = 2  # For a frame.
+_BLOCKED = "something is in the arm's way"
 
 
 def travel_seconds(robot: Robot, start: Joints, end: Joints) -> float:
@@ -56,10 +58,14 @@ def calibrate_on_floor(robot: Robot) -> bool:
 
 
 class Look:
-    """Each view is taken once, and serves both to recognise the object and to shape the grasp."""
+    """Each view is taken once, and serves both to recognise the object and to shape the grasp.
 
-    def __init__(self, senses: Senses) -> None:
+    `back_off` moves the base away from what holds the arm fast, and returns False if it may not.
+    """
+
+    def __init__(self, senses: Senses, back_off: Callable[[], bool]) -> None:
         self._senses, self._robot, robot = senses, senses.robot, senses.robot
+        self._back_off, self._has_backed_off = back_off, False
         self.poses = {name: viewpoint(robot.spec, side) for name, side in SIDES.items()}
         """The front camera's view needs no pose."""
         if robot.spec.has_sonar:
@@ -69,7 +75,7 @@ class Look:
 
     def forget(self) -> None:
         """The base or the object has moved."""
-        self._views, self._hulls = {}, {}
+        self._views, self._hulls, self._has_backed_off = {}, {}, False
 
     def estimate(self, view: str) -> float:
         """Seconds, once the arm is in place."""
@@ -78,13 +84,28 @@ class Look:
 
     def aim(self, pose: str, view: str) -> None:
         """Move the arm to one of `poses`, unless the view has been taken already."""
-        if view not in self._views and self._robot.limiter.last_goal != self.poses[pose]:
+        if view in self._views:
+            return
+        self._require_at_object()
+        if self._robot.limiter.last_goal != self.poses[pose]:
             before = self._robot.limiter.within_range(self._robot.observe().joints)
             try:
                 self._robot.command(self.poses[pose])
             except StallError:
-                self._robot.command(before)  # a second stall is a fault
-                raise MeasurementError("something is in the arm's way") from None
+                self._return_to(before)
+                raise MeasurementError(_BLOCKED) from None
+
+    def _require_at_object(self) -> None:
+        if self._has_backed_off:
+            raise MeasurementError(_BLOCKED)
+
+    def _return_to(self, joints: Joints) -> None:
+        try:
+            self._robot.command(joints)
+        except StallError:
+            self._has_backed_off = self._back_off()
+            if not self._has_backed_off:
+                raise
 
     def run(self, view: str) -> Picture:
         """Return the object's picture. Raises MeasurementError if it cannot be seen."""
@@ -115,6 +136,7 @@ class Look:
     def _start(self, view: str) -> Job[SegmentedFrame]:
         robot = self._robot
         if view not in self._views:
+            self._require_at_object()
             if view in self.poses:
                 self.aim(view, view)
             if not self._views:

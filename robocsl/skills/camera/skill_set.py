@@ -16,5 +16,12 @@ class SkillSet(MobileSkills):
     def __init__(self, robot: Robot) -> None:
         senses = Senses(robot)
         super().__init__(senses, CameraDriver(senses))
-        self.look, self.pick = Look(senses), Pick(robot)
+        self.look, self.pick = Look(senses, self._back_off), Pick(robot)
         self.place = Place(senses, self.go, self.driver, self.pick)
+
+    def _back_off(self) -> bool:
+        """Only a base that drove up by itself knows the floor behind it."""
+        was_parked, self.approach.is_parked = self.approach.is_parked, False
+        if was_parked:
+            self.driver.free_arm()
+        return was_parked
