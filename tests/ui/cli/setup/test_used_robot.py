@@ -94,8 +94,8 @@ def test_one_wild_reading_fails_neither_the_doctor_nor_a_stow(robocsl, robot):
 
 
 def test_a_lost_write_leaves_no_speed_limit_once_the_port_is_closed(robocsl, robot):
-    def lose_the_lifting(data):
-        if data == sync_write(reg.GOAL_SPEED, dict.fromkeys(range(1, 6), word(0))) and not lost:
+    def lose_the_lifting(data):  # on a busy machine, several packets arrive together
+        if sync_write(reg.GOAL_SPEED, dict.fromkeys(range(1, 6), word(0))) in data and not lost:
             lost.append(robot.emulator.faults.add("lose"))
 
     lost, robot.server.on_command = [], lose_the_lifting
