@@ -143,18 +143,17 @@ class SafetyLimiter:
         """Set the arm off on a direct path. It will not insist, if something is in its way."""
         self._check_ranges(joints)
         self._route_to(joints, may_detour=False)
-        self.last_goal = None
-        cast(NonBlockingArm, self._begin_motion("move", joints).arm).start_move(joints)
-        self.on_event("done", None)
+        self._start_arm(joints)
 
     def give_way(self) -> None:
-        """Stop pressing on what the arm has met, by making its present pose its goal."""
-        here, self.last_goal = self.within_range(self.joints()), None
-        cast(NonBlockingArm, self._begin_motion("move", here).arm).start_move(here)
-        self.on_event("done", None)
+        """Stop pressing on what the arm has met. It stays where it is, so no path is checked."""
+        self._start_arm(self.joints_as_goal())
+
+    def joints_as_goal(self) -> Joints:
+        """The arm's pose, within range. A joint that sags or is pushed can read past its limit."""
+        return self.within_range(self.joints())
 
     def within_range(self, joints: Joints) -> Joints:
-        """Make a goal of a measured pose. A joint that sags or is pushed reads past its limit."""
         return Joints(*(j.clamp(a) for j, a in zip(self._spec.arm.joints, joints, strict=True)))
 
     def set_jaw(self, opening: float) -> None:
@@ -217,6 +216,11 @@ class SafetyLimiter:
 
     def _route_to(self, joints: Joints, may_detour: bool = True) -> list[Joints]:
         return self._route(self.last_goal or self.joints(), joints, may_detour)
+
+    def _start_arm(self, goal: Joints) -> None:
+        self.last_goal = None
+        cast(NonBlockingArm, self._begin_motion("move", goal).arm).start_move(goal)
+        self.on_event("done", None)
 
     def _finish_move(self, goal: Joints) -> None:
         self._hardware.arm.move(goal)

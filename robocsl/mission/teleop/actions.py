@@ -163,8 +163,7 @@ class Teleop:
             return journal.last_number
 
     def save_pose(self, name: str) -> None:
-        limiter = self.robot.limiter
-        self.store.save_pose(name, limiter.within_range(limiter.joints()))
+        self.store.save_pose(name, self.robot.limiter.joints_as_goal())
 
     def go_to_pose(self, name: str | None) -> None:
         """Move the arm to a saved pose, or to its rest pose if `name` is None."""

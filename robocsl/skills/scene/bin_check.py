@@ -57,7 +57,7 @@ class BinCheck:
                 except LimitError:  # the torso turns no further
                     continue
                 except StallError:  # the load has met what stands in the bin
-                    self._limiter.move(before or self._limiter.within_range(self._limiter.joints()))
+                    self._limiter.move(before or self._limiter.joints_as_goal())
             found = locate_bin(spec.sonar, bin, guess, pings)
             within = bin.radius * (_WELL_INSIDE if drop else _INSIDE)
             if found and found.chance_within(drop or found.mean, within) > _SURE:

@@ -142,7 +142,7 @@ class Delivering:
         courier.raise_arm()
         place = self._check.locate(bin, guess)
         courier.raise_arm()
-        limiter.move(limiter.within_range(limiter.joints())._replace(torso=aside.lifted.torso))
+        limiter.move(limiter.joints_as_goal()._replace(torso=aside.lifted.torso))
         if aside.pick_up(limiter):
             limiter.move(carried)
             self._scanner.is_blind = True

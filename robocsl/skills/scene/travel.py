@@ -156,7 +156,7 @@ class Travel:
     def leave_bin(self) -> None:
         """Make room for the arm to come down."""
         if self._spec.base is None:
-            here = self._limiter.within_range(self._limiter.joints())
+            here = self._limiter.joints_as_goal()
             self._limiter.move(here._replace(torso=rest_joints(self._spec).torso))
         else:
             self.follow([Segment(math.pi, 0.0)])
