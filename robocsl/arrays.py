@@ -1,4 +1,4 @@
-"""Names for the array types, and the scaling that learning and perception share."""
+"""Names for the array types, and the normalising of vectors."""
 
 from typing import Any
 

@@ -94,7 +94,7 @@ class Agenda:
         """Tell the owner what there was no time for, or no way to."""
         if self.named is not None:
             return
-        if area := self._skills.narrows.area_cut_off(self._skills.senses.world.in_part()):
+        if area := self._skills.passages.area_cut_off(self._skills.senses.world.in_part()):
             _LOG.warning(
                 "Warning: at least %.1f square metres of floor were not searched, since the way "
                 "there is too narrow",
@@ -126,7 +126,7 @@ class Agenda:
 
     def _try_a_narrow_way(self) -> bool:
         within = self._skills.senses.world.in_part()
-        return self.named is None and self._skills.narrows.try_next(within)
+        return self.named is None and self._skills.passages.try_next(within)
 
     def _next_view(self, planned: Costmap) -> Pose | None:
         if self.named is not None:

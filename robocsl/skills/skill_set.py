@@ -3,7 +3,7 @@
 from robocsl.skills.approach import Approach
 from robocsl.skills.explore import Explore
 from robocsl.skills.go import Go
-from robocsl.skills.narrows import Narrows
+from robocsl.skills.narrow_passages import NarrowPassages
 from robocsl.skills.senses import Driver, Senses
 
 
@@ -12,6 +12,6 @@ class MobileSkills:
         self.robot, self.senses, self.driver = senses.robot, senses, driver
         self.go = Go(senses, driver)
         self.explore = Explore(senses, self.go, driver)
-        self.narrows = Narrows(senses, self.go, driver, self.explore)
+        self.passages = NarrowPassages(senses, self.go, driver, self.explore)
         self.approach = Approach(senses, self.go, driver)
         self.has_bearings = False

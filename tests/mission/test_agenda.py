@@ -23,7 +23,7 @@ def agenda_for(seconds_left, worths):
     skills.senses.world, skills.driver = world, Mock(speed=0.1, sight=Mock(seconds=5))
     skills.go.estimate_between = Go(skills.senses, skills.driver).estimate_between
     skills.explore.next_view.return_value = None
-    skills.narrows.area_cut_off.return_value = 0
+    skills.passages.area_cut_off.return_value = 0
     skills.approach.estimate = lambda track, _: 10 * track.place.x
     channel, journal = SimpleNamespace(is_recalled=False), Journal(None, "robot", simulated=True)
     context = Context(Mock(), channel, Mock(), journal, Mock(), "tcsc", lambda: seconds_left)

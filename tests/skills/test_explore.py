@@ -5,7 +5,7 @@ import pytest
 from robocsl.robot.kinematics.frames import Pose
 from robocsl.skills.camera.driver import CameraDriver
 from robocsl.skills.explore import Explore
-from robocsl.skills.narrows import Narrows
+from robocsl.skills.narrow_passages import NarrowPassages
 from robocsl.world.costmap import Costmap
 from tests.homes import surveyed
 
@@ -29,10 +29,10 @@ def test_a_door_that_looks_too_narrow_is_looked_at_once_and_then_reported():
     go = Mock(costmap=lambda: Costmap(world, Pose(0, 0)))
     driver = Mock(sight=CameraDriver.sight, berth=CameraDriver.berth, speed=0.2)
     senses = Mock(world=world, pose=Pose(0, 0))
-    narrows = Narrows(senses, go, driver, Explore(senses, go, driver))
-    assert narrows.try_next()
+    passages = NarrowPassages(senses, go, driver, Explore(senses, go, driver))
+    assert passages.try_next()
     assert driver.look_at.call_args.args[0].distance_to(Pose(1.25, 0)) < 0.15
-    assert not narrows.try_next()
-    assert narrows.area_cut_off() == pytest.approx(3, abs=0.5)
+    assert not passages.try_next()
+    assert passages.area_cut_off() == pytest.approx(3, abs=0.5)
     world.grid.is_searched[:] = True
-    assert narrows.area_cut_off() == 0
+    assert passages.area_cut_off() == 0

@@ -85,7 +85,7 @@ def find_bin(skills: SkillSet, tag: int, is_late: Callable[[], bool]) -> bool:
         view = skills.explore.next_view(
             skills.go.costmap(), likely and likely.ahead(_PAIR_DISTANCE)
         )
-        if is_late() or not (view or skills.narrows.try_next()):
+        if is_late() or not (view or skills.passages.try_next()):
             return False
         if view:
             skills.explore.run(view, is_found)

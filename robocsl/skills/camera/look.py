@@ -60,7 +60,7 @@ def calibrate_on_floor(robot: Robot) -> bool:
 class Look:
     """Each view is taken once, and serves both to recognise the object and to shape the grasp.
 
-    `back_off` moves the base away from what holds the arm fast, and returns False if it may not.
+    If the arm is stuck, `back_off` is called to move the base away. It returns whether it did.
     """
 
     def __init__(self, senses: Senses, back_off: Callable[[], bool]) -> None:

@@ -20,7 +20,7 @@ class SkillSet(MobileSkills):
         self.place = Place(senses, self.go, self.driver, self.pick)
 
     def _back_off(self) -> bool:
-        """Only a base that drove up by itself knows the floor behind it."""
+        """Reverse only if the robot parked itself, since it has then seen the floor behind it."""
         was_parked, self.approach.is_parked = self.approach.is_parked, False
         if was_parked:
             self.driver.free_arm()

@@ -17,7 +17,7 @@ _CELLS = 12  # Also the length of a narrow way.
 _STANDS = 0.75, 0.44  # The distances from which it is looked at.
 
 
-class Narrows:
+class NarrowPassages:
     def __init__(self, senses: Senses, go: Go, driver: Driver, explore: Explore) -> None:
         self._senses, self._go, self._driver, self._explore = senses, go, driver, explore
         self._tried: list[Pose] = []
