@@ -6,6 +6,7 @@ seen so far are correlated with the old map, which scores every shift at once.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import permutations
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from scipy import ndimage
 
 from robocsl.arrays import Floats
 from robocsl.config.ros_map import FREE, RosMap
+from robocsl.robot.cameras.tags import WALL_TAGS
 from robocsl.robot.kinematics.frames import Pose, wrap
 from robocsl.world.grid import CELL, Grid, placed
 
@@ -20,6 +22,7 @@ _COARSE_TURNS, _FINE_TURNS = np.radians(np.arange(0, 360, 4)), np.radians(np.ara
 _EDGE_SD, _OFF_FLOOR_PENALTY = 0.08, 2.0
 _GOOD_FIT, _CLEAR_LEAD, _LEAD_WITH_A_TAG = 0.35, 0.1, -0.02
 _DISTINCT = 0.5, np.radians(12)  # Two alignments that differ by less are the same one.
+_AGREEING = 0.1, np.radians(2)  # Two tags that place the robot this closely confirm each other.
 _FEWEST_OBSTACLES = 40
 
 
@@ -37,9 +40,27 @@ class Plan:
 
 def align(plan: Plan, grid: Grid, tags: Mapping[int, Pose], robot: Pose) -> Pose | None:
     """The plan's origin in the grid's frame. None unless one place clearly fits best."""
-    by_tags = [
-        tags[tag].then(Pose(0, 0).seen_from(old)) for tag, old in plan.tags.items() if tag in tags
-    ]
+    by_tags = {
+        tag: tags[tag].then(Pose(0, 0).seen_from(old))
+        for tag, old in plan.tags.items()
+        if tag in tags
+    }
+    by_scan, by_wall = _match(plan, grid, [*by_tags.values()], robot), _confirmed(by_tags, robot)
+    # One straight wall fits in many places, and furniture is moved.
+    if by_wall and not (by_scan and _is_same(robot.seen_from(by_scan), robot.seen_from(by_wall))):
+        return by_wall
+    return by_scan
+
+
+def _confirmed(by_tags: Mapping[int, Pose], robot: Pose) -> Pose | None:
+    """The origin by a wall tag with which another tag agrees. Bins may be moved together."""
+    for (tag, one), (_, other) in permutations(by_tags.items(), 2):
+        if tag in WALL_TAGS and _is_same(robot.seen_from(one), robot.seen_from(other), _AGREEING):
+            return one
+    return None
+
+
+def _match(plan: Plan, grid: Grid, by_tags: list[Pose], robot: Pose) -> Pose | None:
     is_sure = grid.is_searched
     obstacles, floor = (
         grid.points(np.argwhere(m & is_sure)) for m in (grid.is_occupied, grid.is_free)
@@ -105,8 +126,5 @@ class _Matcher:
         return found
 
 
-def _is_same(one: Pose, other: Pose) -> bool:
-    return (
-        one.distance_to(other) < _DISTINCT[0]
-        and abs(wrap(one.heading - other.heading)) < _DISTINCT[1]
-    )
+def _is_same(one: Pose, other: Pose, within: tuple[float, float] = _DISTINCT) -> bool:
+    return one.distance_to(other) < within[0] and abs(wrap(one.heading - other.heading)) < within[1]

@@ -75,6 +75,21 @@ def test_a_bin_that_has_moved_does_not_mislead_it(state):
     assert is_near(home.load_survey(state).pose, SECOND.seen_from(FIRST))
 
 
+def test_a_wall_tag_and_a_bin_that_agree_overrule_furniture_that_has_moved(tmp_path):
+    tags = {**BIN, 500: Pose(3, 1.5, np.pi)}
+    run(tmp_path, FIRST, tags=tags)
+    run(tmp_path, SECOND, tags=tags, furniture=((0, 1.3, 0.8, 2),))  # the sofa, half a turn round
+    assert is_near(home.load_survey(tmp_path).pose, SECOND.seen_from(FIRST))
+
+
+@pytest.mark.parametrize("moved", [(7, 8), (500,)], ids=["two bins together", "a wall tag"])
+def test_other_tags_that_have_moved_do_not_overrule_the_walls(tmp_path, moved):
+    tags = {number: Pose(0.4 + 0.4 * i, 1.8, -1.5) for i, number in enumerate({7, *moved})}
+    run(tmp_path, FIRST, tags=tags)
+    run(tmp_path, SECOND, tags=tags | {n: Pose(1, 0).then(tags[n]) for n in moved})
+    assert is_near(home.load_survey(tmp_path).pose, SECOND.seen_from(FIRST))
+
+
 def test_an_owners_map_is_taken_as_a_start(state, tmp_path_factory):
     run(other := tmp_path_factory.mktemp("other"), SECOND, map=state / home.MAP)
     assert is_near(home.load_survey(other).pose, SECOND.seen_from(FIRST))
